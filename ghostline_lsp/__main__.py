@@ -1,0 +1,3 @@
+from ghostline_lsp.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The loop, and what is built on it: plans, audits and sub-agents."""

@@ -1,0 +1,1 @@
+"""What a user can tell the runtime to do, the same from every front end."""

@@ -1,0 +1,56 @@
+"""The two forms of a command: for programs, with typed arguments, and for people, typed after a slash."""
+
+from abc import abstractmethod
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.events import Envelope, Notice
+from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.user import Question
+
+
+class Command(BaseModel):
+    """`ghostline.NAME` over LSP. The docstring, which says what it returns, goes into docs/protocol.md."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel, defer_build=True, extra="forbid", validate_by_name=True
+    )
+
+    command_name: ClassVar[str]
+
+    @abstractmethod
+    async def run(self, runtime: Runtime) -> Any:
+        """Returns JSON."""
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A slash command as the user typed it."""
+
+    runtime: Runtime
+    argument: str
+    session_id: str | None
+    ask: Ask
+
+    def say(self, text: str, level: Literal["info", "warning", "error"] = "info") -> None:
+        self.runtime.publish(Envelope(Notice(text, level), self.session_id))
+
+    async def pick(self, title: str, choices: list[str]) -> str | None:
+        """The argument if there is one, else the user's choice."""
+        if self.argument:
+            return self.argument
+        return (await self.runtime.user.ask(Question(title, tuple(choices), kind="pick"))).choice
+
+
+@dataclass(frozen=True)
+class Slash:
+    """`/NAME` in any chat. It draws with events and questions alone, so every front end has it."""
+
+    name: str
+    description: str
+    run: Callable[[Typed], Awaitable[None]]

@@ -1,0 +1,28 @@
+"""A user's request, with where they were when they made it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ghostline_lsp.messages import Attachment, Mode
+from ghostline_lsp.workspace.editor import Diagnostic
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Lines count from 0, and include the last. Empty `text` is just a cursor."""
+
+    first_line: int
+    last_line: int
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Ask:
+    prompt: str
+    path: Path | None = None
+    selection: Selection | None = None
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """Those that the user pointed at."""
+    attachments: tuple[Attachment, ...] = ()
+    mode: Mode | None = None
+    strategy: str | None = None

@@ -1,0 +1,25 @@
+"""Failures that are told to someone, as opposed to bugs, which are logged."""
+
+
+class GhostlineError(Exception):
+    """Names a cause and its remedy. Raised in a tool it goes to the model, elsewhere to the user."""
+
+
+class Rejected(GhostlineError):
+    """The user, a rule or the mode said no."""
+
+
+class RunStopped(GhostlineError):
+    """Ends the run as failed, even when raised in a tool."""
+
+
+class LimitReached(RunStopped):
+    """Ends the run cleanly, with a history from which it can go on."""
+
+
+class ContextOverflow(GhostlineError):
+    """The service found the request too long for the model."""
+
+
+class ModelChanged(GhostlineError):
+    """The model turned out to differ from what was assumed, so the request must be prepared again."""

@@ -1,0 +1,1 @@
+"""The gate, the sandbox and secrets."""

@@ -1,0 +1,1 @@
+"""The language server. Nothing below this package knows LSP."""

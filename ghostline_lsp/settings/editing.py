@@ -1,0 +1,14 @@
+"""What happens around an edit."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ghostline_lsp.settings.base import Section
+
+
+class EditingSettings(Section):
+    save: Literal["agent", "never"] = "agent"
+    """With a plugin, save buffers whose only unsaved changes are the agent's, before a command and after a run."""
+    diagnostics_wait: float = Field(2.0, ge=0)
+    """With a plugin, seconds to wait after an edit for the other language servers' diagnostics."""

@@ -1,0 +1,146 @@
+"""The one SQLite file, shared by every editor and terminal of a user."""
+
+import asyncio
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ghostline_lsp.errors import RunStopped
+from ghostline_lsp.locations import data_folder, make_private
+
+T = TypeVar("T")
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+"""A folder of SQL files for each schema version. A released folder never changes."""
+BUSY_SECONDS = 10
+
+
+class StoreError(RunStopped):
+    """The store cannot be read or written."""
+
+
+class Database:
+    """Opens on first use, and does its work on a thread of its own, in the order asked."""
+
+    def __init__(self, path: Path | None = None, migrations: Path = MIGRATIONS) -> None:
+        self.path = path or data_folder() / "ghostline.db"
+        self._migrations = migrations
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
+        self._connection: sqlite3.Connection | None = None
+
+    async def transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Run `work` in one write transaction. Once asked for, it happens even if the caller is cancelled."""
+        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(self._run, work, "IMMEDIATE")))
+
+    async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Run `work` on one consistent view, without waiting for other processes' writes."""
+        return await asyncio.wrap_future(self._thread.submit(self._run, work, "DEFERRED"))
+
+    async def execute(self, sql: str, *values: Any) -> int:
+        """Run one statement that writes, and return the number of rows that it changed."""
+        return await self.transact(lambda connection: connection.execute(sql, values).rowcount)
+
+    async def rows(self, sql: str, *values: Any) -> Sequence[sqlite3.Row]:
+        return await self.read(lambda connection: connection.execute(sql, values).fetchall())
+
+    async def aclose(self) -> None:
+        await asyncio.wrap_future(self._thread.submit(self._close))
+        self._thread.shutdown()
+
+    def _close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _run(self, work: Callable[[sqlite3.Connection], T], lock: str) -> T:
+        try:
+            self._connection = connection = self._connection or self._open()
+            connection.execute(f"BEGIN {lock}")
+            with connection:
+                return work(connection)
+        except sqlite3.Error as error:
+            if (problem := self._explain(error)) is None:
+                raise
+            raise StoreError(problem) from error
+
+    def _open(self) -> sqlite3.Connection:
+        try:
+            make_private(self.path.parent)
+            if not self.path.exists():
+                os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
+        except OSError as error:
+            raise StoreError(
+                f"Cannot create {self.path}: {error.strerror}. Make room there, or set XDG_DATA_HOME."
+            ) from error
+        connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
+        try:
+            connection.row_factory = sqlite3.Row
+            self._migrate(connection)
+            _use_write_ahead_log(connection)
+            connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("PRAGMA foreign_keys = ON")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        latest = max(int(folder.name) for folder in self._migrations.iterdir())
+        if _version(connection) == latest:
+            return
+        connection.execute("BEGIN IMMEDIATE")
+        with connection:
+            if (found := _version(connection)) > latest:
+                raise StoreError(
+                    f"{self.path} was written by a newer Ghostline (format {found}; this one reads "
+                    f"{latest}). Upgrade Ghostline. The file was left as it is."
+                )
+            for version in range(found + 1, latest + 1):
+                for script in sorted((self._migrations / str(version)).glob("*.sql")):
+                    _execute_script(connection, script.read_text("utf-8"))
+            connection.execute(f"PRAGMA user_version = {latest}")
+
+    def _explain(self, error: sqlite3.Error) -> str | None:
+        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                return (
+                    f"Cannot write {self.path}: the disk is full or failing. Free some space and ask again."
+                )
+            case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                return f"{self.path} is damaged, and was left as it is. Move it away to start afresh."
+            case sqlite3.SQLITE_BUSY:
+                return f"{self.path} is locked by another program. Close that program and ask again."
+            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+                return f"Cannot write {self.path}. Check its permissions, or set XDG_DATA_HOME."
+        return None
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    # This switch ignores the busy time-out, and two editors may be starting at once.
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _execute_script(connection: sqlite3.Connection, script: str) -> None:
+    # `executescript` would commit, and a migration is all or nothing.
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            connection.execute(statement)
+            statement = ""

@@ -1,0 +1,24 @@
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    workspace TEXT NOT NULL,
+    title TEXT NOT NULL,
+    created REAL NOT NULL,
+    updated REAL NOT NULL,
+    head INTEGER,  -- the entry that the next one follows
+    writer TEXT,   -- the process that may add to it
+    parent_id TEXT REFERENCES sessions ON DELETE CASCADE,  -- set for a sub-agent
+    parent_call TEXT
+);
+CREATE INDEX sessions_by_workspace ON sessions (workspace, updated);
+CREATE INDEX sessions_by_parent ON sessions (parent_id);
+
+CREATE TABLE entries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    parent_id INTEGER,
+    run_id TEXT,
+    role TEXT NOT NULL,
+    created REAL NOT NULL,
+    body TEXT NOT NULL  -- JSON, in the shape of messages.py
+);
+CREATE INDEX entries_by_session ON entries (session_id);
