@@ -1,0 +1,107 @@
+"""Which files a project has: those that no ignore file hides, on disk or only in a buffer."""
+
+import asyncio
+import os
+import shutil
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ghostline_lsp.workspace.ignore import Ignored
+from ghostline_lsp.workspace.programs import output_of
+
+
+class ProjectFile(NamedTuple):
+    """Far cheaper to make than a Path, which counts at 100,000 files."""
+
+    root: Path
+    name: str
+    """Relative to the root, with forward slashes."""
+
+    @property
+    def path(self) -> Path:
+        return self.root / self.name
+
+
+async def project_files(
+    roots: Sequence[Path], buffers: Iterable[Path] = (), *, matching: Sequence[str] = ()
+) -> list[ProjectFile]:
+    """Root by root, sorted by name.
+
+    `matching` holds ripgrep patterns, and only saves work: a file on disk that matches none may be left out.
+    """
+    listed = {root: await _ripgrep(root, matching) for root in roots}
+    return await asyncio.to_thread(_collect, listed, list(buffers))
+
+
+def walk(folder: Path, rules: Ignored, *, recursive: bool = True) -> Iterator[os.DirEntry[str]]:
+    """Blocking. Visible entries, the shallowest first. `rules` are the folder's parent's. Links are not followed."""
+    waiting = deque([(folder, rules)])
+    while waiting:
+        folder, rules = waiting.popleft()
+        try:
+            rules = rules.entering(folder)
+            with os.scandir(folder) as scan:
+                entries = sorted(scan, key=lambda entry: entry.name)
+        except OSError:
+            continue
+        for entry in entries:
+            path, is_folder = folder / entry.name, entry.is_dir(follow_symlinks=False)
+            if not rules.hides(path, is_folder=is_folder):
+                yield entry
+                if is_folder and recursive:
+                    waiting.append((path, rules))
+
+
+def rules_over(path: Path, root: Path, *, is_folder: bool) -> Ignored | None:
+    """Blocking. The rules in force in the path's parent, or None if they hide the path."""
+    rules, folder = Ignored.above(root), root
+    for part in path.relative_to(root).parts:
+        rules = rules.entering(folder)
+        folder /= part
+        if rules.hides(folder, is_folder=is_folder or folder != path):
+            return None
+    return rules
+
+
+def _collect(listed: dict[Path, bytes | None], buffers: list[Path]) -> list[ProjectFile]:
+    files: list[ProjectFile] = []
+    for root, output in listed.items():
+        names = _walked_names(root) if output is None else _split_names(output)
+        for path in buffers:
+            if path.is_relative_to(root) and rules_over(path, root, is_folder=False):
+                names.add(path.relative_to(root).as_posix())
+        # A root inside another lists its own files.
+        inner = tuple(f"{other.relative_to(root).as_posix()}/" for other in listed if root in other.parents)
+        files += [ProjectFile(root, name) for name in sorted(names) if not name.startswith(inner)]
+    return files
+
+
+def _walked_names(root: Path) -> set[str]:
+    start = len(str(root).rstrip(os.sep)) + 1
+    entries = walk(root, Ignored.above(root))
+    return {
+        entry.path[start:].replace(os.sep, "/") for entry in entries if entry.is_file(follow_symlinks=False)
+    }
+
+
+def _split_names(output: bytes) -> set[str]:
+    return {name.removeprefix("./") for name in os.fsdecode(output).split("\0") if name}
+
+
+async def _ripgrep(root: Path, patterns: Sequence[str]) -> bytes | None:
+    """None when there is no ripgrep."""
+    if (program := await asyncio.to_thread(shutil.which, "rg")) is None:
+        return None
+    options = ["--no-config", "--no-messages", "--no-ignore-messages", "--no-ignore-global"]
+    options += ["--hidden", "--glob=!.git", "--null", "--path-separator=/"]
+    if not (await asyncio.to_thread(Ignored.above, root)).in_repository:
+        options += ["--no-require-git", "--no-ignore-parent"]
+    if patterns:
+        search = ["--files-with-matches", "--crlf", *(f"--regexp={pattern}" for pattern in patterns)]
+        found = await output_of([program, *options, *search, "."], root)
+        if not found.errors:  # it has no look-around, for one
+            return found.output
+    found = await output_of([program, *options, "--files", "."], root)
+    return None if found.errors else found.output
