@@ -1,5 +1,117 @@
-"""Tools that search the workspace."""
+"""Tools that search the workspace, unsaved text included."""
 
-from ghostline_lsp.tools.base import Tool
+import asyncio
+from dataclasses import replace
 
-TOOLS: tuple[type[Tool], ...] = ()
+from pydantic import Field
+
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.safety.intent import Intent, Permit
+from ghostline_lsp.settings import Settings
+from ghostline_lsp.tools.base import Result, Tool
+from ghostline_lsp.tools.paging import Page
+from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.workspace.patterns import Glob, LinePattern
+from ghostline_lsp.workspace.search import Search
+
+KINDS = {
+    "function": {"function", "method"},
+    "method": {"method"},
+    "class": {"class", "interface"},
+    "interface": {"interface"},
+    "type": {"class", "interface", "type"},
+    "module": {"module"},
+    "variable": {"variable"},
+}
+"""What each kind that a model may ask for takes in."""
+
+
+class SearchCode(Tool):
+    """Find lines that contain the text, case-sensitively. Skips ignored files. Gives `path:line:text`."""
+
+    tool_name = "search_code"
+    effect = "read"
+
+    query: str = Field(min_length=1)
+    regex: bool = Field(False, description="The query is a regex; `(?i)` ignores case.")
+    file_pattern: str | None = Field(None, description="A glob or a folder.")
+    offset: int = Field(0, ge=0)
+
+    def intent(self) -> Intent:
+        return Intent(f"Search for {self.query}" + (f" in {self.file_pattern}" if self.file_pattern else ""))
+
+    async def run(self, scope: Scope, permit: Permit) -> Result:
+        pattern, glob = await asyncio.to_thread(self._compile)
+        search, label = Search(scope.workspace, scope.gate.may_read), scope.workspace.label
+        lines = (f"{label(hit.path)}:{hit.line_number}:{hit.excerpt}" for hit in search.hits(pattern, glob))
+        page = await search.run(lambda: Page.of(lines, self.offset), pattern.for_ripgrep)
+        meant_as_regex = not self.regex and any(sign in self.query for sign in ("|", "\\", ".*", "(?i)"))
+        hint = " The query was taken literally; for a pattern, set regex." if meant_as_regex else ""
+        return _result(page, search, f"No matches.{hint}")
+
+    def _compile(self) -> tuple[LinePattern, Glob | None]:
+        return LinePattern(self.query, is_regex=self.regex), Glob(
+            self.file_pattern
+        ) if self.file_pattern else None
+
+
+class SearchSymbols(Tool):
+    """Find definitions by name or part of it, with their line ranges."""
+
+    tool_name = "search_symbols"
+    effect = "read"
+
+    name: str = Field(min_length=1)
+    kind: str | None = Field(None, description="function (with methods), class, type, module or variable")
+    offset: int = Field(0, ge=0)
+
+    def intent(self) -> Intent:
+        return Intent(f"Find {self.kind or 'symbol'} {self.name}")
+
+    async def run(self, scope: Scope, permit: Permit) -> Result:
+        if self.kind and self.kind not in KINDS:
+            raise GhostlineError(
+                f"Unknown kind {self.kind!r}. Leave it out, or use one of: {', '.join(KINDS)}."
+            )
+        search = Search(scope.workspace, scope.gate.may_read)
+        lines = (
+            f"{scope.workspace.label(path)}:{symbol.first_line}-{symbol.last_line}: "
+            f"{symbol.kind} {symbol.full_name}: {symbol.signature}"
+            for path, symbol in await search.symbols(self.name)
+            if not self.kind or symbol.kind in KINDS[self.kind]
+        )
+        page = await asyncio.to_thread(Page.of, lines, self.offset)
+        return _result(page, search, "No such definition. search_code finds any text, in any language.")
+
+
+class FindFiles(Tool):
+    """Find files by glob, such as `*.py` (any depth) or `src/**/*.{ts,tsx}`."""
+
+    tool_name = "find_files"
+    effect = "read"
+
+    pattern: str = Field(min_length=1)
+    offset: int = Field(0, ge=0)
+
+    def intent(self) -> Intent:
+        return Intent(f"Find files {self.pattern}")
+
+    async def run(self, scope: Scope, permit: Permit) -> Result:
+        glob = await asyncio.to_thread(Glob, self.pattern)
+        search = Search(scope.workspace, scope.gate.may_read)
+        page = await search.run(lambda: Page.of(map(scope.workspace.label, search.paths(glob)), self.offset))
+        return _result(page, search, "No file matches. Ignored files are left out.")
+
+
+def _result(page: Page, search: Search, empty: str) -> Result:
+    result = page.result(empty=empty)
+    if search.timed_out:
+        return replace(result, text=f"{result.text}\n[Out of time before the last file. Narrow the search.]")
+    return result
+
+
+TOOLS: tuple[type[Tool], ...] = (SearchCode, SearchSymbols, FindFiles)
+
+
+def offered(settings: Settings) -> tuple[type[Tool], ...]:
+    return tuple(tool for tool in TOOLS if tool is not FindFiles or settings.find_files)

@@ -1,0 +1,99 @@
+"""Patterns from a model, matched under a time limit and without holding the interpreter."""
+
+import re
+from math import prod
+
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.workspace.files import ProjectFile
+
+MAX_PATTERN_CHARS = 2_000
+MAX_REPEATS = 100_000
+MATCH_SECONDS = 2.0
+
+_NOT_UTF8 = r"(?-u:[\xC2-\xF4](?:[\x00-\x7F]|$)|(?:^|[\x00-\x7F])[\x80-\xC1]|[\xC2-\xF4]{2}|[\xF5-\xFF])"
+_GLOB_PARTS = re.compile(r"\*\*+/|\*+|\[[!^]?[^]/\\[]+]|\{[^{}]*}|.", re.DOTALL)
+
+
+class LinePattern:
+    """Finds literal text or a regular expression within one line."""
+
+    def __init__(self, query: str, *, is_regex: bool) -> None:
+        """Blocking."""
+        import regex
+
+        _refuse_if_unreasonable(query, is_regex)
+        source = query if is_regex else re.sub(r"[\\.+*?()|[\]{}^$]", r"\\\g<0>", query)
+        try:
+            self._compiled = regex.compile(source, cache_pattern=False)
+        except (regex.error, RecursionError, ValueError) as error:
+            raise GhostlineError(
+                f"Not a valid regular expression: {error}. Escape special characters."
+            ) from error
+        self._literal = None if is_regex else query
+        # Ripgrep reads UTF-8, so a file in a legacy encoding has to be looked at here.
+        self.for_ripgrep = (source,) if query.isascii() else (source, _NOT_UTF8)
+
+    def may_be_in(self, text: str) -> bool:
+        return self._literal is None or self._literal in text
+
+    def column_in(self, line: str) -> int | None:
+        try:
+            match = self._compiled.search(line, concurrent=True, timeout=MATCH_SECONDS)
+        except (TimeoutError, MemoryError) as error:
+            raise GhostlineError(
+                "The pattern takes too long to match. Simplify it: avoid nested repeats such as (a+)+."
+            ) from error
+        return match.start() if match else None
+
+
+class Glob:
+    """`*.py` matches at any depth, `src/*.py` from a root, a folder all that it holds. `!` in front excludes."""
+
+    def __init__(self, pattern: str) -> None:
+        """Blocking."""
+        self._excludes = pattern.startswith("!")
+        text = pattern.removeprefix("!").replace("\\", "/").rstrip("/")
+        self._has_folders = "/" in text
+        text = "**" if text == "." else text.removeprefix("./")
+        # Names such as `[id].tsx` are as often meant literally.
+        choices = f"(?:{_translate(text)}|{re.escape(text)})"
+        anchor = "^/?" if self._has_folders else "(?:^|/)"
+        try:
+            self._pattern = LinePattern(f"(?s){anchor}{choices}(?:/|$)", is_regex=True)
+        except GhostlineError as error:
+            raise GhostlineError("Not a valid glob. Write one like `*.py` or `src/**/*.{ts,tsx}`.") from error
+
+    def matches(self, file: ProjectFile) -> bool:
+        names = [file.name]
+        if self._has_folders:
+            names += [f"{file.root.name}/{file.name}", f"{file.root.as_posix()}/{file.name}"]
+        return any(self._pattern.column_in(name) is not None for name in names) != self._excludes
+
+
+def _translate(glob: str) -> str:
+    return "".join(map(_translate_part, _GLOB_PARTS.findall(glob)))
+
+
+def _translate_part(part: str) -> str:
+    if part.startswith("**"):
+        return "(?:.*/)?" if part.endswith("/") else ".*"
+    if len(part) == 1:
+        return {"*": "[^/]*", "?": "[^/]"}.get(part) or re.escape(part)
+    if part.startswith("{"):
+        return f"(?:{'|'.join(map(_translate, part[1:-1].split(',')))})"
+    return part.replace("[!", "[^", 1)
+
+
+def _refuse_if_unreasonable(query: str, is_regex: bool) -> None:
+    if len(query) > MAX_PATTERN_CHARS:
+        raise GhostlineError(
+            f"The pattern is over {MAX_PATTERN_CHARS:,} characters. Search for a part of it."
+        )
+    if "\n" in query or "\0" in query:
+        raise GhostlineError("A search matches text within one line. Search for one of the lines.")
+    if is_regex:
+        # Compiling unrolls counted repeats, and has no time limit.
+        repeats = [(bool(group), int(count)) for group, count in re.findall(r"(\)\s*)?\{\s*(\d+)", query)]
+        nested = prod(max(count, 1) for of_group, count in repeats if of_group)
+        if nested * max((count for of_group, count in repeats if not of_group), default=1) > MAX_REPEATS:
+            raise GhostlineError("The pattern's repeat counts are too large. Use + or * instead.")
