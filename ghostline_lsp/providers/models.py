@@ -1,0 +1,130 @@
+"""Every model that the settings name, as the rest of Ghostline sees them."""
+
+import asyncio
+import hashlib
+import logging
+import time
+from dataclasses import replace
+
+from ghostline_lsp.errors import GhostlineError, RunStopped
+from ghostline_lsp.events import Emit, Retry, Text, Thinking
+from ghostline_lsp.messages import AssistantMessage, Request, Role, Usage
+from ghostline_lsp.providers.base import Endpoint, ModelInfo
+from ghostline_lsp.providers.failures import Unavailable
+from ghostline_lsp.providers.keys import remember_keys
+from ghostline_lsp.providers.meter import Meter, Pace
+from ghostline_lsp.providers.model import Model
+from ghostline_lsp.providers.retries import Call
+from ghostline_lsp.providers.routing import chosen, find_endpoint
+from ghostline_lsp.settings import Settings
+from ghostline_lsp.store.database import Database
+from ghostline_lsp.store.replies import cache_reply, cached_reply
+
+REST_SECONDS = 300
+"""For how long a model that was down goes to the back of the line."""
+
+log = logging.getLogger(__name__)
+
+
+class Models:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._database = database
+        self._pace = Pace()
+        self._open: dict[Endpoint, Model] = {}
+        self._retired: list[Model] = []
+        self._opening = asyncio.Lock()
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        """A request that is under way finishes on the model that it began with."""
+        remember_keys(settings)
+        self._settings = settings
+        self._lines: dict[Role, list[Endpoint]] = {}
+        self._down_until: dict[Endpoint, float] = {}
+
+    async def warm(self) -> None:
+        """Do now whatever would delay the first request. That request reports any failure."""
+        try:
+            await self.info()
+        except GhostlineError as error:
+            log.info("No model is ready: %s", error)
+
+    async def info(self, role: Role = "main") -> ModelInfo:
+        """The model that the role's next request will go to: a fallback while its own is down."""
+        failures = []
+        for endpoint in self._line(role):
+            try:
+                info = (await self._model(endpoint)).info
+            except Unavailable as error:
+                failures.append(error)
+                continue
+            prompt = self._settings.roles[role].prompt if role in self._settings.roles else ""
+            return replace(info, prompt=prompt) if prompt else info
+        raise failures[0]
+
+    async def respond(self, request: Request, *, role: Role, meter: Meter, emit: Emit) -> AssistantMessage:
+        """Raises `ContextOverflow` or `ModelChanged` when the caller should prepare the request again."""
+        meter.check()
+        call = Call(request, role, meter, emit, self._settings, self._pace)
+        failures: list[str] = []
+        for endpoint in self._line(role):
+            try:
+                model = await self._model(endpoint)
+                if failures:
+                    emit(Retry(f"{failures[-1]} Falling back to {model.info.name}.", len(failures) + 1, 0))
+                return await (self._cached(call, model) if call.settings.reply_cache else call.answer(model))
+            except Unavailable as error:
+                failures.append(str(error))
+                self._down_until[endpoint] = time.monotonic() + REST_SECONDS
+                # The remedy may be a new key or a newly installed model, so the next try starts afresh.
+                if stale := self._open.pop(endpoint, None):
+                    self._retired.append(stale)
+        raise RunStopped(" ".join(dict.fromkeys(failures)))
+
+    async def aclose(self) -> None:
+        for model in [*self._open.values(), *self._retired]:
+            await model.provider.aclose()
+
+    def _line(self, role: Role) -> list[Endpoint]:
+        """The role's model, then the fallbacks, with those that were down just now at the end."""
+        if role not in self._lines:
+            references = (chosen(self._settings, role), *self._settings.fallbacks)
+            self._lines[role] = list(dict.fromkeys(find_endpoint(self._settings, r) for r in references))
+        return sorted(self._lines[role], key=self._is_down)
+
+    def _is_down(self, endpoint: Endpoint) -> bool:
+        return self._down_until.get(endpoint, 0) > time.monotonic()
+
+    async def _model(self, endpoint: Endpoint) -> Model:
+        async with self._opening:
+            model = self._open.get(endpoint)
+            if model is None:
+                model = self._open[endpoint] = await Model.open(endpoint)
+            await model.look_up()
+        return model
+
+    async def _cached(self, call: Call, model: Model) -> AssistantMessage:
+        digest = await asyncio.to_thread(_digest, call.request, model)
+        if reply := await cached_reply(self._database, digest):
+            for event in (Thinking(reply.thinking), Text(reply.text)):
+                if event.text:
+                    call.emit(event)
+            call.emit(await call.meter.record(reply.model, call.role, Usage(), 0, failed=False))
+            return reply
+        reply = await call.answer(model)
+        if reply.stop in ("end", "tools") and not any(each.problem for each in reply.calls):
+            await cache_reply(self._database, digest, reply)
+        return reply
+
+
+def _digest(request: Request, model: Model) -> str:
+    """Of all that the model would see, and of nothing else, such as the session or what a reply cost."""
+    digest = hashlib.sha256(ascii((model.endpoint, model.info.name, request.system, request.tools)).encode())
+    for message in request.messages:
+        if message.role == "assistant":
+            digest.update(ascii((message.text, message.calls)).encode())
+        else:
+            digest.update(
+                ascii(message if message.role == "user" else (message.call_id, message.text)).encode()
+            )
+    return digest.hexdigest()
