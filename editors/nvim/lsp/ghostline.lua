@@ -1,0 +1,29 @@
+local buffers = require("ghostline.buffers")
+local server = require("ghostline.server")
+
+---@type vim.lsp.Config
+return {
+  cmd = server.spawn,
+  capabilities = {
+    experimental = {
+      ghostline = { events = true, questions = true, sync = true, save = true, diagnostics = true },
+    },
+  },
+  handlers = require("ghostline.handlers"),
+  root_dir = function(buf, on_dir)
+    if buffers.is_file(buf) and server.may_start() then
+      on_dir(server.project_of(buf))
+    end
+  end,
+  -- One server sees every buffer, whichever project it is from.
+  reuse_client = function(client)
+    return client.name == "ghostline" and not client:is_stopped()
+  end,
+  on_init = function(client)
+    require("ghostline.highlights").install()
+    require("ghostline.status").install()
+    buffers.watch()
+    require("ghostline.diagnostics").watch(client)
+    server.on_ready(client)
+  end,
+}

@@ -1,0 +1,120 @@
+--- Keeps the server's view of the buffers whole: attaching, loading, flushing and saving.
+local server = require("ghostline.server")
+
+local M = {}
+
+M.MAX_BYTES = 10 * 1024 * 1024
+
+function M.is_file(buf)
+  local name = vim.api.nvim_buf_get_name(buf)
+  return vim.api.nvim_buf_is_loaded(buf)
+    and vim.bo[buf].buftype == ""
+    and name ~= ""
+    and not name:find("^%a[%w+.-]+://")
+    and vim.fn.isdirectory(name) == 0
+    and vim.api.nvim_buf_get_offset(buf, vim.api.nvim_buf_line_count(buf)) <= M.MAX_BYTES
+end
+
+local function attach(buf)
+  local client = M.is_file(buf) and server.may_start() and server.start(buf)
+  if client then
+    vim.lsp.buf_attach_client(buf, client.id)
+  end
+end
+
+local function detach(buf)
+  local client = server.client()
+  if client and client.initialized and client.attached_buffers[buf] then
+    vim.lsp.buf_detach_client(buf, client.id)
+  end
+end
+
+--- `vim.lsp.enable` alone would miss files without a filetype.
+function M.watch()
+  local group = vim.api.nvim_create_augroup("ghostline.buffers", {})
+  local function on(events, action)
+    vim.api.nvim_create_autocmd(events, {
+      group = group,
+      callback = function(event)
+        action(event.buf)
+      end,
+    })
+  end
+  on({ "BufReadPost", "BufNewFile", "BufFilePost", "BufWritePost" }, attach)
+  on("BufFilePre", detach)
+  attach(vim.api.nvim_get_current_buf())
+  vim.iter(vim.api.nvim_list_bufs()):each(attach)
+end
+
+--- Send the typing that Neovim is holding back. It does so before any notification.
+function M.flush(client)
+  client:notify("$/setTrace", { value = "off" })
+end
+
+local function with_flag(option, flag, action)
+  local before = vim.o[option]
+  vim.opt[option]:append(flag)
+  local ok, failure = pcall(action)
+  vim.o[option] = before
+  return ok, failure
+end
+
+--- Run `action` without the hooks that format a buffer as it is written.
+function M.without_formatters(action)
+  return with_flag("eventignore", "BufWritePre", action)
+end
+
+function M.load(uri)
+  local buf = vim.uri_to_bufnr(uri)
+  -- A swap file's question would take the keyboard.
+  with_flag("shortmess", "A", function()
+    vim.fn.bufload(buf)
+  end)
+  attach(buf)
+  return buf
+end
+
+function M.is_at_version(buf, version)
+  return vim.api.nvim_buf_is_loaded(buf) and vim.lsp.util.buf_versions[buf] == version
+end
+
+--- Let 'autoread' bring in what a command wrote to the files of unmodified buffers.
+function M.reread(client)
+  for buf in pairs(client.attached_buffers) do
+    local autoread = vim.F.if_nil(vim.bo[buf].autoread, vim.go.autoread)
+    if autoread and not vim.bo[buf].modified and vim.uv.fs_stat(vim.api.nvim_buf_get_name(buf)) then
+      vim.cmd("silent! checktime " .. buf)
+    end
+  end
+end
+
+function M.sync(params, client)
+  vim.iter(params.uris):each(M.load)
+  M.reread(client)
+  M.flush(client)
+  return vim.NIL
+end
+
+local function write(buf)
+  return M.without_formatters(function()
+    vim.api.nvim_buf_call(buf, function()
+      -- The server has compared the file with the buffer; without "!" a newer timestamp would prompt.
+      vim.cmd("silent lockmarks write! ++p")
+    end)
+  end)
+end
+
+function M.save(params, client)
+  M.flush(client)
+  local saved = {}
+  for _, document in ipairs(params.documents) do
+    local buf = vim.uri_to_bufnr(document.uri)
+    if M.is_at_version(buf, document.version) and not vim.bo[buf].readonly and write(buf) then
+      table.insert(saved, document.uri)
+    end
+  end
+  M.flush(client)
+  return { saved = saved }
+end
+
+return M

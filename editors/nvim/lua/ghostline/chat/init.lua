@@ -1,0 +1,83 @@
+--- The current chat: what the user sends, and what comes back.
+local panel = require("ghostline.chat.panel")
+local place = require("ghostline.place")
+local server = require("ghostline.server")
+local transcript = require("ghostline.chat.transcript")
+
+local M = {}
+
+local PREFIX = "Ghostline: "
+
+local session_id ---@type string?
+
+--- Say something outside the panel. A hit-enter prompt would swallow a key, so a long text opens the panel.
+local function announce(text, level)
+  local headless = #vim.api.nvim_list_uis() == 0
+  local fits = not text:find("\n") and vim.fn.strdisplaywidth(PREFIX .. text) < vim.v.echospace
+  if headless or (fits and not panel.is_open()) then
+    vim.notify(PREFIX .. text, (level or "info") == "info" and vim.log.levels.INFO or vim.log.levels.WARN)
+  else
+    panel.show()
+  end
+end
+
+---@param level? "info"|"warning"|"error"
+function M.notify(text, level)
+  transcript.add({ kind = "notice", text = text, level = level })
+  announce(text, level)
+end
+
+---@param options? { place?: table, mode?: string, queue?: boolean, on_failure?: fun() }
+function M.ask(text, options)
+  options = options or {}
+  local where = options.place or place.get()
+  local ask = { prompt = text, sessionId = session_id, mode = options.mode, queue = options.queue }
+  if not vim.startswith(text, "/") and options.mode ~= "edit" then
+    panel.show()
+  end
+  panel.scroll_to_end()
+  server.execute("ask", vim.tbl_extend("error", ask, where), function(ok)
+    if not ok and options.on_failure then
+      options.on_failure()
+    end
+  end)
+end
+
+function M.stop()
+  if server.client() then
+    server.execute("cancel", { sessionId = session_id })
+  end
+end
+
+function M.on_message(message)
+  M.notify(message.message, ({ "error", "warning" })[message.type])
+end
+
+function M.on_event(event, client)
+  if event.type == "session" then
+    session_id = event.sessionId
+  end
+  if event.sessionId == nil or event.sessionId == session_id then
+    transcript.apply(event)
+    if event.type == "notice" then
+      announce(event.text, event.level)
+    elseif event.type == "done" and not event.parent then
+      announce(event.line, event.error and "error")
+    elseif event.type == "text" and event.runId then
+      panel.show_once(event.runId)
+    elseif event.type == "usage" or event.type == "session" then
+      panel.refresh()
+    end
+  end
+  if event.type == "done" and not event.parent then
+    require("ghostline.buffers").reread(client)
+    vim.api.nvim_exec_autocmds("User", { pattern = "GhostlineDone", data = event, modeline = false })
+  end
+end
+
+function M.on_disconnect()
+  transcript.interrupt()
+  require("ghostline.status").on_status(nil)
+end
+
+return M

@@ -1,0 +1,99 @@
+--- `workspace/applyEdit`: refused when stale, one undo step, and the cursor left on its text.
+local buffers = require("ghostline.buffers")
+local cursor = require("ghostline.cursor")
+
+local M = {}
+
+local FLASH_MS = 1200
+local namespace = vim.api.nvim_create_namespace("ghostline.edits")
+
+---@class ghostline.Hunk
+---@field first integer The first line replaced, from 0.
+---@field old string[]
+---@field new string[]
+
+--- The server's edits replace whole lines, and use the buffer's line ends.
+---@return ghostline.Hunk[] hunks From the bottom up, so that each leaves the next one's lines in place.
+local function to_hunks(buf, edits)
+  local line_end = ({ unix = "\n", dos = "\r\n", mac = "\r" })[vim.bo[buf].fileformat]
+  local hunks = vim.tbl_map(function(edit)
+    local first, last = edit.range.start, edit.range["end"]
+    assert(first.character == 0 and last.character == 0, "The edit does not cover whole lines.")
+    local new = vim.split(edit.newText:gsub(line_end, "\n"), "\n")
+    if new[#new] == "" then
+      table.remove(new)
+    end
+    return {
+      first = first.line,
+      old = vim.api.nvim_buf_get_lines(buf, first.line, last.line, false),
+      new = new,
+    }
+  end, edits)
+  table.sort(hunks, function(a, b)
+    return a.first > b.first
+  end)
+  return hunks
+end
+
+local function end_undo_step(buf)
+  vim.api.nvim_buf_call(buf, function()
+    vim.cmd("let &l:undolevels = &l:undolevels")
+  end)
+end
+
+local function replace(buf, hunk)
+  local last = hunk.first + #hunk.old
+  local marks = vim.tbl_filter(function(mark)
+    return mark.mark:find("^'%l") and hunk.first < mark.pos[2] and mark.pos[2] <= last
+  end, vim.fn.getmarklist(buf))
+  local restore_cursors = cursor.hold(buf, hunk)
+  vim.api.nvim_buf_set_lines(buf, hunk.first, last, false, hunk.new)
+  restore_cursors()
+  if #hunk.new > 0 then
+    for _, mark in ipairs(marks) do
+      local row, column = cursor.follow(hunk, mark.pos[2], mark.pos[3] - 1)
+      vim.api.nvim_buf_set_mark(buf, mark.mark:sub(2), row, column, {})
+    end
+    local flash = vim.api.nvim_buf_set_extmark(buf, namespace, hunk.first, 0, {
+      end_row = hunk.first + #hunk.new - 1,
+      line_hl_group = "GhostlineFlash",
+    })
+    vim.defer_fn(function()
+      pcall(vim.api.nvim_buf_del_extmark, buf, namespace, flash)
+    end, FLASH_MS)
+  end
+end
+
+local function edit_text(document, edits)
+  local buf = buffers.load(document.uri)
+  if document.version and not buffers.is_at_version(buf, document.version) then
+    error("The buffer changed after the edit was made.", 0)
+  elseif not vim.bo[buf].modifiable or vim.bo[buf].readonly then
+    error("The buffer is read-only.", 0)
+  end
+  local hunks = to_hunks(buf, edits)
+  vim.bo[buf].buflisted = true
+  end_undo_step(buf)
+  for _, hunk in ipairs(hunks) do
+    replace(buf, hunk)
+  end
+  end_undo_step(buf)
+end
+
+function M.apply(params, client)
+  buffers.flush(client)
+  -- Neovim writes a buffer as it renames the file.
+  local applied, failure = buffers.without_formatters(function()
+    for _, change in ipairs(params.edit.documentChanges) do
+      if change.kind then
+        vim.lsp.util.apply_workspace_edit({ documentChanges = { change } }, client.offset_encoding)
+      else
+        edit_text(change.textDocument, change.edits)
+      end
+    end
+  end)
+  buffers.flush(client)
+  return { applied = applied, failureReason = failure }
+end
+
+return M

@@ -1,0 +1,79 @@
+--- Where the user is working: the file window, also while the cursor is in the chat.
+local M = {}
+
+local function is_editing(win)
+  return win ~= 0
+    and vim.bo[vim.api.nvim_win_get_buf(win)].buftype == ""
+    and vim.api.nvim_win_get_config(win).relative == ""
+end
+
+---@return integer?
+function M.window()
+  local recent =
+    { vim.api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr("#")), vim.t.ghostline_origin }
+  local windows = vim.api.nvim_tabpage_list_wins(0)
+  return vim.iter(vim.list_extend(recent, windows)):find(function(win)
+    return vim.list_contains(windows, win) and is_editing(win)
+  end)
+end
+
+--- Moving on from the prompt to the transcript would otherwise forget the file window.
+function M.remember()
+  vim.t.ghostline_origin = M.window()
+end
+
+function M.buffer()
+  return vim.api.nvim_win_get_buf(M.window() or 0)
+end
+
+local function position(buf, row, column)
+  local line = vim.api.nvim_buf_get_lines(buf, row - 1, row, false)[1] or ""
+  return { line = row - 1, character = vim.str_utfindex(line, "utf-16", math.min(column, #line), false) }
+end
+
+local function selection(buf, first, last)
+  local from, to = vim.api.nvim_buf_get_mark(buf, "<"), vim.api.nvim_buf_get_mark(buf, ">")
+  if vim.fn.visualmode() ~= "v" or from[1] ~= first or to[1] ~= last then
+    return { start = position(buf, first, 0), ["end"] = position(buf, last, vim.v.maxcol) }
+  end
+  local width = vim.o.selection == "exclusive" and 0 or #vim.fn.matchstr(vim.fn.getline(last), ".", to[2])
+  return { start = position(buf, first, from[2]), ["end"] = position(buf, last, to[2] + width) }
+end
+
+--- The active file, with the given lines of the current buffer or else the cursor.
+---@param lines? [integer, integer]
+---@return { uri?: string, range?: lsp.Range }
+function M.get(lines)
+  local win, buf = M.window(), M.buffer()
+  if not win or not require("ghostline.buffers").is_file(buf) then
+    return {}
+  end
+  local cursor = position(buf, unpack(vim.api.nvim_win_get_cursor(win)))
+  local selected = lines and win == vim.api.nvim_get_current_win() and selection(buf, unpack(lines))
+  return { uri = vim.uri_from_bufnr(buf), range = selected or { start = cursor, ["end"] = cursor } }
+end
+
+--- Go to a file in the file window. A relative path is taken from the project's root.
+---@return boolean found
+function M.open(path, row)
+  local client = require("ghostline.server").client()
+  path = vim.fs.normalize(path, { expand_env = false })
+  if vim.fn.isabsolutepath(path) == 0 then
+    path = vim.fs.joinpath(client and client.root_dir or vim.fn.getcwd(), path)
+  end
+  if vim.fn.filereadable(path) == 0 and vim.fn.bufloaded(path) == 0 then
+    return false
+  end
+  local buf = vim.fn.bufadd(path)
+  vim.api.nvim_set_current_win(M.window() or vim.api.nvim_open_win(buf, false, { split = "left", win = -1 }))
+  vim.cmd("normal! m'")
+  vim.cmd("hide buffer " .. buf)
+  vim.bo.buflisted = true
+  if row then
+    vim.fn.cursor(row, 1)
+    vim.cmd("normal! ^zvzz")
+  end
+  return true
+end
+
+return M

@@ -1,0 +1,247 @@
+--- A change to one file in Neovim's diff mode, in a tab page of its own, decided hunk by hunk.
+local bar = require("ghostline.bar")
+
+local M = {}
+
+local namespace = vim.api.nvim_create_namespace("ghostline.review")
+
+local WORDS = {
+  proposed = { accept = "accept", reject = "reject", accepted = "accepted", rejected = "rejected" },
+  applied = { accept = "keep", reject = "revert", accepted = "kept", rejected = "to revert" },
+}
+local COLOURS = {
+  old = "DiffAdd:GhostlineOldLine,DiffChange:GhostlineOldLine,DiffText:GhostlineOldText,DiffTextAdd:GhostlineOldText",
+  new = "DiffAdd:GhostlineNewLine,DiffChange:GhostlineNewLine,DiffText:GhostlineNewText,DiffTextAdd:GhostlineNewText",
+}
+
+local Review = {}
+Review.__index = Review
+
+--- The rows of a hunk on one side. Where that side is empty, the row that follows.
+function Review:rows(index, side)
+  local hunk, last_row = self.request.hunks[index], vim.api.nvim_buf_line_count(self.buffers[side])
+  local first = math.min(hunk[side .. "Start"] + 1, last_row)
+  return first, math.min(first + math.max(hunk[side .. "Count"] - 1, 0), last_row)
+end
+
+function Review:side()
+  return vim.api.nvim_get_current_buf() == self.buffers.old and "old" or "new"
+end
+
+function Review:draw()
+  local hunks, words = self.request.hunks, self.words
+  vim.api.nvim_buf_clear_namespace(self.buffers.new, namespace, 0, -1)
+  for index in ipairs(hunks) do
+    local verdict, look = self.verdicts[index], { "", "GhostlineMuted" }
+    if verdict then
+      look = verdict.accepted and { " ✓ " .. words.accepted, "GhostlineOk" }
+        or { " ✗ " .. words.rejected .. (verdict.reason and ": " .. verdict.reason or ""), "GhostlineError" }
+    elseif index == self.current then
+      look = { " ◀", "GhostlineWarning" }
+    end
+    local first, last = self:rows(index, "new")
+    vim.api.nvim_buf_set_extmark(self.buffers.new, namespace, first - 1, 0, {
+      end_row = last - 1,
+      sign_text = index == self.current and "█" or "▎",
+      sign_hl_group = look[2],
+      virt_text = { { (" %d/%d%s "):format(index, #hunks, look[1]), look[2] } },
+      virt_text_pos = "eol_right_align",
+    })
+  end
+  local progress = ("%d of %d decided "):format(vim.tbl_count(self.verdicts), #hunks)
+  for _, win in ipairs(vim.fn.win_findbuf(self.buffers.new)) do
+    vim.wo[win][0].winbar = bar.text(" " .. self.request.title, "GhostlineTitle")
+      .. "%="
+      .. bar.text(progress, "GhostlineMuted")
+  end
+end
+
+function Review:go_to(index)
+  if self.request.hunks[index] then
+    self.current = index
+    vim.fn.cursor(self:rows(index, self:side()), 1)
+    vim.cmd("normal! zv")
+  end
+  self:draw()
+end
+
+--- The keys act on the hunk nearest the cursor.
+function Review:track_cursor()
+  local function distance(index)
+    local first, last = self:rows(index, self:side())
+    return math.max(first - vim.fn.line("."), vim.fn.line(".") - last, 0)
+  end
+  for index in ipairs(self.request.hunks) do
+    if distance(index) < distance(self.current) then
+      self.current = index
+    end
+  end
+end
+
+function Review:submit(rest)
+  local accepted, reasons = {}, vim.empty_dict()
+  for index in ipairs(self.request.hunks) do
+    if self.verdicts[index].accepted then
+      table.insert(accepted, index - 1)
+    end
+    reasons[tostring(index - 1)] = self.verdicts[index].reason
+  end
+  self.answer({ accepted = accepted, reasons = reasons, rest = rest })
+end
+
+--- Decide the current hunk, and go to the next open one. The last decision sends them all.
+function Review:decide(verdict)
+  local count = #self.request.hunks
+  self.verdicts[self.current] = verdict
+  table.insert(self.history, self.current)
+  for step = 1, count do
+    local index = (self.current + step - 1) % count + 1
+    if not self.verdicts[index] then
+      return self:go_to(index)
+    end
+  end
+  self:submit()
+end
+
+function Review:decide_open(verdict, rest)
+  for index in ipairs(self.request.hunks) do
+    self.verdicts[index] = self.verdicts[index] or verdict
+  end
+  self:submit(rest)
+end
+
+function Review:reject_with_reason()
+  vim.ui.input({ prompt = "Reject because: " }, function(reason)
+    if reason and self.buffers then
+      self:decide({ accepted = false, reason = reason ~= "" and reason or nil })
+    end
+  end)
+end
+
+function Review:take_back()
+  local index = table.remove(self.history)
+  if index then
+    self.verdicts[index] = nil
+    self:go_to(index)
+  end
+end
+
+function Review:step(direction)
+  self:go_to(self.current + direction)
+end
+
+function Review:close()
+  local buffers = self.buffers
+  if not buffers then
+    return
+  end
+  self.buffers = nil
+  local focused = vim.list_contains(vim.tbl_values(buffers), vim.api.nvim_get_current_buf())
+  for _, buf in pairs(buffers) do
+    pcall(vim.api.nvim_buf_delete, buf, { force = true })
+  end
+  if focused then
+    vim.fn.win_gotoid(self.origin)
+  end
+end
+
+local KEYS = {
+  a = { Review.decide, { accepted = true } },
+  r = { Review.decide, { accepted = false } },
+  c = { Review.reject_with_reason },
+  A = { Review.decide_open, { accepted = true } },
+  R = { Review.decide_open, { accepted = false } },
+  gA = { Review.decide_open, { accepted = true }, true },
+  u = { Review.take_back },
+  ["]c"] = { Review.step, 1 },
+  ["[c"] = { Review.step, -1 },
+  ["<Tab>"] = { Review.step, 1 },
+  ["<S-Tab>"] = { Review.step, -1 },
+  q = { Review.close },
+}
+
+function Review:create_buffer(side, text)
+  local buf, path = vim.api.nvim_create_buf(false, true), vim.uri_to_fname(self.request.uri)
+  local lines = vim.split(text:gsub("\r\n", "\n"):gsub("\n$", ""), "\n")
+  vim.api.nvim_buf_set_lines(buf, 0, -1, false, lines)
+  vim.api.nvim_buf_set_name(
+    buf,
+    ("ghostline://%s/%s/%s"):format(self.request.id, side, vim.fs.basename(path))
+  )
+  vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, "wipe"
+  -- Colours without 'filetype', which would bring language servers and file-type mappings.
+  local filetype = vim.filetype.match({ filename = path, contents = lines }) or ""
+  if not pcall(vim.treesitter.start, buf, vim.treesitter.language.get_lang(filetype)) then
+    vim.bo[buf].syntax = filetype
+  end
+  for key, action in pairs(KEYS) do
+    vim.keymap.set("n", key, function()
+      self:track_cursor()
+      action[1](self, unpack(action, 2))
+    end, { buffer = buf, nowait = true })
+  end
+  vim.keymap.set("n", "g?", "<Cmd>help ghostline-review<CR>", { buffer = buf })
+  vim.api.nvim_create_autocmd("CursorMoved", {
+    buffer = buf,
+    callback = function()
+      if self.buffers then
+        self:track_cursor()
+        self:draw()
+      end
+    end,
+  })
+  vim.api.nvim_create_autocmd("BufWipeout", {
+    buffer = buf,
+    callback = vim.schedule_wrap(function()
+      if self.buffers and self.buffers[side] == buf then
+        self:close()
+      end
+    end),
+  })
+  return buf
+end
+
+local function enter_diff_mode(side)
+  vim.cmd.diffthis()
+  local options = vim.wo[0][0]
+  options.winhighlight = COLOURS[side] .. ",DiffDelete:NonText"
+  options.number, options.foldcolumn, options.signcolumn = true, "0", side == "new" and "yes" or "no"
+  options.statusline = " %f%=%l,%c "
+end
+
+function Review:open()
+  vim.cmd.stopinsert()
+  if self.buffers then
+    return vim.fn.win_gotoid(vim.fn.win_findbuf(self.buffers.new)[1])
+  end
+  self.origin = vim.api.nvim_get_current_win()
+  local buffers = {
+    old = self:create_buffer("old", self.request.before),
+    new = self:create_buffer("new", self.request.after),
+  }
+  vim.cmd("tab sbuffer " .. buffers.old)
+  enter_diff_mode("old")
+  vim.wo[0][0].winbar = bar.keys({
+    { "a", self.words.accept },
+    { "r", self.words.reject },
+    { "c", "say why" },
+    { "A", self.words.accept .. " all" },
+    { "q", "later" },
+    { "g?", "more" },
+  })
+  vim.api.nvim_open_win(buffers.new, true, { split = "right" })
+  enter_diff_mode("new")
+  self.buffers = buffers
+  self:go_to(self.current)
+end
+
+--- Decisions are kept when the view is closed, until it is answered or withdrawn.
+---@param answer fun(reply: table)
+function M.new(request, answer)
+  local words = request.applied and WORDS.applied or WORDS.proposed
+  local review =
+    { request = request, answer = answer, words = words, verdicts = {}, history = {}, current = 1 }
+  return setmetatable(review, Review)
+end
+
+return M

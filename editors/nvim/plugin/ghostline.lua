@@ -1,0 +1,29 @@
+if vim.g.loaded_ghostline then
+  return
+end
+vim.g.loaded_ghostline = true
+
+if vim.fn.has("nvim-0.11") == 0 then
+  vim.notify("Ghostline needs Neovim 0.11 or later.", vim.log.levels.WARN)
+  return
+end
+
+vim.api.nvim_create_user_command("Ghostline", function(call)
+  require("ghostline.commands").run(call)
+end, {
+  nargs = "*",
+  range = true,
+  desc = "Talk to the Ghostline coding agent",
+  complete = function(_, line, column)
+    return require("ghostline.commands").complete(line:sub(1, column))
+  end,
+})
+
+local mapped = "ask edit toggle review accept reject stop new sessions model mode approval undo redo menu"
+for name in mapped:gmatch("%S+") do
+  local plug, options = ("<Plug>(ghostline-%s)"):format(name), { silent = true, desc = "Ghostline: " .. name }
+  vim.keymap.set("n", plug, ("<Cmd>Ghostline %s<CR>"):format(name), options)
+  if name == "ask" or name == "edit" then
+    vim.keymap.set("x", plug, (":Ghostline %s<CR>"):format(name), options)
+  end
+end
