@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 import anthropic
 
+from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Emit
 from ghostline_lsp.messages import AssistantMessage, Message, Request, Stop, ToolMessage, Usage, UserMessage
 from ghostline_lsp.providers.base import (
@@ -81,6 +82,9 @@ class AnthropicProvider:
                 async for event in stream:
                     reader.take(cast(Json, event))
         return reader.finish()
+
+    async def embed(self, texts: Sequence[str], model: str) -> list[list[float]]:
+        raise GhostlineError("Anthropic offers no embeddings. Use the local ones, or another provider.")
 
     async def aclose(self) -> None:
         await self._client.close()

@@ -1,5 +1,6 @@
 """The seam between Ghostline and a model service."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 from urllib.parse import urlsplit
@@ -95,5 +96,7 @@ class Provider(Protocol):
 
     async def respond(self, request: Request, info: ModelInfo, emit: Emit) -> AssistantMessage:
         """Send the request once, and emit text and thinking as they arrive. A cancel closes the stream."""
+
+    async def embed(self, texts: Sequence[str], model: str) -> list[list[float]]: ...
 
     async def aclose(self) -> None: ...

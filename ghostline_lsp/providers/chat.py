@@ -27,7 +27,7 @@ class ChatProvider(OpenAiService):
     async def respond(self, request: Request, info: ModelInfo, emit: Emit) -> AssistantMessage:
         profile, quirks = self.endpoint.profile, info.quirks
         modern = self.endpoint.vendor or "completion_tokens" in quirks
-        fields = {
+        fields: Json = {
             "model": info.model,
             "stream": True,
             "stream_options": None if "no_usage_option" in quirks else {"include_usage": True},
@@ -188,7 +188,7 @@ def _user_content(message: UserMessage, info: ModelInfo) -> str | list[Json]:
 
 
 def _assistant(reply: AssistantMessage, info: ModelInfo) -> Json:
-    replay = reply.replay.payload if reply.replay else {"message": {}, "calls": [None] * len(reply.calls)}
+    replay: Json = reply.replay.payload if reply.replay else {"message": {}, "calls": [None] * len(reply.calls)}
     encoded: Json = {"role": "assistant", "content": reply.text or ("" if reply.calls else NOTHING)}
     if "reasoning_required" in info.quirks:
         encoded["reasoning_content"] = ""

@@ -120,6 +120,7 @@ class Model:
         """Until the first word arrives, say for how long the model has been silent."""
         loop = asyncio.get_running_loop()
         local = self.endpoint.provider == "ollama"
+        timer: asyncio.TimerHandle
         waiting = f"Waiting for {self._name}{' to load and read the prompt' if local else ''}"
 
         def tick(seconds: float) -> None:

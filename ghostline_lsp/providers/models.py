@@ -4,16 +4,17 @@ import asyncio
 import hashlib
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ghostline_lsp.errors import GhostlineError, RunStopped
 from ghostline_lsp.events import Emit, Retry, Text, Thinking
 from ghostline_lsp.messages import AssistantMessage, Request, Role, Usage
 from ghostline_lsp.providers.base import Endpoint, ModelInfo
-from ghostline_lsp.providers.failures import Unavailable
+from ghostline_lsp.providers.failures import ServiceError, Unavailable, explain
 from ghostline_lsp.providers.keys import remember_keys
 from ghostline_lsp.providers.meter import Meter, Pace
-from ghostline_lsp.providers.model import Model
+from ghostline_lsp.providers.model import Model, unreadable_as_error
 from ghostline_lsp.providers.retries import Call
 from ghostline_lsp.providers.routing import chosen, find_endpoint
 from ghostline_lsp.settings import Settings
@@ -80,6 +81,15 @@ class Models:
                 if stale := self._open.pop(endpoint, None):
                     self._retired.append(stale)
         raise RunStopped(" ".join(dict.fromkeys(failures)))
+
+    async def embed(self, texts: Sequence[str], model: str) -> list[list[float]]:
+        """Vectors from an embedding model at the main model's service."""
+        main = await self._model(find_endpoint(self._settings, chosen(self._settings)))
+        try:
+            with unreadable_as_error():
+                return await main.provider.embed(texts, model)
+        except ServiceError as error:
+            raise explain(error, main.endpoint, model) from None
 
     async def aclose(self) -> None:
         for model in [*self._open.values(), *self._retired]:

@@ -38,7 +38,7 @@ class _Transport(httpx.AsyncHTTPTransport):
             body = _chat_body.get()
             request.stream = httpx.ByteStream(body)
             request.headers["content-length"] = str(len(body))
-        else:
+        elif request.url.path.endswith(("/api/show", "/api/tags")):
             request.extensions["timeout"] = httpx.Timeout(LOOKUP_SECONDS).as_dict()
         response = await super().handle_async_request(request)
         if response.is_error:
@@ -96,6 +96,10 @@ class OllamaProvider:
                     return await _read(parts, Draft(info, emit))
         finally:
             _chat_body.reset(token)
+
+    async def embed(self, texts: Sequence[str], model: str) -> list[list[float]]:
+        with _as_service_errors():
+            return [list(vector) for vector in (await self._client.embed(model, texts)).embeddings]
 
     async def aclose(self) -> None:
         await self._client.close()  # type: ignore[no-untyped-call]

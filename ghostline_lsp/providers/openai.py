@@ -4,7 +4,7 @@ Requests go through the client's own `post`, as bytes. The typed methods would w
 every round, and their helpers garble what compatible servers send.
 """
 
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -67,6 +67,12 @@ class OpenAiService:
                 async for event in stream:
                     take(cast(Json, event))
         return stream.done
+
+    async def embed(self, texts: Sequence[str], model: str) -> list[list[float]]:
+        body = {"model": model, "input": list(texts), "encoding_format": "float"}
+        with _as_service_errors():
+            answer: Any = await self._client.post("/embeddings", cast_to=object, body=body, options=_OPTIONS)
+        return [entry["embedding"] for entry in answer["data"]]
 
     async def aclose(self) -> None:
         await self._client.close()

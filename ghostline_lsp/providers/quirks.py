@@ -8,7 +8,8 @@ from ghostline_lsp.providers.failures import ServiceError
 
 _NO_TOOLS = re.compile(
     r"(not|n't) support\w* (for )?(the )?['\"`]?(tool|function)|support tool use|enable-auto-tool-choice"
-    r"|\b(tools?|functions?)(['\"`]| use| calling| calls| param\w*)* (is |are )?(not (\w+ )?(supported|allowed|enabled)|unsupported)"
+    r"|\b(tools?|functions?)(['\"`]| use| calling| calls| param\w*)*"
+    r" (is |are )?(not (\w+ )?(supported|allowed|enabled)|unsupported)"
     r"|(unsupported|unknown|unrecognized) [\w ]{0,30}[:'\"` ]+tools\b|tools param requires"
 )
 _NO_IMAGES = re.compile(r"(image|vision|multi-?modal).*(support|model\b)|support.*image|image_url")
@@ -21,7 +22,7 @@ _SIGNS: dict[Quirk, str] = {
     "short_ids": r"length of 9",
     "reasoning_required": r"reasoning_content.*(passed back|missing)|missing.*reasoning_content",
     "signature_required": r"missing a thought_signature",
-    "no_replay": r"different conversation|invalid.{0,3}signature|encrypted.content|reasoning_content.*unsupported",
+    "no_replay": r"different conversation|invalid.{0,3}signature|encrypted.content|reasoning_content.*unsup",
     "no_effort": r"effort|output_config",
     "no_thinking": r"reasoning\.summary|reasoning summar|support thinking|adaptive|parameter: 'reasoning'",
 }

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ghostline_lsp.messages import AssistantMessage, ToolCall, ToolSpec
+from ghostline_lsp.messages import AssistantMessage, Stop, ToolCall, ToolSpec
 from ghostline_lsp.providers.draft import CUT_OFF, MALFORMED, new_call_id
 
 _OPENING = re.compile(r"^(?:<tool_call>|<function=|\[TOOL_CALLS\]|<\|python_tag\|>)", re.MULTILINE)
@@ -31,7 +31,7 @@ def with_written_calls(reply: AssistantMessage, tools: Sequence[ToolSpec]) -> As
 def with_calls(reply: AssistantMessage, prose: str, calls: Sequence[ToolCall]) -> AssistantMessage:
     if not calls:
         return reply
-    stop = "length" if reply.stop == "length" else "tools"
+    stop: Stop = "length" if reply.stop == "length" else "tools"
     # The replay holds the calls as text, and results would then answer nothing.
     return replace(reply, text=prose.strip(), calls=tuple(calls), stop=stop, replay=None)
 
