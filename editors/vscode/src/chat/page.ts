@@ -1,0 +1,87 @@
+/** The chat's webview, which VS Code makes when it is first shown and may remake at any time. */
+
+import * as vscode from "vscode";
+import type { FromPage, ToPage } from "./messages";
+
+const VIEW = "ghostline.ui.panel";
+
+export class Page {
+  readonly messages = new vscode.EventEmitter<FromPage>();
+  private view: vscode.WebviewView | undefined;
+  private loaded = false;
+  private opening = false;
+  private focusWhenLoaded: ToPage | undefined;
+
+  constructor(private readonly extension: vscode.Uri) {}
+
+  register(): vscode.Disposable {
+    return vscode.window.registerWebviewViewProvider(
+      VIEW,
+      { resolveWebviewView: (view) => this.attach(view) },
+      { webviewOptions: { retainContextWhenHidden: true } },
+    );
+  }
+
+  get visible(): boolean {
+    return this.opening || (this.view?.visible ?? false);
+  }
+
+  /** Dropped while there is no page: a new one is told everything when it says `ready`. */
+  post(message: ToPage): void {
+    if (this.loaded) void this.view?.webview.postMessage(message);
+  }
+
+  label(title: string, waiting: number): void {
+    if (!this.view) return;
+    this.view.description = title;
+    this.view.badge = { value: waiting, tooltip: "Waiting for you" };
+  }
+
+  /** Show the chat and leave the keyboard where it is. */
+  async reveal(): Promise<void> {
+    if (this.visible) return;
+    this.opening = true;
+    await vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
+    this.opening = this.view === undefined;
+  }
+
+  async focus(on: "input" | "question"): Promise<void> {
+    await vscode.commands.executeCommand(`${VIEW}.focus`);
+    if (this.loaded) this.post({ type: "focus", on });
+    else this.focusWhenLoaded = { type: "focus", on };
+  }
+
+  private attach(view: vscode.WebviewView): void {
+    const assets = vscode.Uri.joinPath(this.extension, "dist");
+    this.view = view;
+    this.opening = false;
+    view.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
+    view.webview.html = html(view.webview.asWebviewUri(assets), view.webview.cspSource);
+    view.webview.onDidReceiveMessage((message: FromPage) => this.receive(message));
+    view.onDidDispose(() => {
+      this.view = undefined;
+      this.loaded = false;
+    });
+  }
+
+  private receive(message: FromPage): void {
+    this.loaded = true;
+    this.messages.fire(message);
+    if (this.focusWhenLoaded) this.post(this.focusWhenLoaded);
+    this.focusWhenLoaded = undefined;
+  }
+}
+
+/** The policy allows our own files and nothing else: no image, no frame, no request. */
+function html(assets: vscode.Uri, source: string): string {
+  const policy = `default-src 'none'; script-src ${source}; style-src ${source}; font-src ${source}`;
+  return `<!DOCTYPE html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy}">
+    <link rel="stylesheet" href="${assets}/chat.css">
+  </head>
+  <body><script src="${assets}/chat.js"></script></body>
+</html>`;
+}

@@ -1,0 +1,55 @@
+/** One LSP connection to one server process. */
+
+import type { ChildProcess } from "node:child_process";
+import type * as vscode from "vscode";
+import {
+  CancellationToken,
+  CloseAction,
+  ErrorAction,
+  type InitializeParams,
+  LanguageClient,
+  RevealOutputChannelOn,
+} from "vscode-languageclient/node";
+import { flush, sizeLimit } from "./buffers";
+import { serverSettings } from "./settings";
+
+export class Client extends LanguageClient {
+  constructor(child: ChildProcess, log: vscode.LogOutputChannel) {
+    super("ghostline-lsp", "Ghostline", async () => child, {
+      documentSelector: [{ scheme: "file" }],
+      initializationOptions: serverSettings,
+      outputChannel: log,
+      revealOutputChannelOn: RevealOutputChannelOn.Never,
+      // The owner of the process watches it, and tells the user when it ends.
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => ({ action: CloseAction.DoNotRestart, handled: true }),
+      },
+      initializationFailedHandler: () => false,
+      middleware: {
+        ...sizeLimit(),
+        workspace: {
+          configuration: ({ items }) =>
+            items.map(({ section }) => (section === "ghostline" ? serverSettings() : null)),
+          handleApplyEdit: async (params, next) => {
+            const result = await next(params, CancellationToken.None);
+            await flush(this);
+            return result;
+          },
+        },
+      },
+    });
+  }
+
+  protected override fillInitializeParams(params: InitializeParams): void {
+    super.fillInitializeParams(params);
+    params.capabilities.experimental = {
+      ghostline: { events: true, questions: true, sync: true, save: true, diagnostics: true },
+    };
+  }
+
+  /** Only logs: the library's own notifications name no remedy. */
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}

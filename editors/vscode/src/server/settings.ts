@@ -1,0 +1,20 @@
+/** The `ghostline` settings. Only the user's own count: a workspace's are never read. */
+
+import * as vscode from "vscode";
+
+export function serverCommand(): [string, ...string[]] {
+  const [program = "ghostline-lsp", ...args] = userValue<string[]>("command") ?? [];
+  return [program, ...args];
+}
+
+/** Only what the user set, so that VS Code's defaults do not override `config.toml`. */
+export function serverSettings(): Record<string, unknown> {
+  const section = userValue<Record<string, unknown>>() ?? {};
+  const { command: _, more, ...named } = section;
+  const chosen = Object.entries(named).filter(([, value]) => value !== "" && value !== null);
+  return { ...(more as object), ...Object.fromEntries(chosen) };
+}
+
+function userValue<T>(key?: string): T | undefined {
+  return vscode.workspace.getConfiguration().inspect<T>(key ? `ghostline.${key}` : "ghostline")?.globalValue;
+}

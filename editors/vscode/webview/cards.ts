@@ -1,0 +1,117 @@
+/** What waits for the user, pinned above the input: questions, reviews, a server that is down. */
+
+import type { PanelState, ReviewCard } from "../src/chat/messages";
+import type { Answer, Question } from "../src/protocol";
+import { button, element, icon, labelled } from "./dom";
+import { act, host } from "./host";
+
+export class Cards {
+  readonly root = element("div", "cards");
+  private readonly shown = new Map<string, HTMLElement>();
+
+  /** `leave` takes the keyboard when the card that had it goes away. */
+  constructor(private readonly leave: () => void) {
+    this.root.ariaLive = "polite";
+  }
+
+  /** Cards that stay are left untouched, with whatever the user has typed in them. */
+  update({ problem, questions, reviews }: PanelState): void {
+    const wanted = new Map<string, () => HTMLElement>();
+    if (problem) wanted.set(problem, () => problemCard(problem));
+    for (const review of reviews) wanted.set(JSON.stringify(review), () => reviewCard(review));
+    for (const question of questions) wanted.set(question.id, () => questionCard(question));
+    for (const [key, card] of this.shown) {
+      if (wanted.has(key)) continue;
+      if (document.hasFocus() && card.contains(document.activeElement)) this.leave();
+      card.remove();
+      this.shown.delete(key);
+    }
+    for (const [key, make] of wanted) {
+      if (!this.shown.has(key)) this.shown.set(key, this.root.appendChild(make()));
+    }
+  }
+
+  focusQuestion(): void {
+    const first = this.root.querySelector<HTMLElement>(".question :is(textarea, button)");
+    if (first) first.focus();
+    else this.leave();
+  }
+}
+
+function card(kind: string, symbol: string, title: string, ...body: HTMLElement[]): HTMLElement {
+  const made = element("section", `card ${kind}`, element("header", "", icon(symbol), title), ...body);
+  made.ariaLabel = title;
+  return made;
+}
+
+function row(...buttons: HTMLElement[]): HTMLElement {
+  return element("div", "buttons", ...buttons);
+}
+
+function problemCard(problem: string): HTMLElement {
+  const buttons = row(button("primary", act("restart"), "Restart"), button("", act("log"), "Show Log"));
+  return card("problem", "error", problem, buttons);
+}
+
+function reviewCard({ id, title, applied, undecided }: ReviewCard): HTMLElement {
+  const buttons = row(
+    button(
+      "primary",
+      act("showPending", id),
+      `Review ${undecided} ${undecided === 1 ? "change" : "changes"}`,
+    ),
+    button("", act("acceptAll", id), applied ? "Keep all" : "Accept all"),
+    button("", act("rejectAll", id), applied ? "Revert all" : "Reject all"),
+  );
+  return card("review", "diff", title, buttons);
+}
+
+function questionCard(question: Question): HTMLElement {
+  const answer = (given: Omit<Answer, "id">) =>
+    host.postMessage({ type: "answer", answer: { id: question.id, ...given } });
+  const body = question.kind === "text" ? textForm(question, answer) : choiceForm(question, answer);
+  const made = card(
+    "question",
+    question.kind === "approval" ? "shield" : "question",
+    question.title,
+    ...body,
+  );
+  made.addEventListener("keydown", (event) => {
+    // Escape would throw away an edited text.
+    if (event.key === "Escape" && question.kind !== "text") answer({});
+  });
+  return made;
+}
+
+type Reply = (given: Omit<Answer, "id">) => void;
+
+function textForm({ title, detail }: Question, answer: Reply): HTMLElement[] {
+  const field = labelled(title, element("textarea", "", detail));
+  const submit = () => answer({ text: field.value });
+  field.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit();
+  });
+  return [
+    field,
+    row(
+      button("primary", submit, "Done"),
+      button("", () => answer({}), "Cancel"),
+    ),
+  ];
+}
+
+function choiceForm({ kind, detail, choices }: Question, answer: Reply): HTMLElement[] {
+  const shown = detail ? [element("pre", "", detail)] : [];
+  if (kind === "pick") {
+    return [...shown, row(...choices.map((choice) => button("", () => answer({ choice }), choice)))];
+  }
+  const [rejection = "", ...approvals] = choices;
+  const reason = element("input");
+  const reject = () => answer({ choice: rejection, text: reason.value || undefined });
+  reason.placeholder = reason.ariaLabel = "Or reject it, and say why";
+  reason.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && reject());
+  const buttons = approvals.map((choice, index) =>
+    button(index ? "" : "primary", () => answer({ choice }), choice),
+  );
+  return [...shown, row(...buttons, button("", reject, rejection)), reason];
+}

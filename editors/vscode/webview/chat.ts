@@ -1,0 +1,96 @@
+/** The chat's page: lays out its parts and passes the extension's messages to them. */
+
+import type { PanelState, ToPage } from "../src/chat/messages";
+import type { AgentEvent } from "../src/protocol";
+import { Cards } from "./cards";
+import { Composer } from "./composer";
+import { element, icon } from "./dom";
+import { host } from "./host";
+import { filesFound } from "./links";
+import { Transcript } from "./transcript";
+import { welcome } from "./welcome";
+
+const transcript = new Transcript();
+const composer = new Composer();
+const cards = new Cards(() => composer.input.focus());
+const doing = element("span");
+const activity = element("div", "activity", icon("loading codicon-modifier-spin"), doing);
+const greeting = welcome();
+const content = element("div", "content", transcript.root, greeting, activity);
+const scroller = element("main", "", content);
+let undrawn: AgentEvent[] = [];
+let atEnd = true;
+
+function draw(): void {
+  const events = undrawn;
+  undrawn = [];
+  transcript.add(events);
+  for (const event of events) {
+    doing.textContent = event.type === "activity" ? event.text : "";
+    if (event.type === "usage") composer.showUsage(event.session, event.line);
+    if (event.type === "session") composer.showUsage();
+    if (event.type === "session" || event.type === "prompt") atEnd = true;
+  }
+}
+
+function update(state: PanelState): void {
+  draw();
+  composer.update(state);
+  cards.update(state);
+  activity.hidden = !state.running || cards.root.hasChildNodes();
+  greeting.classList.toggle("modelless", state.status?.model === null);
+  transcript.root.ariaBusy = String(state.running);
+  document.body.classList.toggle("busy", state.running);
+  if (!state.status) transcript.abandonCalls();
+}
+
+function receive(message: ToPage): void {
+  switch (message.type) {
+    case "events":
+      if (undrawn.length === 0) setTimeout(draw, 30);
+      undrawn = undrawn.concat(message.events);
+      break;
+    case "state":
+      update(message.state);
+      break;
+    case "completions":
+      composer.suggestions.offer(message.text, message.items);
+      break;
+    case "found":
+      filesFound(message.paths);
+      break;
+    case "unsent":
+      composer.restore(message.text);
+      break;
+    case "focus":
+      if (message.on === "question") cards.focusQuestion();
+      else composer.input.focus();
+  }
+}
+
+/** Follow the end of the conversation, until the user scrolls up or unfolds something. */
+function followEnd(): void {
+  let lastTop = 0;
+  scroller.addEventListener("scroll", () => {
+    if (scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 8) atEnd = true;
+    else if (scroller.scrollTop < lastTop) atEnd = false;
+    lastTop = scroller.scrollTop;
+  });
+  scroller.addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.closest("summary")) atEnd = false;
+  });
+  const resized = new ResizeObserver(() => atEnd && scroller.scrollTo(0, scroller.scrollHeight));
+  resized.observe(content);
+  resized.observe(scroller);
+}
+
+activity.hidden = true;
+document.body.append(scroller, cards.root, composer.root);
+followEnd();
+window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => receive(data));
+window.addEventListener("blur", () => host.postMessage({ type: "focused", focused: false }));
+window.addEventListener("focus", () => {
+  host.postMessage({ type: "focused", focused: true });
+  if (document.activeElement === document.body) composer.input.focus();
+});
+host.postMessage({ type: "ready" });

@@ -1,0 +1,123 @@
+/** Where the user writes, with the pickers and the running total. */
+
+import type { PanelState } from "../src/chat/messages";
+import type { Usage } from "../src/protocol";
+import { button, element, icon, labelled } from "./dom";
+import { act, host } from "./host";
+import { Suggestions } from "./suggestions";
+
+export class Composer {
+  readonly input = element("textarea");
+  readonly suggestions = new Suggestions(this.input);
+  private readonly context = element("span", "context");
+  private readonly usage = element("span", "usage");
+  private readonly mode = button("quiet", act("mode"));
+  private readonly model = button("quiet model", act("model"));
+  private readonly approval = button("quiet", act("approval"));
+  private readonly stop = labelled("Stop (Escape)", button("quiet", act("stop"), icon("stop-circle")));
+  private readonly submit = labelled(
+    "Send (Enter)",
+    button("quiet", () => this.send(false), icon("send")),
+  );
+  readonly root = element(
+    "div",
+    "composer",
+    this.suggestions.root,
+    element("div", "facts", this.context, this.usage),
+    element(
+      "div",
+      "box",
+      this.input,
+      element(
+        "div",
+        "bar",
+        this.mode,
+        this.model,
+        this.approval,
+        element("span", "space"),
+        this.stop,
+        this.submit,
+      ),
+    ),
+  );
+  private running = false;
+  private lastSent = "";
+
+  constructor() {
+    this.input.ariaLabel = "Message to Ghostline";
+    this.input.rows = 1;
+    this.input.value = host.getState()?.draft ?? "";
+    this.input.addEventListener("input", () => this.edited());
+    this.input.addEventListener("keydown", (event) => {
+      if (event.isComposing || !this.press(event)) return;
+      event.preventDefault();
+      event.stopPropagation();
+    });
+  }
+
+  update({ status, running, context }: PanelState): void {
+    this.running = running;
+    this.stop.hidden = !running;
+    this.input.placeholder = running
+      ? "Steer it, or queue with Alt+Enter"
+      : "Ask, @ to mention, / for commands";
+    this.context.replaceChildren(...(context ? [icon("file"), context] : []));
+    this.context.title = "Goes with your message";
+    this.showChoice(this.mode, "Mode", status?.mode);
+    this.showChoice(this.model, "Model", status && (status.model?.replace(/^[^/]*\//, "") ?? "no model"));
+    this.showChoice(this.approval, "Approval", status?.approval, icon("shield"));
+    this.edited();
+  }
+
+  showUsage(used?: Usage, inFull = ""): void {
+    const { format } = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+    const cost = used?.cost == null ? "" : ` · $${used.cost.toFixed(used.cost < 1 ? 3 : 2)}`;
+    this.usage.textContent = used
+      ? `${format(used.inputTokens)} in · ${format(used.outputTokens)} out${cost}`
+      : "";
+    this.usage.title = inFull;
+  }
+
+  /** Put back a message that could not be sent, ahead of anything typed since. */
+  restore(text: string): void {
+    this.write([text, this.input.value].filter(Boolean).join("\n"));
+  }
+
+  private showChoice(picker: HTMLElement, name: string, value: string | undefined, ...marks: Node[]): void {
+    picker.hidden = value === undefined;
+    if (picker.title === `${name}: ${value}`) return;
+    labelled(`${name}: ${value}`, picker).replaceChildren(
+      ...marks,
+      element("span", "", value ?? ""),
+      icon("chevron-down"),
+    );
+  }
+
+  private press({ key, shiftKey, altKey }: KeyboardEvent): boolean {
+    if (shiftKey) return false;
+    if (this.suggestions.press(key)) return true;
+    if (key === "Enter") this.send(altKey);
+    else if (key === "Escape" && this.running) this.stop.click();
+    else if (key === "ArrowUp" && !this.input.value) this.write(this.lastSent);
+    else return false;
+    return true;
+  }
+
+  private send(queue: boolean): void {
+    const text = this.input.value.trim();
+    if (!text) return;
+    host.postMessage({ type: "ask", text, queue });
+    this.lastSent = text;
+    this.write("");
+  }
+
+  private write(text: string): void {
+    this.input.value = text;
+    this.input.dispatchEvent(new Event("input"));
+  }
+
+  private edited(): void {
+    host.setState({ draft: this.input.value });
+    this.submit.disabled = !this.input.value.trim();
+  }
+}
