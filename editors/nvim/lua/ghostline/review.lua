@@ -9,6 +9,7 @@ local WORDS = {
   proposed = { accept = "accept", reject = "reject", accepted = "accepted", rejected = "rejected" },
   applied = { accept = "keep", reject = "revert", accepted = "kept", rejected = "to revert" },
 }
+local SIDES = { old = "before", new = "after" }
 local COLOURS = {
   old = "DiffAdd:GhostlineOldLine,DiffChange:GhostlineOldLine,DiffText:GhostlineOldText,DiffTextAdd:GhostlineOldText",
   new = "DiffAdd:GhostlineNewLine,DiffChange:GhostlineNewLine,DiffText:GhostlineNewText,DiffTextAdd:GhostlineNewText",
@@ -42,7 +43,7 @@ function Review:draw()
     local first, last = self:rows(index, "new")
     vim.api.nvim_buf_set_extmark(self.buffers.new, namespace, first - 1, 0, {
       end_row = last - 1,
-      sign_text = index == self.current and "█" or "▎",
+      sign_text = index == self.current and "▌" or "▏",
       sign_hl_group = look[2],
       virt_text = { { (" %d/%d%s "):format(index, #hunks, look[1]), look[2] } },
       virt_text_pos = "eol_right_align",
@@ -164,10 +165,7 @@ function Review:create_buffer(side, text)
   local buf, path = vim.api.nvim_create_buf(false, true), vim.uri_to_fname(self.request.uri)
   local lines = vim.split(text:gsub("\r\n", "\n"):gsub("\n$", ""), "\n")
   vim.api.nvim_buf_set_lines(buf, 0, -1, false, lines)
-  vim.api.nvim_buf_set_name(
-    buf,
-    ("ghostline://%s/%s/%s"):format(self.request.id, side, vim.fs.basename(path))
-  )
+  pcall(vim.api.nvim_buf_set_name, buf, ("%s (%s)"):format(vim.fs.basename(path), SIDES[side]))
   vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, "wipe"
   -- Colours without 'filetype', which would bring language servers and file-type mappings.
   local filetype = vim.filetype.match({ filename = path, contents = lines }) or ""

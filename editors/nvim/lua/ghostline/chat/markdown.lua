@@ -2,6 +2,8 @@
 local M = {}
 
 local UNCOLOURED = { spell = true, nospell = true, conceal = true }
+-- A link's address is not among these: the reader should see where it leads.
+local HIDDEN = { emphasis_delimiter = true, code_span_delimiter = true, fenced_code_block_delimiter = true }
 
 local function mark(rows, node, options)
   local first_row, first_column, last_row, last_column = node:range()
@@ -24,8 +26,7 @@ local function highlight(rows, text, tree, language)
     if name == "markup.raw.block" then
       local code = kind == "fenced_code_block" or kind == "indented_code_block"
       mark(rows, node, code and { line_hl_group = "GhostlineCode" } or { hl_group = "GhostlineMuted" })
-    elseif metadata.conceal and (kind == "emphasis_delimiter" or kind == "code_span_delimiter") then
-      -- Only these are hidden: the reader should see where a link leads.
+    elseif metadata.conceal and HIDDEN[kind] then
       mark(rows, node, { conceal = "" })
     elseif not UNCOLOURED[name] and not vim.startswith(name, "_") then
       mark(rows, node, { hl_group = ("@%s.%s"):format(name, language) })

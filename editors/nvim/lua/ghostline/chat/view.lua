@@ -74,8 +74,9 @@ end
 
 function M.scroll_to_end(win)
   vim.api.nvim_win_call(win, function()
-    vim.fn.winrestview({ topline = 1, lnum = vim.api.nvim_buf_line_count(buf), col = 0 })
+    vim.fn.winrestview({ topline = 1 }) -- From the top, the jump leaves no empty rows under the end.
   end)
+  vim.api.nvim_win_set_cursor(win, { vim.api.nvim_buf_line_count(buf), 0 })
 end
 
 local function draw()
@@ -164,6 +165,7 @@ function M.buffer()
   end
   buf, drawn = require("ghostline.chat.scratch")("chat"), nil
   vim.bo[buf].undolevels = -1
+  vim.bo[buf].formatlistpat = [[\v^\s*([-*+›?●✓✗⊘■○│]|\d+\.) ]] -- A wrapped line hangs under these.
   for key, command in pairs(KEYS) do
     vim.keymap.set("n", key, ("<Cmd>Ghostline %s<CR>"):format(command), { buffer = buf })
   end
