@@ -1,0 +1,250 @@
+;;; ghostline-chat.el --- The chat panel  -*- lexical-binding: t; -*-
+
+;;; Commentary:
+
+;; A read-only transcript, and under it a place to type.  The transcript
+;; grows without disturbing that text, its undo history or point.
+
+;;; Code:
+
+(require 'ghostline-ask)
+(require 'ghostline-transcript)
+
+(defcustom ghostline-chat-display-action
+  '((display-buffer-reuse-window display-buffer-in-side-window)
+    (side . right) (window-width . 0.42) (window-parameters (no-delete-other-windows . t)))
+  "Where the chat shows, as an action for `display-buffer'."
+  :type 'sexp
+  :risky t
+  :group 'ghostline)
+
+(defvar ghostline-event-functions nil
+  "Functions called with each event from the server, as a plist.")
+
+(defconst ghostline-chat--prompt
+  (concat (propertize "\n" 'face '(:inherit shadow :underline t :extend t))
+          (propertize "❯ " 'face 'ghostline-prompt))
+  "What stands between the transcript and the user's input.")
+
+(defconst ghostline-chat--welcome "\
+Ask about this project, or for a change.
+
+\\<ghostline-chat-mode-map>\\[ghostline-chat-send]\tsend
+\\[newline]\tnew line
+\\[ghostline-chat-tab]\tcomplete @file and /command
+\\[ghostline-stop]\tstop
+\\[ghostline-menu]\tall commands
+"
+  "What an empty chat shows.")
+
+(defvar-local ghostline-chat--input nil
+  "A marker where the user's input starts.")
+
+(defvar-local ghostline-chat--hint nil
+  "The overlay that shows `ghostline-chat--welcome'.")
+
+(defvar-local ghostline-chat--usage ""
+  "The session's tokens and cost.")
+
+(defvar-local ghostline-chat--recalled nil
+  "The place in `ghostline-history' of the input, and the draft it replaced.")
+
+(defvar-keymap ghostline-chat-mode-map
+  "RET" #'ghostline-chat-send
+  "C-j" #'newline
+  "S-<return>" #'newline
+  "TAB" #'ghostline-chat-tab
+  "<backtab>" #'backward-button
+  "M-p" #'ghostline-chat-previous
+  "M-n" #'ghostline-chat-next
+  "C-c C-q" #'ghostline-chat-queue
+  "C-c C-k" 'ghostline-stop
+  "C-c C-n" 'ghostline-new
+  "C-c C-r" 'ghostline-review
+  "C-c C-o" 'ghostline-menu)
+
+(define-derived-mode ghostline-chat-mode nil "Ghostline"
+  "Major mode for talking to Ghostline."
+  :interactive nil
+  (setq-local word-wrap t
+              truncate-lines nil
+              truncate-partial-width-windows nil
+              scroll-conservatively 101
+              tab-width 9
+              header-line-format '(:eval (ghostline-chat--header))
+              mode-line-format '(" " (:eval (ghostline-chat--footer))))
+  (with-silent-modifications
+    (insert (propertize ghostline-chat--prompt 'read-only t 'field 'prompt 'front-sticky t 'rear-nonsticky t)))
+  (setq ghostline-chat--input (point-marker)
+        ghostline-chat--hint (make-overlay (point-min) (point-min)))
+  (ghostline-chat--clear)
+  (add-hook 'completion-at-point-functions #'ghostline-ask-complete nil t)
+  (add-hook 'pre-command-hook #'ghostline-chat--aim nil t))
+
+(defun ghostline-chat--aim ()
+  "Send typing that would hit the transcript to the input."
+  (when (and (< (point) ghostline-chat--input) (memq this-command '(self-insert-command yank newline)))
+    (goto-char (point-max))))
+
+(defun ghostline-chat--header ()
+  "Return the header line: the model, mode and approval, each a button."
+  (let ((status (ghostline-workspace-status ghostline-workspace)))
+    (cl-loop for (key command) in '((:model ghostline-pick-model) (:mode ghostline-pick-mode)
+                                    (:approval ghostline-pick-approval))
+             when (plist-get status key)
+             collect (propertize (ghostline-literal it) 'mouse-face 'header-line-highlight
+                                 'help-echo (format "mouse-1: choose the %s" (substring (symbol-name key) 1))
+                                 'keymap (define-keymap "<header-line> <mouse-1>" command))
+             into buttons
+             finally return (concat " " (if buttons (string-join buttons " · ") "Ghostline")))))
+
+(defun ghostline-chat-state (workspace)
+  "Return what WORKSPACE is doing, for a mode line, or nil when it is at rest."
+  (pcase-let (((map :text :running :pending) (ghostline-workspace-status workspace)))
+    (cond ((not (ghostline-workspace-connection workspace)) nil)
+          ((not (ghostline-workspace-ready workspace)) "Ghostline: starting")
+          ((and pending (> pending 0)) (propertize (ghostline-literal text) 'face '(bold warning)))
+          ((and running (> running 0)) (propertize (ghostline-literal text) 'face 'bold)))))
+
+(defun ghostline-chat--footer ()
+  "Return the chat's mode line."
+  (or (ghostline-chat-state ghostline-workspace)
+      (ghostline-literal (if (string-empty-p ghostline-chat--usage) (buffer-name) ghostline-chat--usage))))
+
+(defun ghostline-chat--change (function)
+  "Call FUNCTION to change the transcript, and keep the input as it is."
+  (let ((before (marker-position ghostline-chat--input))
+        (deactivate-mark deactivate-mark)
+        ;; It advances, so point on the prompt stays there.
+        (place (copy-marker (point) (>= (point) (- ghostline-chat--input (length ghostline-chat--prompt))))))
+    (save-restriction
+      (widen)
+      (with-silent-modifications
+        (funcall function)))
+    (goto-char place)
+    (set-marker place nil)
+    (when (consp buffer-undo-list)
+      (let ((shift (list (cons 0 (- before ghostline-chat--input)))))
+        (setq buffer-undo-list (mapcar (lambda (step) (undo-adjust-elt step shift)) buffer-undo-list))))))
+
+(defun ghostline-chat--clear ()
+  "Empty the transcript."
+  (ghostline-chat--change #'ghostline-transcript-reset)
+  (setq ghostline-chat--usage "")
+  (move-overlay ghostline-chat--hint (point-min) (point-min))
+  (overlay-put ghostline-chat--hint 'before-string (substitute-command-keys ghostline-chat--welcome)))
+
+(defun ghostline-chat-buffer (workspace)
+  "Return the chat buffer of WORKSPACE, making it if needed."
+  (unless (buffer-live-p (ghostline-workspace-chat workspace))
+    (setf (ghostline-workspace-chat workspace)
+          (ghostline-workspace-buffer workspace "ghostline" #'ghostline-chat-mode)))
+  (ghostline-workspace-chat workspace))
+
+(defun ghostline-chat-show (workspace)
+  "Show the chat of WORKSPACE without selecting it, and return its window."
+  (display-buffer (ghostline-chat-buffer workspace) ghostline-chat-display-action))
+
+(defun ghostline-chat--draw (workspace event)
+  "Draw EVENT in the chat of WORKSPACE.  Echo what matters if the chat is hidden."
+  (with-current-buffer (ghostline-chat-buffer workspace)
+    (pcase-let (((map :type :line :parent) event))
+      (if (equal type "session")
+          (ghostline-chat--clear)
+        (ghostline-chat--change (lambda () (ghostline-transcript-draw event))))
+      (when (> ghostline-chat--input (1+ (length ghostline-chat--prompt)))
+        (delete-overlay ghostline-chat--hint))
+      (when (equal type "usage")
+        (setq ghostline-chat--usage line)
+        (force-mode-line-update))
+      (when (and (member type '("notice" "done")) (not parent) (not (get-buffer-window nil 'visible)))
+        (if (length> (split-string line "\n") 3)
+            (ghostline-chat-show workspace)
+          (message "Ghostline: %s" line))))))
+
+(cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/event)) event)
+  "Draw EVENT if it belongs to the current session of WORKSPACE."
+  (let ((session (plist-get event :sessionId)))
+    (when (equal (plist-get event :type) "session")
+      (setf (ghostline-workspace-session workspace) session))
+    (when (member session (list nil (ghostline-workspace-session workspace)))
+      (ghostline-chat--draw workspace event)))
+  (run-hook-with-args 'ghostline-event-functions event))
+
+(cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/status)) status)
+  "Keep the STATUS of WORKSPACE for the mode lines."
+  (setf (ghostline-workspace-status workspace) status)
+  (force-mode-line-update t))
+
+(cl-defmethod ghostline-handle (_workspace (_method (eql 'window/showMessage)) params)
+  "Echo the message in PARAMS."
+  (message "Ghostline: %s" (plist-get params :message)))
+
+(defun ghostline-chat--lost (workspace complaint)
+  "Show COMPLAINT, if there is one, about the server of WORKSPACE."
+  (when complaint
+    (ghostline-chat--draw workspace (list :type "notice" :level "error" :line complaint))))
+
+(add-hook 'ghostline-connection-lost-functions #'ghostline-chat--lost)
+
+(defun ghostline-chat--typed ()
+  "Return the input."
+  (buffer-substring-no-properties ghostline-chat--input (point-max)))
+
+(defun ghostline-chat--set-input (text)
+  "Replace the input with TEXT."
+  (delete-region ghostline-chat--input (point-max))
+  (goto-char (point-max))
+  (insert text))
+
+(defun ghostline-chat-submit (workspace prompt &optional options)
+  "Send PROMPT with OPTIONS to WORKSPACE.  If that fails, put it in the input."
+  (add-to-history 'ghostline-history prompt)
+  (ghostline-ask-send workspace prompt options
+                      (lambda ()
+                        (with-current-buffer (ghostline-chat-buffer workspace)
+                          (when (string-empty-p (ghostline-chat--typed))
+                            (ghostline-chat--set-input prompt))))))
+
+(defun ghostline-chat-send (&optional queue)
+  "Send the input.  During a run this steers it, or with QUEUE waits for its end.
+In the transcript, go to the input."
+  (interactive "P" ghostline-chat-mode)
+  (if (< (point) ghostline-chat--input)
+      (goto-char (point-max))
+    (ghostline-chat-submit ghostline-workspace (ghostline-chat--typed) (when queue '(:queue t)))
+    (ghostline-chat--set-input "")
+    (setq ghostline-chat--recalled nil)))
+
+(defun ghostline-chat-queue ()
+  "Send the input when the current run ends."
+  (interactive nil ghostline-chat-mode)
+  (ghostline-chat-send 'queue))
+
+(defun ghostline-chat-tab ()
+  "Complete in the input.  Elsewhere fold or unfold, or go to the next link."
+  (interactive nil ghostline-chat-mode)
+  (if (>= (point) ghostline-chat--input)
+      (completion-at-point)
+    (let (start)
+      (ghostline-chat--change (lambda () (setq start (ghostline-transcript-toggle (point)))))
+      (cond (start (goto-char start))
+            ((not (forward-button 1 nil nil 'no-error)) (goto-char (point-max)))))))
+
+(defun ghostline-chat-previous (count)
+  "Replace the input with the COUNTth earlier prompt."
+  (interactive "p" ghostline-chat-mode)
+  (pcase-let* ((`(,index . ,draft) (or ghostline-chat--recalled (cons -1 (ghostline-chat--typed))))
+               (next (+ index count)))
+    (unless (< -2 next (length ghostline-history))
+      (user-error "No more prompts"))
+    (ghostline-chat--set-input (if (< next 0) draft (nth next ghostline-history)))
+    (setq ghostline-chat--recalled (and (>= next 0) (cons next draft)))))
+
+(defun ghostline-chat-next (count)
+  "Replace the input with the COUNTth later prompt, or with the draft."
+  (interactive "p" ghostline-chat-mode)
+  (ghostline-chat-previous (- count)))
+
+(provide 'ghostline-chat)
+;;; ghostline-chat.el ends here

@@ -1,0 +1,131 @@
+;;; ghostline-edit.el --- Apply and save the agent's edits  -*- lexical-binding: t; -*-
+
+;;; Commentary:
+
+;; An edit applies only to the text that it was made for, as one undo step,
+;; without moving point or asking anything.  When it is refused, the server
+;; merges again or tells the model why.
+
+;;; Code:
+
+(require 'ghostline-sync)
+
+(defun ghostline-edit--replace (start end text)
+  "Replace START to END with TEXT, leaving markers on the characters that stay."
+  (if (and (= start end) (< end (point-max)))
+      (save-excursion
+        (goto-char start)
+        (insert-before-markers text))
+    (save-excursion
+      (replace-region-contents start end (lambda () text) 0.5))))
+
+(defun ghostline-edit--apply (edits)
+  "Apply the LSP text EDITS to the current buffer, as one undo step."
+  (save-restriction
+    (widen)
+    (let ((spans (seq-map (lambda (edit)
+                            (let ((range (plist-get edit :range)))
+                              (list (ghostline-sync-point (plist-get range :start))
+                                    (ghostline-sync-point (plist-get range :end))
+                                    (plist-get edit :newText))))
+                          edits)))
+      (undo-boundary)
+      (with-undo-amalgamate
+        (atomic-change-group
+          (dolist (span (nreverse (sort spans #'car-less-than-car)))
+            (apply #'ghostline-edit--replace span))))
+      (undo-boundary)))
+  ;; Repeating a typing command would remove that boundary, and repeating
+  ;; `undo' would work on positions from before the edit.
+  (unless (memq last-command '(next-line previous-line kill-region))
+    (setq last-command 'ghostline-edit)))
+
+(defun ghostline-edit--current-p (document version)
+  "Return non-nil if the current buffer is still at VERSION of DOCUMENT."
+  (and (eql (ghostline-document-tick document) (buffer-chars-modified-tick))
+       (memql version (list nil (ghostline-document-version document)))))
+
+(defun ghostline-edit--text (workspace change)
+  "Apply CHANGE, an LSP text document edit, in WORKSPACE."
+  (let ((identifier (plist-get change :textDocument)))
+    (with-current-buffer (ghostline-sync-visit workspace (plist-get identifier :uri))
+      (let ((document (ghostline-sync-document workspace)))
+        (cond ((not document) (error "The buffer %s" (ghostline-sync-obstacle)))
+              (buffer-read-only (error "The buffer is read-only"))
+              ((not (ghostline-edit--current-p document (plist-get identifier :version)))
+               (error "The buffer has changed"))))
+      (ghostline-edit--apply (plist-get change :edits)))))
+
+(defun ghostline-edit--rename (workspace change)
+  "Move the file of WORKSPACE in CHANGE, and its buffer."
+  (let* ((old (ghostline-workspace-file workspace (plist-get change :oldUri)))
+         (new (ghostline-workspace-file workspace (plist-get change :newUri)))
+         (moves (cl-loop for buffer in (buffer-list)
+                         for file = (buffer-local-value 'buffer-file-truename buffer)
+                         for name = (and file (expand-file-name file))
+                         when (and name (string-prefix-p (concat old "/") (concat name "/")))
+                         collect (cons buffer (concat new (substring name (length old)))))))
+    (when (or (file-exists-p old) (not moves))
+      (rename-file old new))
+    (pcase-dolist (`(,buffer . ,file) moves)
+      (with-current-buffer buffer
+        (set-visited-file-name file 'no-query 'along-with-file)))))
+
+(defun ghostline-edit--delete (workspace change)
+  "Delete the file of WORKSPACE in CHANGE, and kill its buffer."
+  (let* ((file (ghostline-workspace-file workspace (plist-get change :uri)))
+         (buffer (unless (file-symlink-p file) (find-buffer-visiting file))))
+    (when (and buffer (buffer-modified-p buffer))
+      (error "The buffer has unsaved changes"))
+    (if (file-directory-p file)
+        (delete-directory file)
+      (delete-file file))
+    (when buffer
+      (kill-buffer buffer))))
+
+(cl-defmethod ghostline-handle (workspace (_method (eql 'workspace/applyEdit)) params)
+  "Apply the edit in PARAMS to WORKSPACE, or say why not."
+  (prog1 (condition-case failure
+             (ghostline-sync-unasked
+               (seq-doseq (change (plist-get (plist-get params :edit) :documentChanges))
+                 (pcase-exhaustive (plist-get change :kind)
+                   ('nil (ghostline-edit--text workspace change))
+                   ("rename" (ghostline-edit--rename workspace change))
+                   ("delete" (ghostline-edit--delete workspace change))))
+               '(:applied t))
+           (inhibited-interaction
+            '(:applied :json-false :failureReason "Emacs has to ask first: is the file open in another Emacs?"))
+           (error (list :applied :json-false :failureReason (error-message-string failure))))
+    (ghostline-sync-flush workspace)))
+
+(defun ghostline-edit--save (workspace identifier)
+  "Save the document of WORKSPACE with IDENTIFIER, if it is still at that version.
+Return non-nil if the disk now has it."
+  (with-current-buffer (ghostline-sync-visit workspace (plist-get identifier :uri))
+    (when-let* ((document (ghostline-sync-document workspace))
+                ((ghostline-edit--current-p document (plist-get identifier :version)))
+                ((verify-visited-file-modtime)))
+      ;; No formatter: the model would have to learn the file again.
+      (let ((before-save-hook nil)
+            (require-final-newline nil))
+        (ghostline-sync-unasked (save-buffer)))
+      (not (buffer-modified-p)))))
+
+(cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/save)) params)
+  "Save the documents of WORKSPACE that PARAMS name, and list those saved."
+  (list :saved (cl-loop for identifier across (plist-get params :documents)
+                        when (with-demoted-errors "Ghostline could not save a file: %S"
+                               (ghostline-edit--save workspace identifier))
+                        collect (plist-get identifier :uri) into saved
+                        finally return (vconcat saved))))
+
+(cl-defmethod ghostline-handle (workspace (_method (eql 'window/showDocument)) params)
+  "Show the file of WORKSPACE that PARAMS name."
+  (let ((file-p (string-prefix-p "file://" (plist-get params :uri))))
+    (when file-p
+      (funcall (if (ghostline-true-p (plist-get params :takeFocus)) #'pop-to-buffer #'display-buffer)
+               (ghostline-sync-visit workspace (plist-get params :uri))))
+    (list :success (ghostline-boolean file-p))))
+
+(provide 'ghostline-edit)
+;;; ghostline-edit.el ends here

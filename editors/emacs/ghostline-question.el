@@ -1,0 +1,259 @@
+;;; ghostline-question.el --- Put the server's questions to the user  -*- lexical-binding: t; -*-
+
+;;; Commentary:
+
+;; An approval can come while the user types, so it shows in a window that is
+;; not selected and waits there.  A choice or a text follows the user's own
+;; command, so it takes the keyboard.
+
+;;; Code:
+
+(require 'ghostline-connection)
+(require 'map)
+
+(defcustom ghostline-question-display-action
+  '((display-buffer-reuse-window display-buffer-in-side-window)
+    (side . bottom) (window-height . ghostline-question-fit))
+  "Where reviews and approvals show, as an action for `display-buffer'."
+  :type 'sexp
+  :risky t
+  :group 'ghostline)
+
+(defvar-local ghostline-question nil
+  "The parameters of the question or review in this buffer.")
+
+(defvar-local ghostline-question-keys nil
+  "What this buffer's keys do, as a list of (KEY LABEL).")
+
+(defvar-local ghostline-question-decide-function nil
+  "A function that accepts all of this buffer's question, or with nil rejects it.")
+
+(defvar-local ghostline-question--origin nil
+  "The window that the user left to answer.")
+
+(defun ghostline-question-fit (window)
+  "Fit WINDOW to its text, up to half of the frame."
+  (fit-window-to-buffer window (/ (frame-height) 2) 4))
+
+(defun ghostline-question--footer ()
+  "Return a question's mode line: its keys, or how to get to them."
+  (if (mode-line-window-selected-p)
+      (mapconcat (pcase-lambda (`(,key ,label))
+                   (concat " " (propertize key 'face 'bold) " " (ghostline-literal label)))
+                 ghostline-question-keys " ")
+    (substitute-command-keys
+     " \\[ghostline-review] go here  \\[ghostline-accept] accept  \\[ghostline-reject] reject")))
+
+(defun ghostline-question-show (buffer &optional select)
+  "Show the question in BUFFER.  With SELECT, go there until it is answered."
+  (let ((window (display-buffer buffer ghostline-question-display-action)))
+    (when (and select window (not (eq window (selected-window))))
+      (with-current-buffer buffer
+        (setq ghostline-question--origin (selected-window)))
+      (select-window window))))
+
+(defun ghostline-question-open (workspace params name mode draw)
+  "Return a new buffer for the question PARAMS from WORKSPACE.
+It has NAME and the major MODE, and is filled by calling DRAW."
+  (with-current-buffer (ghostline-workspace-buffer workspace name mode)
+    (setq ghostline-question params
+          header-line-format (concat " " (propertize (ghostline-literal (plist-get params :title)) 'face 'bold))
+          mode-line-format '(:eval (ghostline-question--footer)))
+    (with-silent-modifications (save-excursion (funcall draw)))
+    (add-hook 'kill-buffer-hook #'ghostline-question--dismiss nil t)
+    (cl-callf append (ghostline-workspace-questions workspace) (list (current-buffer)))
+    (current-buffer)))
+
+(defun ghostline-question-offer (workspace)
+  "Show the oldest question of WORKSPACE, unless the user is answering one."
+  (let ((questions (ghostline-workspace-questions workspace)))
+    (when (and questions (not (memq (window-buffer) questions)))
+      (ghostline-question-show (car questions)))))
+
+(defun ghostline-question-hide ()
+  "Put this question away for later, and go back to where you were."
+  (interactive)
+  (let ((origin (and (eq (window-buffer) (current-buffer)) ghostline-question--origin)))
+    (save-current-buffer
+      (dolist (window (get-buffer-window-list nil nil t))
+        (if (window-parameter window 'window-side) (delete-window window) (quit-restore-window window)))
+      (when (window-live-p origin)
+        (select-window origin)))))
+
+(defun ghostline-question--close (buffer)
+  "Take the question in BUFFER off the screen for good, and offer the next."
+  (with-current-buffer buffer
+    (let ((workspace ghostline-workspace))
+      (cl-callf2 delq buffer (ghostline-workspace-questions workspace))
+      (remove-hook 'kill-buffer-hook #'ghostline-question--dismiss t)
+      (when (and (buffer-modified-p) (not buffer-read-only))
+        (kill-new (buffer-string)))
+      (ghostline-question-hide)
+      (kill-buffer buffer)
+      (ghostline-question-offer workspace))))
+
+(defun ghostline-question--send (answer)
+  "Send the plist ANSWER to this buffer's question."
+  (ghostline-connection-execute ghostline-workspace "ghostline.answer"
+                                `(:id ,(plist-get ghostline-question :id) ,@answer)))
+
+(defun ghostline-question--dismiss ()
+  "Tell the server that this buffer's question will get no answer."
+  (cl-callf2 delq (current-buffer) (ghostline-workspace-questions ghostline-workspace))
+  (ghostline-question--send nil))
+
+(defun ghostline-question-answer (&rest answer)
+  "Send the plist ANSWER to this buffer's question, and close it."
+  (let ((buffer (current-buffer)))
+    (ghostline-question--send answer)
+    (when (buffer-live-p buffer)
+      (ghostline-question--close buffer))))
+
+(defun ghostline-question-read-reason ()
+  "Read why this buffer's question is rejected."
+  (let* ((buffer (current-buffer))
+         (reason (read-string "Tell the model why: ")))
+    (unless (buffer-live-p buffer)
+      (user-error "Ghostline no longer waits for this answer"))
+    reason))
+
+;;;; Approvals
+
+(defun ghostline-question--choose (index &optional reason)
+  "Answer this approval with the choice at INDEX, and perhaps a REASON."
+  (ghostline-question-answer :choice (aref (plist-get ghostline-question :choices) index) :text reason))
+
+(define-derived-mode ghostline-approval-mode special-mode "Ghostline approval"
+  "Major mode for something that Ghostline asks leave to do."
+  :interactive nil
+  (setq-local word-wrap t truncate-lines nil)
+  (setq ghostline-question-decide-function (lambda (accept) (ghostline-question--choose (if accept 1 0)))))
+
+(defun ghostline-question--draw-approval ()
+  "Insert this buffer's approval, with a key and a button for each choice."
+  (pcase-let (((map :title :detail :choices) ghostline-question)
+              (map (make-composed-keymap nil (current-local-map))))
+    (cl-flet ((offer (key label action)
+                (keymap-set map key (lambda () (interactive) (funcall action)))
+                (insert (propertize key 'face 'help-key-binding) " "
+                        (buttonize label (lambda (_) (funcall action))) "   ")))
+      ;; The header line is cut at the window's edge, and nothing may be approved unseen.
+      (insert (propertize title 'face 'bold) "\n")
+      (unless (string-blank-p detail)
+        (insert (string-trim-right detail) "\n"))
+      (cl-loop for index from 1 below (min (length choices) 10)
+               do (offer (if (= index 1) "a" (number-to-string index)) (aref choices index)
+                         (apply-partially #'ghostline-question--choose index)))
+      (offer "r" (aref choices 0) (lambda () (ghostline-question--choose 0)))
+      (offer "w" "Reject and say why" (lambda () (ghostline-question--choose 0 (ghostline-question-read-reason)))))
+    (keymap-set map "q" #'ghostline-question-hide)
+    (use-local-map map)
+    (setq header-line-format nil
+          ghostline-question-keys `(("a" ,(downcase (aref choices 1))) ("r" "reject") ("w" "say why") ("q" "later")))))
+
+;;;; Texts
+
+(defun ghostline-text-send ()
+  "Give Ghostline this text."
+  (interactive nil ghostline-text-mode)
+  (set-buffer-modified-p nil)
+  (ghostline-question-answer :text (ghostline-sync-text)))
+
+(defun ghostline-text-cancel ()
+  "Give Ghostline no text, and put what you wrote in the kill ring."
+  (interactive nil ghostline-text-mode)
+  (ghostline-question-answer))
+
+(defvar-keymap ghostline-text-mode-map
+  "C-c C-c" #'ghostline-text-send
+  "C-c C-k" #'ghostline-text-cancel)
+
+(define-derived-mode ghostline-text-mode text-mode "Ghostline text"
+  "Major mode for a text that Ghostline asks you to edit, such as a plan."
+  :interactive nil
+  (setq ghostline-question-keys '(("C-c C-c" "send") ("C-c C-k" "cancel"))
+        ghostline-question-decide-function
+        (lambda (accept) (if accept (ghostline-text-send) (ghostline-text-cancel)))))
+
+;;;; The minibuffer
+
+(defvar ghostline-question--reading nil
+  "The workspace and id of the question in the minibuffer.")
+
+(defun ghostline-question-pick (title choices)
+  "Read one of the strings CHOICES after TITLE.  They show at once, in order."
+  (let ((completion-ignore-case t))
+    (minibuffer-with-setup-hook
+        (:append (lambda ()
+                   (unless (or (bound-and-true-p icomplete-mode) (bound-and-true-p vertico-mode))
+                     (minibuffer-completion-help))))
+      (dlet ((completions-format 'one-column)
+             (minibuffer-visible-completions t))
+        (completing-read (concat (string-trim-right title "[: ]+") (if (string-suffix-p "?" title) " " ": "))
+                         (lambda (text predicate action)
+                           (if (eq action 'metadata)
+                               '(metadata (category . ghostline-choice) (display-sort-function . identity)
+                                          (cycle-sort-function . identity))
+                             (complete-with-action action choices text predicate)))
+                         nil t)))))
+
+(add-to-list 'completion-category-defaults '(ghostline-choice (styles basic substring)))
+
+(defun ghostline-question-when-free (function)
+  "Call FUNCTION as soon as the minibuffer is free.
+Messages from the server are handled meanwhile."
+  (run-with-timer (if (active-minibuffer-window) 0.2 0) nil
+                  (lambda ()
+                    (if (active-minibuffer-window)
+                        (ghostline-question-when-free function)
+                      (let ((inhibit-quit nil))
+                        (condition-case nil (funcall function) (quit nil)))))))
+
+(defun ghostline-question--read (workspace params)
+  "Read the answer to the question PARAMS from WORKSPACE.  Quitting dismisses it."
+  (pcase-let* (((map :id :kind :title :detail :choices) params)
+               (connection (ghostline-workspace-connection workspace))
+               (ghostline-question--reading (cons workspace id))
+               (answer nil))
+    (unwind-protect
+        (setq answer (cond (noninteractive nil)
+                           ((equal kind "text")
+                            (list :text (read-string (concat (string-trim-right title "[: ]+") ": ") detail)))
+                           (t (let ((choice (ghostline-question-pick title (append choices nil))))
+                                (unless (string-empty-p choice) (list :choice choice))))))
+      (when (and connection ghostline-question--reading)
+        (ghostline-connection-execute workspace "ghostline.answer" `(:id ,id ,@answer))))))
+
+(defun ghostline-question--withdraw (workspace &optional id)
+  "Close the question ID of WORKSPACE, or all of its questions."
+  (dolist (buffer (copy-sequence (ghostline-workspace-questions workspace)))
+    (when (member id (list nil (plist-get (buffer-local-value 'ghostline-question buffer) :id)))
+      (ghostline-question--close buffer)))
+  (when (and (eq workspace (car ghostline-question--reading))
+             (member id (list nil (cdr ghostline-question--reading))))
+    (setq ghostline-question--reading nil)
+    (run-with-timer 0 nil (lambda () (when (active-minibuffer-window) (abort-recursive-edit))))))
+
+(cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/question)) params)
+  "Put the question PARAMS from WORKSPACE to the user."
+  (pcase-let (((map :kind :detail) params))
+    (cond ((equal kind "approval")
+           (ghostline-question-open workspace params "ghostline approval" #'ghostline-approval-mode
+                                    #'ghostline-question--draw-approval)
+           (ghostline-question-offer workspace))
+          ((and (equal kind "text") (string-search "\n" detail))
+           (ghostline-question-show
+            (ghostline-question-open workspace params "ghostline text" #'ghostline-text-mode
+                                     (lambda () (insert detail)))
+            'select))
+          (t (ghostline-question-when-free (lambda () (ghostline-question--read workspace params)))))))
+
+(cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/closed)) params)
+  "Close the question of WORKSPACE that PARAMS name."
+  (ghostline-question--withdraw workspace (plist-get params :id)))
+
+(add-hook 'ghostline-connection-lost-functions
+          (lambda (workspace _complaint) (ghostline-question--withdraw workspace)))
+
+(provide 'ghostline-question)
+;;; ghostline-question.el ends here

@@ -1,0 +1,175 @@
+;;; ghostline-review.el --- Review a change hunk by hunk  -*- lexical-binding: t; -*-
+
+;;; Commentary:
+
+;; A review is a `diff-mode' buffer that collects a verdict for each hunk, and
+;; answers when it has them all.  Only the server changes the file.
+
+;;; Code:
+
+(require 'diff-mode)
+(require 'ghostline-markdown)
+(require 'ghostline-question)
+
+(defvar-local ghostline-review--hunks nil
+  "An overlay for each hunk, in order.  It holds the verdict and the reason.")
+
+(defvar-keymap ghostline-review-mode-map
+  "a" #'ghostline-review-accept
+  "r" #'ghostline-review-reject
+  "w" #'ghostline-review-reject-with-reason
+  "A" #'ghostline-review-accept-all
+  "R" #'ghostline-review-reject-all
+  "!" #'ghostline-review-accept-run
+  "n" #'ghostline-review-next
+  "p" #'ghostline-review-previous
+  "RET" #'ghostline-review-visit
+  "q" #'ghostline-question-hide)
+
+;; Without `diff-mode-map', whose commands would patch the file themselves.
+(set-keymap-parent ghostline-review-mode-map special-mode-map)
+
+(define-derived-mode ghostline-review-mode diff-mode "Ghostline review"
+  "Major mode for a change that waits for your verdict."
+  :interactive nil
+  (setq buffer-read-only t
+        minor-mode-overriding-map-alist nil
+        ghostline-question-decide-function #'ghostline-review--decide-rest
+        ghostline-question-keys '(("a" "accept") ("r" "reject") ("w" "say why") ("A/R" "all")
+                                  ("!" "whole run") ("n/p" "move") ("q" "later")))
+  (setq-local diff-font-lock-syntax 'hunk-only
+              diff-font-lock-prettify nil))
+
+(defun ghostline-review--verdict (hunk)
+  "Return `accepted', `rejected' or nil for HUNK."
+  (overlay-get hunk 'ghostline-verdict))
+
+(defun ghostline-review--label (hunk)
+  "Show the number and the verdict of HUNK at its head."
+  (let ((applied (ghostline-true-p (plist-get ghostline-question :applied)))
+        (reason (overlay-get hunk 'ghostline-reason)))
+    (overlay-put hunk 'face (when (eq (ghostline-review--verdict hunk) 'rejected) '(shadow (:strike-through t))))
+    (overlay-put hunk 'before-string
+                 (concat (propertize (format "%d/%d " (1+ (cl-position hunk ghostline-review--hunks))
+                                             (length ghostline-review--hunks))
+                                     'face 'bold)
+                         (pcase (ghostline-review--verdict hunk)
+                           ('accepted (propertize (if applied "✓ keep " "✓ accepted ") 'face 'success))
+                           ('rejected (propertize (concat (if applied "✗ revert" "✗ rejected")
+                                                          (when reason (concat ": " reason)) " ")
+                                                  'face 'error)))))))
+
+(defun ghostline-review--file ()
+  "Return the file under review."
+  (ghostline-workspace-file ghostline-workspace (plist-get ghostline-question :uri)))
+
+(defun ghostline-review--draw ()
+  "Insert the hunks of this buffer's review."
+  ;; Hidden, as the title names the file; `diff-mode' finds the language by it.
+  (let ((name (string-replace "\n" " " (file-name-nondirectory (ghostline-review--file)))))
+    (insert (format "--- %s\n+++ %s\n" name name))
+    (overlay-put (make-overlay (point-min) (point)) 'invisible t))
+  (setq ghostline-review--hunks
+        (seq-map (lambda (hunk)
+                   (let ((start (point)))
+                     (insert (plist-get hunk :diff))
+                     (unless (bolp) (insert "\n"))
+                     (make-overlay start (point))))
+                 (plist-get ghostline-question :hunks)))
+  (mapc #'ghostline-review--label ghostline-review--hunks))
+
+(defun ghostline-review--index ()
+  "Return the index of the hunk at point."
+  (or (cl-position-if (lambda (hunk) (<= (overlay-start hunk) (point))) ghostline-review--hunks :from-end t) 0))
+
+(defun ghostline-review--go (hunk)
+  "Move to HUNK, and scroll if some of it is out of sight."
+  (goto-char (overlay-start hunk))
+  (when (and (eq (window-buffer) (current-buffer)) (not (pos-visible-in-window-p (1- (overlay-end hunk)))))
+    (recenter 0)))
+
+(defun ghostline-review--finish (&optional rest)
+  "Send the verdicts.  With REST, accept the rest of the run unasked."
+  (let ((reasons (make-hash-table :test #'equal)))
+    (cl-loop for hunk in ghostline-review--hunks for index from 0
+             when (eq (ghostline-review--verdict hunk) 'accepted) collect index into accepted
+             when (overlay-get hunk 'ghostline-reason) do (puthash (number-to-string index) it reasons)
+             finally (ghostline-question-answer :accepted (vconcat accepted) :reasons reasons :rest rest))))
+
+(defun ghostline-review--decide (verdict &optional reason)
+  "Give the hunk at point VERDICT and REASON, then move on or finish."
+  (let ((ahead (nthcdr (ghostline-review--index) ghostline-review--hunks)))
+    (when-let* ((hunk (car ahead)))
+      (overlay-put hunk 'ghostline-verdict verdict)
+      (overlay-put hunk 'ghostline-reason reason)
+      (ghostline-review--label hunk))
+    (if-let* ((next (cl-find-if-not #'ghostline-review--verdict (append ahead ghostline-review--hunks))))
+        (ghostline-review--go next)
+      (ghostline-review--finish))))
+
+(defun ghostline-review--decide-rest (accept &optional rest)
+  "ACCEPT or reject the undecided hunks, and finish with REST."
+  (dolist (hunk (cl-remove-if #'ghostline-review--verdict ghostline-review--hunks))
+    (overlay-put hunk 'ghostline-verdict (if accept 'accepted 'rejected)))
+  (ghostline-review--finish rest))
+
+(defun ghostline-review-accept ()
+  "Accept the hunk at point."
+  (interactive nil ghostline-review-mode)
+  (ghostline-review--decide 'accepted))
+
+(defun ghostline-review-reject ()
+  "Reject the hunk at point."
+  (interactive nil ghostline-review-mode)
+  (ghostline-review--decide 'rejected))
+
+(defun ghostline-review-reject-with-reason (reason)
+  "Reject the hunk at point, and tell the model the REASON."
+  (interactive (list (ghostline-question-read-reason)) ghostline-review-mode)
+  (ghostline-review--decide 'rejected (unless (string-blank-p reason) reason)))
+
+(defun ghostline-review-accept-all ()
+  "Accept every hunk that has no verdict yet."
+  (interactive nil ghostline-review-mode)
+  (ghostline-review--decide-rest t))
+
+(defun ghostline-review-reject-all ()
+  "Reject every hunk that has no verdict yet."
+  (interactive nil ghostline-review-mode)
+  (ghostline-review--decide-rest nil))
+
+(defun ghostline-review-accept-run ()
+  "Accept every hunk that has no verdict yet, and the rest of the run unasked."
+  (interactive nil ghostline-review-mode)
+  (ghostline-review--decide-rest t t))
+
+(defun ghostline-review-next (count)
+  "Move COUNT hunks on."
+  (interactive "p" ghostline-review-mode)
+  (when ghostline-review--hunks
+    (ghostline-review--go (nth (mod (+ (ghostline-review--index) count) (length ghostline-review--hunks))
+                               ghostline-review--hunks))))
+
+(defun ghostline-review-previous (count)
+  "Move COUNT hunks back."
+  (interactive "p" ghostline-review-mode)
+  (ghostline-review-next (- count)))
+
+(defun ghostline-review-visit ()
+  "Go to this hunk's place in the file."
+  (interactive nil ghostline-review-mode)
+  (pcase-let* (((map :hunks :applied) ghostline-question)
+               (hunk (nth (ghostline-review--index) (append hunks nil))))
+    (ghostline-markdown-visit
+     (ghostline-review--file)
+     (and hunk (1+ (plist-get hunk (if (ghostline-true-p applied) :newStart :oldStart)))))))
+
+(cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/review)) params)
+  "Show the review PARAMS from WORKSPACE, and leave the keyboard where it is."
+  (with-current-buffer (ghostline-question-open workspace params "ghostline review"
+                                                #'ghostline-review-mode #'ghostline-review--draw)
+    (forward-line 2))
+  (ghostline-question-offer workspace))
+
+(provide 'ghostline-review)
+;;; ghostline-review.el ends here
