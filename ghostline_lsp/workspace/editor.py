@@ -1,8 +1,11 @@
 """The seam between the workspace and whatever holds the text: an editor's buffers, or the disk."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
+
+from ghostline_lsp.workspace.buffer import Buffer
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,9 +18,67 @@ class Diagnostic:
     source: str = ""
 
 
+@dataclass(frozen=True)
+class Applied:
+    confirmed: bool = True
+    garbled: bool = False
+    """It seems to have hit the wrong lines, because of typing that the editor had not yet sent."""
+
+
+@dataclass(frozen=True)
+class Stale:
+    """Certainly not applied, because the text had moved on."""
+
+
+@dataclass(frozen=True)
+class Refused:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Displaced:
+    """Applied to a newer text than it was made for, turning `before` into `after`."""
+
+    before: str
+    after: str
+
+
+Outcome = Applied | Stale | Refused | Displaced
+
+
 class Editor(Protocol):
+    @property
+    def can_save(self) -> bool: ...
+
     def open_paths(self) -> list[Path]:
         """The files that have a buffer, the most recently touched first."""
 
+    def buffer(self, path: Path) -> Buffer | None:
+        """None when the disk is the truth."""
+
     def diagnostics(self, path: Path | None = None) -> list[Diagnostic]:
         """What the user's other language servers last reported, for one file or for all."""
+
+    async def flush(self) -> None:
+        """Catch up with typing that has not been reported, where the editor allows."""
+
+    async def load(self, path: Path) -> None:
+        """Have the editor report the text that it would apply an edit to."""
+
+    async def apply(self, path: Path, before: str | None, after: str) -> Outcome:
+        """Change a file whose text is `before`, or create it if that is None."""
+
+    def can_move(self, path: Path) -> bool:
+        """Whether renaming or deleting this leaves no buffer behind."""
+
+    async def rename(self, old: Path, new: Path) -> None:
+        """Raises `GhostlineError` unless it happened."""
+
+    async def delete(self, path: Path) -> None:
+        """Raises `GhostlineError` unless it happened."""
+
+    async def save(self, paths: Sequence[Path]) -> None:
+        """Save those that the user has not typed in since they were last reported."""
+
+    async def recheck(self, path: Path, seconds: float) -> None:
+        """Wait at most so long for `diagnostics` to reflect the last edit."""

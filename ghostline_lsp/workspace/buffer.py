@@ -1,0 +1,114 @@
+"""A file's text in an editor, and how it stands to the disk. LSP has no dirty flag, so it is worked out."""
+
+from pathlib import Path
+
+from ghostline_lsp.workspace.diff import with_ends_of
+from ghostline_lsp.workspace.encoding import Encoding, NotText, Stamp, decode, read_bytes, stamp
+from ghostline_lsp.workspace.merge import merge
+from ghostline_lsp.workspace.text import same_text
+
+LOST = "\ufffd"
+
+
+class Buffer:
+    """Reads its file only when that has changed. None, for a text, stands for no file."""
+
+    def __init__(self, path: Path, text: str, version: int | None) -> None:
+        self.path = path
+        self.version = version
+        """None when the editor does not report on this buffer."""
+        self.encoding = Encoding()
+        self.unconfirmed: str | None = None
+        """What it holds if the last edit arrived."""
+        self.doubtful = False
+        """That edit may have been declined."""
+        self.outdated = False
+        """The file changed under it, so its editor would not save it without a question."""
+        self.binary = False
+        self._reported = text
+        self._agents: str | None = None
+        self._disk: str | None = None
+        self._stamp: Stamp = object()
+        self._reconciled: tuple[tuple[str | None, ...], str] = ((), "")
+        self._read_disk()
+        self._base = self._disk
+
+    @property
+    def held(self) -> str:
+        """The text that an edit's line numbers refer to."""
+        return self._reported if self.unconfirmed is None else self.unconfirmed
+
+    @property
+    def disk(self) -> str | None:
+        self._refresh()
+        return self._disk
+
+    @property
+    def text(self) -> str | None:
+        """The truth: what it holds, with whatever has changed on the disk under it."""
+        disk, base, held = self.disk, self._base, self.held
+        if disk is None:
+            return None if same_text(held, base or "") else held
+        if disk == base:
+            return held
+        if self._reconciled[0] != (base, held, disk):
+            text = disk if same_text(held, base or "") else merge(base or "", held, disk).text
+            self._reconciled = ((base, held, disk), with_ends_of(held, text))
+        return self._reconciled[1]
+
+    @property
+    def unsaved(self) -> bool:
+        return not self.binary and not same_text(self.text, self._disk)
+
+    @property
+    def has_typing(self) -> bool:
+        """Whether any of what is unsaved is the user's."""
+        return self.unsaved and not same_text(self.text, self._agents)
+
+    @property
+    def lossy(self) -> bool:
+        """The editor could not decode the file, and would write its replacement marks over the bytes."""
+        return LOST in self.held and self.encoding.codec != "utf-8" and LOST not in (self.disk or "")
+
+    @property
+    def overtaken(self) -> bool:
+        """The file has been written since this buffer was loaded or saved."""
+        return self.disk != self._base
+
+    def report(self, text: str, version: int | None) -> None:
+        """The editor's word, which ends any doubt."""
+        self._reported, self.version = text, version
+        self.unconfirmed, self.doubtful = None, False
+        self._refresh()
+
+    def saved(self) -> None:
+        if self.overtaken:
+            self._base = self.held  # If the disk differs, a formatter has been there since.
+        self.outdated = False
+
+    def edited(self, before: str | None, after: str, *, onto_typing: bool, disk: str | None) -> None:
+        """The agent's edit arrived, and with it the changes of the file, which held `disk`."""
+        clean = same_text(before, disk) or same_text(before, self._agents)
+        self._agents = after if clean and not onto_typing else None
+        if disk is not None and disk != self._base and disk == self.disk:
+            self._base, self.outdated = disk, True
+
+    def removed(self) -> None:
+        """The file is gone, and what the editor still shows is no longer wanted."""
+        self._base = self.held
+
+    def _refresh(self) -> None:
+        self._read_disk()
+        if self._disk != self._base and same_text(self._disk, self.held) and self.version is not None:
+            self._base, self.outdated = self._disk, False
+
+    def _read_disk(self) -> None:
+        if (now := stamp(self.path)) == self._stamp:
+            return
+        self._stamp, self.binary = now, False
+        try:
+            self._disk, self.encoding = decode(read_bytes(self.path, ""), "", self.held)
+        except NotText:
+            self._disk, self.binary = "", True
+        except OSError:
+            self._disk = None

@@ -1,0 +1,120 @@
+"""Between a file's bytes and its text, so that whatever an edit does not touch comes back the same."""
+
+import codecs
+import os
+import re
+import stat
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from ghostline_lsp.errors import GhostlineError
+
+MAX_FILE_BYTES = 32 * 1024 * 1024
+CLOCK_TICK_NS = 20_000_000
+
+BOMS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+WESTERN = ("cp1252", "latin_1")
+OTHER_SCRIPTS = ("cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251", "koi8_r", "cp1253")
+
+Stamp = object
+"""Equal to an earlier one only if the file has not changed since."""
+
+
+class NotText(GhostlineError):
+    """Binary, too large, or not a regular file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    codec: str = "utf-8"
+    bom: bytes = b""
+    certain: bool = True
+
+    def encode(self, text: str) -> bytes:
+        return self.bom + (text.removeprefix("\ufeff") if self.bom else text).encode(self.codec)
+
+    def unwritable(self, text: str, known: str) -> str:
+        """A character of `text` that has no certain bytes, or "". Those of the file, `known`, have."""
+        if not self.certain:
+            return min((char for char in set(text) - set(known) if not char.isascii()), default="")
+        try:
+            self.encode(text)
+        except UnicodeEncodeError as error:
+            return error.object[error.start]
+        return ""
+
+
+def decode(data: bytes, name: str, shown: str | None = None) -> tuple[str, Encoding]:
+    """`shown` is an editor's text for the same file, which settles a legacy encoding."""
+    for bom, codec in BOMS:
+        if data.startswith(bom) and (text := _round_trip(data[len(bom) :], codec)) is not None:
+            return text, Encoding(codec, bom)
+    if b"\0" in data:
+        raise NotText(f"{name} is a binary file (or UTF-16 without a BOM), so it cannot be read or edited.")
+    try:
+        return data.decode(), Encoding()
+    except UnicodeDecodeError:
+        return _decode_legacy(data, shown)
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    status = path.stat()
+    if stat.S_ISDIR(status.st_mode):
+        raise NotText(f"{name} is a folder, not a file.")
+    if not stat.S_ISREG(status.st_mode):
+        raise NotText(f"{name} is not a regular file.")
+    if status.st_size > MAX_FILE_BYTES:
+        raise NotText(f"{name} is larger than {MAX_FILE_BYTES >> 20} MB, the limit. Use a command on it.")
+    return path.read_bytes()
+
+
+def read_text(path: Path) -> str:
+    """Blocks. Raises `OSError` or `NotText`."""
+    return decode(read_bytes(path, path.name), path.name)[0]
+
+
+def stamp(path: Path) -> Stamp:
+    try:
+        status = os.stat(path)  # noqa: PTH116 - twice as fast, and this runs for many files a round
+    except OSError:
+        return None
+    if 0 <= time.time_ns() - status.st_mtime_ns < CLOCK_TICK_NS:
+        return object()  # A second write in the same tick would leave no trace.
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def _decode_legacy(data: bytes, shown: str | None) -> tuple[str, Encoding]:
+    if shown and (telling := {line for line in shown.splitlines() if not line.isascii()}):
+        for codec in (*WESTERN, *OTHER_SCRIPTS, "cp1250"):
+            if (text := _round_trip(data, codec)) and telling.issuperset(
+                line for line in text.splitlines() if not line.isascii()
+            ):
+                return text, Encoding(codec)
+    for codec in (*_guess(data), "cp1252"):
+        if text := _round_trip(data, codec):
+            return text, Encoding(codec, certain=False)
+    return data.decode("latin_1"), Encoding("latin_1", certain=False)
+
+
+def _guess(data: bytes) -> list[str]:
+    # Accents stand alone among ASCII letters, and a detector takes them for anything.
+    if not re.search(rb"[\x80-\xff]{3}", data):
+        return []
+    from charset_normalizer import from_bytes
+
+    return [match.encoding for match in from_bytes(data, cp_isolation=[*OTHER_SCRIPTS, *WESTERN])]
+
+
+def _round_trip(data: bytes, codec: str) -> str | None:
+    try:
+        text = data.decode(codec)
+        return text if text.encode(codec) == data else None
+    except UnicodeError:
+        return None

@@ -1,0 +1,15 @@
+"""One spelling for a path, whoever wrote it."""
+
+import os
+import re
+from pathlib import Path
+
+DRIVE = re.compile(r"/?([A-Za-z]):(?:[\\/]|$)")
+
+
+def native(path: str) -> Path:
+    r"""`C:\p\a.txt`, `c:/p/a.txt` and `/c:/p/a.txt` are one absolute path, on every system."""
+    if not (drive := DRIVE.match(path)):
+        return Path(path)
+    rest = path[drive.end() :].replace("\\", "/")
+    return Path(f"{drive[1].upper()}:/{rest}" if os.name == "nt" else f"/{drive[1].lower()}:/{rest}")

@@ -1,0 +1,88 @@
+"""What one agent has been shown of each file, so that it hears of what others change."""
+
+from itertools import islice
+from pathlib import Path
+
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.workspace.merge import merge
+from ghostline_lsp.workspace.patch import Patch, clipped
+from ghostline_lsp.workspace.text import same_text, terminated, with_lf
+from ghostline_lsp.workspace.workspace import Document, Workspace
+
+WATCHED_FILES = 64
+"""The latest ones; watching every file would make each round of a long session slower than the last."""
+MAX_DIFF_CHARS = 2_000
+MAX_NOTICE_CHARS = 8_000
+
+
+class Seen:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._read: dict[Path, str] = {}
+        self._told: dict[Path, Document] = {}
+
+    @property
+    def paths(self) -> list[Path]:
+        return list(self._told)
+
+    def record(self, document: Document) -> None:
+        self._read[document.path] = document.text
+        self._watch(document)
+
+    def base(self, path: Path) -> str | None:
+        """The text that a rewrite starts from: the last read, plus the agent's own edits.
+
+        A notice of changes does not move it, so a model that overlooks one still cannot undo the user's work.
+        """
+        return self._read.get(path)
+
+    def wrote(self, path: Path, before: str | None, after: str) -> None:
+        """The agent changed the file from `before`, which may hold typing that it has not heard of."""
+        if before is None:
+            self.record(Document(path, after))
+            return
+        if (read := self._read.pop(path, None)) is not None:
+            merged = merge(before, read, after)
+            if not merged.conflicts:
+                self._read[path] = merged.text
+        told = self._told.get(path)
+        merged = merge(before, told.text if told else before, after)
+        self._watch(Document(path, after if merged.conflicts else merged.text))
+
+    def moved(self, old: Path, new: Path | None) -> None:
+        """The agent renamed the file, or deleted it."""
+        read, told = self._read.pop(old, None), self._told.pop(old, None)
+        if new and read is not None:
+            self._read[new] = read
+        if new and told:
+            self._watch(Document(new, told.text))
+
+    async def changes(self) -> str:
+        """A short diff of what others have changed since the last call, or ""."""
+        watched = islice(reversed(self._told.values()), WATCHED_FILES)
+        stale = [document for document in watched if not self._workspace.is_current(document)]
+        if not (diffs := "".join([await self._catch_up(document) for document in stale])):
+            return ""
+        return (
+            "These files changed since you saw them (typing, an undo, a formatter or a command). "
+            f"Keep these changes, and do not put back what was removed.\n{clipped(diffs, MAX_NOTICE_CHARS)}"
+        )
+
+    async def _catch_up(self, told: Document) -> str:
+        name = self._workspace.label(told.path)
+        try:
+            now = await self._workspace.find(told.path)
+        except GhostlineError:
+            now = None
+        if now is None:
+            self._told.pop(told.path, None)
+            return f"{name} is gone, or is no longer text.\n"
+        self._told[told.path] = now
+        if same_text(told.text, now.text):
+            return ""
+        patch = Patch(name, terminated(with_lf(told.text)), terminated(with_lf(now.text)))
+        return clipped(patch.unified(context=1), MAX_DIFF_CHARS)
+
+    def _watch(self, document: Document) -> None:
+        self._told.pop(document.path, None)
+        self._told[document.path] = document

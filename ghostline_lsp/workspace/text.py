@@ -1,0 +1,25 @@
+"""Lines and line ends. A line ends at LF: form feeds, U+2028 and a lone CR are text, as editors see them."""
+
+BOM = "\ufeff"
+
+
+def split_lines(text: str) -> list[str]:
+    """The lines, each with its end."""
+    *lines, last = text.split("\n")
+    return [line + "\n" for line in lines] + ([last] if last else [])
+
+
+def with_lf(text: str) -> str:
+    """Without what editors hide or convert: a BOM, and the CR of CRLF."""
+    return text.removeprefix(BOM).replace("\r\n", "\n")
+
+
+def terminated(text: str) -> str:
+    return text if not text or text.endswith("\n") else text + "\n"
+
+
+def same_text(one: str | None, other: str | None) -> bool:
+    """Equal but for line ends, a BOM and the final newline. None stands for no file."""
+    if one is None or other is None or one == other:
+        return one == other
+    return with_lf(one).removesuffix("\n") == with_lf(other).removesuffix("\n")
