@@ -22,6 +22,9 @@ class DiskEditor:
     def diagnostics(self, path: Path | None = None) -> list[Diagnostic]:
         return []
 
+    def saved_since(self, moment: float) -> set[Path]:
+        return set()
+
     async def flush(self) -> None:
         pass
 

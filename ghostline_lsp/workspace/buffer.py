@@ -1,5 +1,6 @@
 """A file's text in an editor, and how it stands to the disk. LSP has no dirty flag, so it is worked out."""
 
+import stat
 from pathlib import Path
 
 from ghostline_lsp.workspace.diff import with_ends_of
@@ -25,7 +26,7 @@ class Buffer:
         self.outdated = False
         """The file changed under it, so its editor would not save it without a question."""
         self.binary = False
-        self._reported = text
+        self.reported = text
         self._agents: str | None = None
         self._disk: str | None = None
         self._stamp: Stamp = object()
@@ -36,7 +37,7 @@ class Buffer:
     @property
     def held(self) -> str:
         """The text that an edit's line numbers refer to."""
-        return self._reported if self.unconfirmed is None else self.unconfirmed
+        return self.reported if self.unconfirmed is None else self.unconfirmed
 
     @property
     def disk(self) -> str | None:
@@ -77,7 +78,7 @@ class Buffer:
 
     def report(self, text: str, version: int | None) -> None:
         """The editor's word, which ends any doubt."""
-        self._reported, self.version = text, version
+        self.reported, self.version = text, version
         self.unconfirmed, self.doubtful = None, False
         self._refresh()
 
@@ -86,11 +87,14 @@ class Buffer:
             self._base = self.held  # If the disk differs, a formatter has been there since.
         self.outdated = False
 
-    def edited(self, before: str | None, after: str, *, onto_typing: bool, disk: str | None) -> None:
-        """The agent's edit arrived, and with it the changes of the file, which held `disk`."""
-        clean = same_text(before, disk) or same_text(before, self._agents)
-        self._agents = after if clean and not onto_typing else None
-        if disk is not None and disk != self._base and disk == self.disk:
+    def disbelieve(self) -> None:
+        """The last edit never arrived."""
+        self.report(self.reported, self.version)
+
+    def edited(self, before: str | None, after: str, disk: str | None) -> None:
+        """The agent's edit was sent, and with it the changes of the file, which held `disk` at the time."""
+        self._agents = after if same_text(before, disk) or same_text(before, self._agents) else None
+        if self.unconfirmed is None and self.overtaken and disk is not None and disk == self._disk:
             self._base, self.outdated = disk, True
 
     def removed(self) -> None:
@@ -112,3 +116,13 @@ class Buffer:
             self._disk, self.binary = "", True
         except OSError:
             self._disk = None
+        if self._disk == "" and _is_mount_point(self.path):
+            self._disk = None
+
+
+def _is_mount_point(path: Path) -> bool:
+    """The sandbox marks with the sticky bit the empty files over which it mounts buffer-only text."""
+    try:
+        return bool(path.stat().st_mode & stat.S_ISVTX)
+    except OSError:
+        return True

@@ -63,7 +63,9 @@ def with_ends_of(model: str, text: str) -> str:
 
     def ended(start: int, end: int, new: Sequence[str]) -> Splice:
         last = min(max(end - 1, 0), len(ends) - 1)
-        return Splice(start, end, [line.replace("\n", ends[min(at, last)]) for at, line in enumerate(new, start)])
+        return Splice(
+            start, end, [line.replace("\n", ends[min(at, last)]) for at, line in enumerate(new, start)]
+        )
 
     changes = splices(split_lines(with_lf(model)), split_lines(text))
     return bom + "".join(spliced(lines, (ended(*change) for change in changes)))

@@ -69,6 +69,14 @@ def present(path: Path) -> bool:
     return os.path.lexists(path)
 
 
+def is_folder(path: Path) -> bool:
+    return path.is_dir()
+
+
+def has_entries(path: Path) -> bool:
+    return path.is_dir() and any(path.iterdir())
+
+
 def _write_new(path: Path, data: bytes, mode: int) -> None:
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         try:

@@ -59,6 +59,9 @@ class Editor(Protocol):
     def diagnostics(self, path: Path | None = None) -> list[Diagnostic]:
         """What the user's other language servers last reported, for one file or for all."""
 
+    def saved_since(self, moment: float) -> set[Path]:
+        """The files saved from a buffer since this `time.monotonic()`."""
+
     async def flush(self) -> None:
         """Catch up with typing that has not been reported, where the editor allows."""
 

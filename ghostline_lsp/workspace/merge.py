@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ghostline_lsp.workspace.diff import Splice, spliced, splices, with_ends_of
 from ghostline_lsp.workspace.text import same_text, split_lines, terminated, with_lf
@@ -86,7 +87,7 @@ def _merge_words(base: str, kept: str, wanted: str) -> str | None:
         if theirs and ours and theirs != ours:
             return None
         changes += theirs or ours
-    for first, second in zip(changes, changes[1:], strict=False):
+    for first, second in pairwise(changes):
         if first.end == second.start and _run_together(old, first, second):
             return None
     text = "".join(spliced(old, changes))

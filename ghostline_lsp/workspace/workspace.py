@@ -37,6 +37,8 @@ class Workspace:
         """The runs that changed files in this process, oldest first."""
         self.in_flight = Lifetime()
         """Owns the changes that an editor has yet to answer, which outlast a cancelled run."""
+        self.reversing = asyncio.Lock()
+        """Held during an undo, so that two cannot reverse the same change."""
         self._locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
     @property

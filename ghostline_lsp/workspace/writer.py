@@ -112,7 +112,9 @@ class Writer:
                     await self.record(Change.of_text(path, before, after))
                     return Landed(before, after, outcome)
                 case Refused(reason):
-                    raise GhostlineError(f"The edit of {self._workspace.label(path)} was not applied: {reason}")
+                    raise GhostlineError(
+                        f"The edit of {self._workspace.label(path)} was not applied: {reason}"
+                    )
                 case Displaced():
                     await self._take_back(path, outcome)
             return None
@@ -197,7 +199,9 @@ async def merge_aside(base: str, live: str, wanted: str) -> Merged:
 
 def describe(conflicts: tuple[Conflict, ...]) -> str:
     parts = (
-        f"Line {each.line + 1} now reads:\n{each.kept}" if each.kept else f"Line {each.line + 1} was removed.\n"
+        f"Line {each.line + 1} now reads:\n{each.kept}"
+        if each.kept
+        else f"Line {each.line + 1} was removed.\n"
         for each in conflicts
     )
     return clipped("".join(parts), 3_000)

@@ -1,0 +1,45 @@
+"""The messages about buffers that a plugin handles. docs/protocol.md is generated from these types."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+
+@dataclass(frozen=True)
+class SyncParams:
+    """A request. Load these files, which may not be on disk yet, and send their didOpen and every unsent
+    didChange. Then answer null."""
+
+    method: ClassVar[str] = "ghostline/sync"
+    uris: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class VersionedUri:
+    uri: str
+    version: int | None
+
+
+@dataclass(frozen=True)
+class SaveParams:
+    """A request. Send unsent changes, and save each document that is still at this version. Answer
+    `{saved: [uri]}`."""
+
+    method: ClassVar[str] = "ghostline/save"
+    documents: tuple[VersionedUri, ...]
+
+
+@dataclass(frozen=True)
+class CheckParams:
+    """A request. Start the file's other checkers if need be, and answer `{checked: true}` if it has any."""
+
+    method: ClassVar[str] = "ghostline/check"
+    uri: str
+
+
+@dataclass(frozen=True)
+class DiagnosticsParams:
+    """A notification from the client: the other servers' LSP diagnostics for a file have changed."""
+
+    method: ClassVar[str] = "ghostline/diagnostics"
+    uri: str
+    diagnostics: tuple[Any, ...]
