@@ -155,3 +155,8 @@ class Request:
     tools: tuple[ToolSpec, ...]
     messages: tuple[Message, ...]
     session_id: str = ""
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which JSON and file names can hold and UTF-8 cannot."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()

@@ -9,20 +9,23 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope, Notice
 from ghostline_lsp.runtime import Runtime
 from ghostline_lsp.user import Question
 
 
-class Command(BaseModel):
+class Named(BaseModel):
     """`ghostline.NAME` over LSP. The docstring, which says what it returns, goes into docs/protocol.md."""
 
     model_config = ConfigDict(
-        alias_generator=to_camel, defer_build=True, extra="forbid", validate_by_name=True
+        alias_generator=to_camel, coerce_numbers_to_str=True, defer_build=True, extra="forbid", validate_by_name=True
     )
 
     command_name: ClassVar[str]
 
+
+class Command(Named):
     @abstractmethod
     async def run(self, runtime: Runtime) -> Any:
         """Returns JSON."""
@@ -45,6 +48,15 @@ class Typed:
         if self.argument:
             return self.argument
         return (await self.runtime.user.ask(Question(title, tuple(choices), kind="pick"))).choice
+
+    async def request(self, title: str, draft: str = "") -> str:
+        """Text from the user, or nothing if they dismiss the question."""
+        return (await self.runtime.user.ask(Question(title, (), draft, "text"))).text or ""
+
+    def current_session(self) -> str:
+        if self.session_id is None:
+            raise GhostlineError("There is no session yet. Ask something, or resume one with /sessions.")
+        return self.session_id
 
 
 @dataclass(frozen=True)

@@ -26,3 +26,7 @@ class Ask:
     attachments: tuple[Attachment, ...] = ()
     mode: Mode | None = None
     strategy: str | None = None
+    comment: str | None = None
+    """The `ghostline: …` comment that this came from. It goes away with the edit."""
+    ticket: int | None = None
+    """Its place among the store's waiting prompts."""

@@ -1,5 +1,6 @@
 """What a tool is, and what it is given to work with."""
 
+import functools
 import inspect
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -46,6 +47,7 @@ class Tool(Arguments):
     """May run beside its neighbours in a reply, as reads always do."""
 
     @classmethod
+    @functools.cache
     def spec(cls) -> ToolSpec:
         schema = cls.model_json_schema()
         description = " ".join(inspect.cleandoc(cls.__doc__ or "").split())

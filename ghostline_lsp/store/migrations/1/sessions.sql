@@ -22,3 +22,16 @@ CREATE TABLE entries (
     body TEXT NOT NULL  -- JSON, in the shape of messages.py
 );
 CREATE INDEX entries_by_session ON entries (session_id);
+
+-- Prompts that were acknowledged and are not yet entries, so that a crash cannot lose them.
+CREATE TABLE waiting (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    text TEXT NOT NULL
+);
+
+-- What the user and the model said, by entry id.
+CREATE VIRTUAL TABLE entry_words USING fts5 (text);
+CREATE TRIGGER forget_words AFTER DELETE ON entries BEGIN
+    DELETE FROM entry_words WHERE rowid = old.id;
+END;

@@ -1,0 +1,41 @@
+"""An agent is a conversation and the tools that it may use."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ghostline_lsp.agent import prompts
+from ghostline_lsp.agent.loop import Until, work
+from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.context.conversation import Conversation
+from ghostline_lsp.context.history import History
+from ghostline_lsp.context.system import compose_system
+from ghostline_lsp.messages import Role, ToolMessage
+from ghostline_lsp.tools.base import Tool
+from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.tools.toolbox import Toolbox
+
+
+@dataclass(frozen=True)
+class Agent:
+    conversation: Conversation
+    toolbox: Toolbox
+
+    @classmethod
+    async def create(
+        cls, scope: Scope, history: History, tools: Iterable[type[Tool]], inbox: deque[Ask], role: Role = "main"
+    ) -> "Agent":
+        toolbox = Toolbox(scope, tools)
+        system = await compose_system(prompts.SYSTEM, scope)
+        return cls(Conversation(scope, history, system, toolbox.specs, prompts.MODES, role, inbox), toolbox)
+
+    async def answer(self, until: Until | None = None) -> str:
+        """Work on what is in the inbox, and return the last reply."""
+        if self.conversation.scope.mode == "edit":
+            until = until or self._edit_is_settled
+        return (await work(self.conversation, self.toolbox, until)).text
+
+    def _edit_is_settled(self, results: Sequence[ToolMessage]) -> bool:
+        return all(result.status != "error" for result in results) and any(
+            self.toolbox.tools[result.name].effect == "edit" for result in results
+        )

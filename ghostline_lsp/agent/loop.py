@@ -1,0 +1,28 @@
+"""The one loop. Retries, budgets, compaction and approvals belong to its collaborators."""
+
+from collections.abc import Callable, Sequence
+
+from ghostline_lsp.agent.repeats import Repeats
+from ghostline_lsp.context.conversation import Conversation
+from ghostline_lsp.errors import LimitReached, RunStopped
+from ghostline_lsp.messages import AssistantMessage, ToolMessage
+from ghostline_lsp.tools.toolbox import Toolbox
+
+Until = Callable[[Sequence[ToolMessage]], bool]
+
+
+async def work(conversation: Conversation, toolbox: Toolbox, until: Until | None = None) -> AssistantMessage:
+    """Go on until the model calls no tool, or `until` is content with a round's results."""
+    rounds = conversation.scope.settings.max_rounds
+    repeats = Repeats(toolbox)
+    for _ in range(rounds):
+        reply = await conversation.next_reply()
+        if reply.stop == "refusal":
+            raise RunStopped(f"The model refused. {reply.text}".strip())
+        if reply.stop == "length" and not reply.calls:
+            raise LimitReached("The reply was cut off at the model's output limit.")
+        results = await toolbox.run_all(reply.calls, conversation.history.append)
+        if not conversation.inbox and (not results or (until and until(results))):
+            return reply
+        conversation.notices += repeats.watch(reply.calls, results)
+    raise LimitReached(f"Stopped after {rounds} rounds (the maxRounds setting).")

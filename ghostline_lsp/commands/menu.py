@@ -1,0 +1,66 @@
+"""Discovering what can be typed: the menu, and completion."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any
+
+from ghostline_lsp.commands import registry
+from ghostline_lsp.commands.base import Command, Slash, Typed
+from ghostline_lsp.context.completion import Completion, complete
+from ghostline_lsp.context.prompts import user_prompts
+from ghostline_lsp.events import to_json
+from ghostline_lsp.lifetime import Lifetime
+from ghostline_lsp.runtime import Run, Runtime
+from ghostline_lsp.safety.gate import Gate
+
+
+async def completions(runtime: Runtime, text: str) -> list[Completion]:
+    """What could follow `text`, the input up to the cursor."""
+    if text.startswith("/") and text.split() == [text]:
+        offered = await _slash_descriptions(runtime)
+        return [
+            Completion(f"/{name}", f"/{name}", 0, "command", description)
+            for name, description in offered.items()
+            if name.startswith(text[1:])
+        ]
+    earlier, newline, line = text.rpartition("\n")
+    gate = Gate(runtime.settings, runtime.workspace, runtime.user, runtime.database, Lifetime(), "", "")
+    found = await complete(runtime.workspace, gate.may_read, line)
+    return [replace(each, start=each.start + len(earlier + newline)) for each in found]
+
+
+class Complete(Command):
+    """Completions of a `/command` or an `@mention` at the end of `text`.
+
+    Returns `[{label, insert, start, kind, detail}]`: `insert` replaces the text from code point `start` on.
+    """
+
+    command_name = "complete"
+    text: str
+
+    async def run(self, runtime: Runtime) -> Any:
+        return to_json(await completions(runtime, self.text))
+
+
+async def _slash_descriptions(runtime: Runtime) -> dict[str, str]:
+    own = await asyncio.to_thread(user_prompts, runtime.workspace.root)
+    built_in = {name: slash.description for name, slash in registry.slashes().items()}
+    return built_in | {prompt.name: prompt.description for prompt in own if prompt.name not in built_in}
+
+
+async def _menu(typed: Typed) -> None:
+    offered = await _slash_descriptions(typed.runtime)
+    choices = [f"/{name}: {description}" for name, description in offered.items() if name not in ("menu", "help")]
+    if choice := await typed.pick("Ghostline", choices):
+        ask = replace(typed.ask, prompt=choice.partition(": ")[0])
+        started = await registry.submit(typed.runtime, ask, typed.session_id)
+        await (started.wait() if isinstance(started, Run) else started)
+
+
+async def _help(typed: Typed) -> None:
+    offered = await _slash_descriptions(typed.runtime)
+    typed.say("\n".join(f"/{name}: {description}" for name, description in offered.items()))
+
+
+COMMANDS = (Complete,)
+SLASHES = (Slash("menu", "Choose from every command", _menu), Slash("help", "List the commands", _help))

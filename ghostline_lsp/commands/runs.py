@@ -1,0 +1,51 @@
+"""Starting and stopping runs."""
+
+from dataclasses import replace
+from typing import get_args
+
+from ghostline_lsp.agent.prompts import CONTINUE
+from ghostline_lsp.commands.base import Command, Slash, Typed
+from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.messages import Mode
+from ghostline_lsp.runtime import Runtime
+
+
+class Cancel(Command):
+    """Stop a session's run, or every run. Returns null once it has stopped."""
+
+    command_name = "cancel"
+    session_id: str | None = None
+
+    async def run(self, runtime: Runtime) -> None:
+        await runtime.cancel(self.session_id)
+
+
+async def _stop(typed: Typed) -> None:
+    await typed.runtime.cancel(typed.session_id)
+
+
+async def _continue(typed: Typed) -> None:
+    runtime = typed.runtime
+    async with runtime.scope(typed.current_session()) as (_, history):
+        mode = history.notes.get("mode", "agent")
+    await (await runtime.ask(Ask(CONTINUE, mode=mode), typed.session_id)).wait()
+
+
+async def _queue(typed: Typed) -> None:
+    ask = replace(typed.ask, prompt=typed.argument or await typed.request("What should wait for this run's end?"))
+    await (await typed.runtime.ask(ask, typed.session_id, queue=True)).wait()
+
+
+async def _mode(typed: Typed) -> None:
+    if mode := await typed.pick(f"Mode (now {typed.runtime.settings.mode})", list(get_args(Mode))):
+        await typed.runtime.override({"mode": mode})
+        typed.say(f"Mode: {mode}.")
+
+
+COMMANDS = (Cancel,)
+SLASHES = (
+    Slash("stop", "Stop the run", _stop),
+    Slash("continue", "Go on after a limit or a stop", _continue),
+    Slash("queue", "Send a message when the run ends", _queue),
+    Slash("mode", "Choose agent, ask, plan or edit", _mode),
+)

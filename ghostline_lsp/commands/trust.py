@@ -1,0 +1,35 @@
+"""Trusting a project's settings."""
+
+import asyncio
+
+from ghostline_lsp.commands.base import Command, Slash, Typed
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.runtime.configuration import PROJECT_FILE
+from ghostline_lsp.safety.trust import ask_trust
+
+
+class Trust(Command):
+    """Show the project's settings file and ask the user to trust it as it is. Returns `{trusted}`."""
+
+    command_name = "trust"
+
+    async def run(self, runtime: Runtime) -> dict[str, bool]:
+        root = runtime.workspace.root
+        try:
+            content = await asyncio.to_thread((root / PROJECT_FILE).read_bytes)
+        except OSError as error:
+            raise GhostlineError(f"Cannot read {root / PROJECT_FILE}: {error.strerror}.") from error
+        why = "It can then choose the model's endpoint, start programs and loosen rules."
+        trusted = await ask_trust(runtime.database, runtime.user, root, PROJECT_FILE, content, why)
+        await runtime.reload()
+        return {"trusted": trusted}
+
+
+async def _trust(typed: Typed) -> None:
+    trusted = (await Trust().run(typed.runtime))["trusted"]
+    typed.say(f"{PROJECT_FILE} is trusted until it changes." if trusted else f"{PROJECT_FILE} is not trusted.")
+
+
+COMMANDS = (Trust,)
+SLASHES = (Slash("trust", "Trust this project's settings", _trust),)

@@ -1,0 +1,66 @@
+"""Everything between the loop and the model: what is said, what goes with it, and making it fit."""
+
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ghostline_lsp.context import sources
+from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.context.compaction import make_room
+from ghostline_lsp.context.history import History
+from ghostline_lsp.errors import ContextOverflow, ModelChanged, RunStopped
+from ghostline_lsp.messages import AssistantMessage, Attachment, Mode, Role, ToolSpec, UserMessage, well_formed
+from ghostline_lsp.tools.scope import Scope
+
+PREPARATIONS = 4
+"""How often one request is prepared anew, after an overflow or a surprise from the model."""
+
+
+@dataclass
+class Conversation:
+    scope: Scope
+    history: History
+    system: str
+    tools: tuple[ToolSpec, ...]
+    mode_notes: Mapping[Mode, str]
+    role: Role = "main"
+    inbox: deque[Ask] = field(default_factory=deque)
+    """What the user has said that the model has not yet heard."""
+    notices: list[Attachment] = field(default_factory=list)
+    """What Ghostline will tell the model at its next step."""
+
+    async def next_reply(self) -> AssistantMessage:
+        scope, problem = self.scope, None
+        for _ in range(PREPARATIONS):
+            await self._prepare(overflowed=isinstance(problem, ContextOverflow))
+            request = self.history.request(scope.session_id)
+            try:
+                reply = await scope.models.respond(request, role=self.role, meter=scope.meter, emit=scope.emit)
+            except (ContextOverflow, ModelChanged) as error:
+                problem = error
+            else:
+                await self.history.append(reply)
+                return reply
+        raise RunStopped(f"{problem} Start a new session, or choose another model.")
+
+    async def _prepare(self, *, overflowed: bool) -> None:
+        model = await self.scope.models.info(self.role)
+        system = f"{self.system}\n\n{model.prompt}" if model.prompt else self.system
+        await self.history.use(system, self.tools, model.name)
+        while self.inbox:
+            await self._hear(self.inbox[0])
+            self.inbox.popleft()
+        if notices := (*self.notices, *await sources.for_step(self.scope, self.history)):
+            self.notices.clear()
+            await self.history.append(UserMessage("", notices))
+        await make_room(self.scope, self.history, self.role, force=overflowed)
+
+    async def _hear(self, ask: Ask) -> None:
+        prompt, attachments = await sources.for_ask(self.scope, ask, self.history)
+        mode = self.scope.mode
+        changed = mode != self.history.notes.get("mode", "agent")
+        if changed:
+            await self.history.note("mode", mode)
+        if changed or mode != "agent":
+            attachments = (*attachments, Attachment("mode", self.mode_notes[mode]))
+        await self.history.append(UserMessage(well_formed(prompt), attachments), ticket=ask.ticket)

@@ -1,0 +1,98 @@
+"""What is sent to the model, derived from what happened."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from ghostline_lsp.messages import (
+    AssistantMessage,
+    Entry,
+    FreshStart,
+    Message,
+    Note,
+    Request,
+    ToolCall,
+    ToolMessage,
+    ToolSpec,
+    UserMessage,
+)
+from ghostline_lsp.store.writer import SessionWriter
+
+INTERRUPTED = "Interrupted. The call may have run in part or not at all: check before you repeat it."
+
+
+class Transcript:
+    """The request that a branch of entries amounts to."""
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.system = ""
+        self.tools: tuple[ToolSpec, ...] = ()
+        self.model = ""
+        self.messages: list[Message] = []
+        self.notes: dict[str, Any] = {}
+        for entry in entries:
+            self.add(entry)
+
+    def add(self, entry: Entry) -> None:
+        match entry:
+            case Note():
+                self.notes[entry.key] = entry.value
+            case FreshStart():
+                self.system, self.tools, self.model = entry.system, entry.tools, entry.model
+                if entry.summary:
+                    self.messages = [entry.summary, *self.messages[max(0, len(self.messages) - entry.kept) :]]
+                self.messages = [_without_replay(message) for message in self.messages]
+            case _:
+                self.messages.append(entry)
+
+    def request(self, session_id: str) -> Request:
+        return Request(self.system, self.tools, tuple(self.messages), session_id)
+
+    def open_calls(self) -> tuple[ToolCall, ...]:
+        """The last reply's calls that have no result. Results are stored in the order of their calls."""
+        for answered, message in enumerate(reversed(self.messages)):
+            if not isinstance(message, ToolMessage):
+                return message.calls[answered:] if isinstance(message, AssistantMessage) else ()
+        return ()
+
+
+class History(Transcript):
+    """A transcript that is stored as it grows."""
+
+    def __init__(self, writer: SessionWriter, entries: Iterable[Entry] = (), head: int | None = None) -> None:
+        super().__init__(entries)
+        self.writer = writer
+        self.run_id: str | None = None
+        self._head = head
+        self._unstored = 0
+
+    def is_at(self, head: int | None) -> bool:
+        """Whether this is exactly what the store has up to `head`."""
+        return not self._unstored and self._head == head
+
+    async def append(self, *entries: Entry, ticket: int | None = None) -> None:
+        for entry in entries:
+            self.add(entry)
+        self._unstored += 1
+        self._head = await self.writer.append(entries, self.run_id, ticket)
+        self._unstored -= 1
+
+    async def note(self, key: str, value: Any) -> None:
+        await self.append(Note(key, value))
+
+    async def restart(self, *, summary: UserMessage, kept: int) -> None:
+        """Let `summary` stand for all but the last `kept` messages."""
+        await self.append(FreshStart(self.system, self.tools, self.model, summary, kept))
+
+    async def use(self, system: str, tools: tuple[ToolSpec, ...], model: str) -> None:
+        """Record a fresh start if any of these differs from what the earlier replies were given."""
+        if (system, tools, model) != (self.system, self.tools, self.model):
+            await self.append(FreshStart(system, tools, model))
+
+    async def close_open_calls(self) -> None:
+        if calls := self.open_calls():
+            await self.append(*(ToolMessage(call.id, call.name, INTERRUPTED, "cancelled") for call in calls))
+
+
+def _without_replay(message: Message) -> Message:
+    return replace(message, replay=None) if isinstance(message, AssistantMessage) and message.replay else message

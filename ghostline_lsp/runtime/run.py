@@ -1,0 +1,119 @@
+"""One run: from a request to its `done` event."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+
+from ghostline_lsp.agent.strategies import pursue
+from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.context.history import History
+from ghostline_lsp.errors import GhostlineError, LimitReached
+from ghostline_lsp.events import Done, Envelope, Event, Notice, Prompt, RunStatus
+from ghostline_lsp.lifetime import finish
+from ghostline_lsp.messages import AssistantMessage
+from ghostline_lsp.runtime.session import OpenSession
+from ghostline_lsp.store.sessions import new_id
+from ghostline_lsp.tools.scope import Scope
+
+log = logging.getLogger(__name__)
+
+Turn = Callable[[str], AbstractAsyncContextManager[tuple[Scope, History]]]
+
+
+class Run:
+    """Starts when it is made, once the session's earlier runs have ended."""
+
+    def __init__(self, session: OpenSession, ask: Ask, turn: Turn, publish: Callable[[Envelope], None]) -> None:
+        self.id = new_id()
+        self.session_id = session.id
+        self.scope: Scope | None = None
+        self._session, self._ask, self._turn, self._publish = session, ask, turn, publish
+        self._inbox = deque([ask])
+        self._listening = True
+        self._announced = False
+        self._text = ""
+        self._unsaved: tuple[str, ...] = ()
+        self._task = asyncio.create_task(self._take_turn())
+        self.done = session.lifetime.spawn(self._conclude())
+
+    def steer(self, ask: Ask) -> bool:
+        """Give the model a message at its next step. False when there will be none."""
+        if self._listening:
+            self._announce()
+            self._inbox.append(ask)
+            self._emit(Prompt(ask.prompt, self._ask.mode or "agent"))
+        return self._listening
+
+    async def wait(self) -> Done:
+        return await asyncio.shield(self.done)
+
+    async def cancel(self) -> None:
+        if not self._task.cancelling():
+            self._listening = False
+            self._task.cancel()
+        await self.wait()
+
+    async def _take_turn(self) -> None:
+        async with self._turn(self.id) as (scope, history):
+            self.scope = scope
+            self._announce()
+            earlier_reply = _last_reply(history)
+            try:
+                while self._inbox:
+                    self._text = await pursue(scope, history, self._inbox)
+            except BaseException:
+                if (reply := _last_reply(history)) and reply is not earlier_reply:
+                    self._text = reply.text
+                raise
+            finally:
+                self._listening = False
+                await finish(self._save(scope))
+
+    async def _save(self, scope: Scope) -> None:
+        if scope.edits.changed:
+            unsaved = await scope.edits.save()
+            self._unsaved = tuple(scope.workspace.label(path) for path in unsaved if path in scope.edits.changed)
+
+    async def _conclude(self) -> Done:
+        status, error = await self._outcome()
+        self._listening = False
+        for ask in self._inbox:
+            self._session.abandon(ask.ticket)
+        if status == "cancelled" and not self._announced and self._ask.ticket:
+            await self._session.writer.drop(self._ask.ticket)
+            self._emit(Notice(f"Not sent: {self._ask.prompt}"))
+        elif not self._announced:
+            self._announce()
+        changed = tuple(map(self.scope.workspace.label, self.scope.edits.changed)) if self.scope else ()
+        done = Done(status, self._text, error, changed, self._unsaved)
+        self._emit(done)
+        return done
+
+    async def _outcome(self) -> tuple[RunStatus, str | None]:
+        try:
+            await self._task
+        except asyncio.CancelledError:
+            return "cancelled", None
+        except LimitReached as limit:
+            return "limit", f"{limit} Continue to go on from here."
+        except GhostlineError as error:
+            return "failed", str(error)
+        except Exception as error:
+            log.exception("The run failed")
+            remedy = "Ask again. `ghostline-lsp doctor` says where the log is."
+            return "failed", f"Ghostline met an unexpected {type(error).__name__}. {remedy}"
+        return "done", None
+
+    def _announce(self) -> None:
+        if not self._announced:
+            self._announced = True
+            self._emit(Prompt(self._ask.prompt, self.scope.mode if self.scope else self._ask.mode or "agent"))
+
+    def _emit(self, event: Event) -> None:
+        self._publish(Envelope(event, self.session_id, self.id))
+
+
+def _last_reply(history: History) -> AssistantMessage | None:
+    return next((said for said in reversed(history.messages) if isinstance(said, AssistantMessage)), None)

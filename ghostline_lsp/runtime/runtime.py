@@ -1,0 +1,183 @@
+"""Wires the parts together, and starts, steers and cancels runs."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ghostline_lsp.agent.toolset import built_in
+from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.context.history import History
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.events import Envelope, Notice, SessionOpened
+from ghostline_lsp.lifetime import Lifetime, finish
+from ghostline_lsp.messages import Mode
+from ghostline_lsp.providers.meter import Meter
+from ghostline_lsp.providers.models import Models
+from ghostline_lsp.runtime import configuration
+from ghostline_lsp.runtime.logs import log_to_file
+from ghostline_lsp.runtime.run import Run
+from ghostline_lsp.runtime.session import OpenSession
+from ghostline_lsp.safety.gate import Gate
+from ghostline_lsp.settings import Settings
+from ghostline_lsp.store.database import Database
+from ghostline_lsp.store.sessions import Sessions, new_id
+from ghostline_lsp.store.writer import SessionWriter
+from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.user import OneAtATime, User
+from ghostline_lsp.workspace.editor import Editor
+from ghostline_lsp.workspace.edits import RunEdits
+from ghostline_lsp.workspace.seen import Seen
+from ghostline_lsp.workspace.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+MAX_PROMPT_CHARS = 2_000_000
+
+
+class Runtime:
+    def __init__(self, editor: Editor, user: User, roots: Sequence[Path], given: Mapping[str, object]) -> None:
+        """`given` holds the front end's settings: layers, by the names that messages call them."""
+        self.user = user
+        self.given = dict(given)
+        self.listeners: list[Callable[[Envelope], None]] = []
+        self.process = Lifetime()
+        self.database = Database()
+        self.workspace = Workspace(editor, roots, self.database)
+        self.settings = Settings()
+        self.models = Models(self.settings, self.database)
+        self.runs: list[Run] = []
+        """Those that have not ended, oldest first."""
+        self.current_session_id: str | None = None
+        self.latest_run_id: str | None = None
+        self._open: dict[str, OpenSession] = {}
+        self._overrides: dict[str, Any] = {}
+        self._warned: tuple[str, ...] = ()
+
+    @property
+    def sessions(self) -> Sessions:
+        return Sessions(self.database, self.workspace.root)
+
+    def publish(self, envelope: Envelope) -> None:
+        for listen in self.listeners:
+            try:
+                listen(envelope)
+            except Exception:
+                log.exception("A listener failed on %s", envelope.event.type)
+
+    async def reload(self) -> None:
+        """Read the settings again. Every turn does, so a corrected file needs no restart."""
+        layers = {**self.given, "the choice just made": self._overrides}
+        loaded = await configuration.load(self.workspace.root, self.database, layers)
+        if fresh := [warning for warning in loaded.warnings if warning not in self._warned]:
+            self.publish(Envelope(Notice(" ".join(fresh), "warning")))
+        self._warned = loaded.warnings
+        log_to_file(loaded.settings)
+        if loaded.settings != self.settings:
+            self.settings = loaded.settings
+            self.models.configure(self.settings)
+            for run in self.runs:
+                if run.scope:
+                    run.scope.gate.configure(self.settings)
+
+    async def override(self, values: Mapping[str, Any]) -> None:
+        """Change settings until this process ends. A wrong value changes nothing."""
+        before, self._overrides = self._overrides, {**self._overrides, **values}
+        try:
+            await self.reload()
+        except GhostlineError:
+            self._overrides = before
+            raise
+
+    async def warm(self) -> None:
+        """Do now what the first request would otherwise wait for. Its problems are left for that request."""
+        with contextlib.suppress(GhostlineError):
+            await self.database.rows("SELECT 1")
+        await asyncio.to_thread(lambda: [tool.spec() for tool in built_in(self.settings)])
+        await self.models.warm()
+
+    async def ask(self, ask: Ask, session_id: str | None = None, *, queue: bool = False) -> Run:
+        """Start a run, or steer the session's running one. The prompt is in the store when this returns."""
+        if not ask.prompt.strip():
+            raise GhostlineError("The prompt is empty. Say what Ghostline should do.")
+        if len(ask.prompt) > MAX_PROMPT_CHARS:
+            raise GhostlineError(f"The prompt is over {MAX_PROMPT_CHARS:,} characters. Put it in a file instead.")
+        session = self._session(session_id or await self.sessions.create(ask.prompt))
+        ask = replace(ask, ticket=await session.hold(ask.prompt))
+        if not session_id:
+            self.publish(Envelope(SessionOpened(ask.prompt.partition("\n")[0][:72]), session.id))
+        self.current_session_id = session.id
+        running = next((run for run in self.runs if run.session_id == session.id), None)
+        if running and not queue and running.steer(ask):
+            return running
+        run = Run(session, ask, lambda run_id: self.scope(session.id, ask.mode, run_id), self.publish)
+        if running and queue:
+            self.publish(Envelope(Notice(f"Queued: {ask.prompt}"), session.id))
+        self.runs.append(run)
+        self.latest_run_id = run.id
+        run.done.add_done_callback(lambda _: self._retire(run))
+        return run
+
+    async def cancel(self, session_id: str | None = None) -> None:
+        """Stop one session's runs, or all. Returns once they have stopped."""
+        await asyncio.gather(*(run.cancel() for run in self.runs if session_id in (None, run.session_id)))
+
+    @contextlib.asynccontextmanager
+    async def scope(
+        self, session_id: str | None, mode: Mode | None = None, run_id: str | None = None
+    ) -> AsyncIterator[tuple[Scope, History]]:
+        """Take a turn in a session, after any run that has it. With no session, a new one is made."""
+        session = self._session(session_id or await self.sessions.create("Commands"))
+        run_id, user, lifetime = run_id or new_id(), OneAtATime(self.user), Lifetime()
+        async with session.turn(user, run_id) as history:
+            await self.reload()
+            settings, workspace, database = self.settings, self.workspace, self.database
+            scope = Scope(
+                settings=settings,
+                workspace=workspace,
+                database=database,
+                models=self.models,
+                user=user,
+                publish=self.publish,
+                process=self.process,
+                session=session.lifetime,
+                run=lifetime,
+                session_id=session.id,
+                run_id=run_id,
+                mode=mode or settings.mode,
+                gate=Gate(settings, workspace, user, database, session.lifetime, session.id, run_id),
+                meter=Meter(database, settings, session.id, run_id),
+                edits=RunEdits(workspace, user, settings, session.id, run_id),
+                seen=session.seen,
+            )
+            try:
+                yield scope, history
+            finally:
+                await finish(lifetime.aclose())
+
+    async def close_session(self, session_id: str) -> None:
+        """End a session's runs and background jobs."""
+        await self.cancel(session_id)
+        if session := self._open.pop(session_id, None):
+            await session.lifetime.aclose()
+
+    async def aclose(self) -> None:
+        await asyncio.gather(*map(self.close_session, list(self._open)))
+        await self.process.aclose()
+        await self.models.aclose()
+        await self.database.aclose()
+
+    def _session(self, session_id: str) -> OpenSession:
+        if session_id not in self._open:
+            writer = SessionWriter(self.database, session_id)
+            self._open[session_id] = OpenSession(writer, self.sessions, Seen(self.workspace))
+        return self._open[session_id]
+
+    def _retire(self, run: Run) -> None:
+        self.runs.remove(run)
+        for session in self._open.values():
+            if session.id != run.session_id:
+                session.rest()

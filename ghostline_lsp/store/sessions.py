@@ -1,0 +1,161 @@
+"""Sessions as a whole: making, finding, copying and removing them."""
+
+import secrets
+import sqlite3
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.messages import well_formed
+from ghostline_lsp.store import entries
+from ghostline_lsp.store.database import Database
+from ghostline_lsp.store.entries import Node
+
+TITLE_CHARS = 72
+SEARCH_HITS = 500
+
+
+class NoSuchSession(GhostlineError):
+    def __init__(self, session_id: str) -> None:
+        super().__init__(f"There is no session {session_id!r}. List the sessions, or start a new one.")
+
+
+@dataclass(frozen=True)
+class Listing:
+    session_id: str
+    title: str
+    created: float
+    updated: float
+    match: str = ""
+    """The passage that a search found."""
+
+
+@dataclass(frozen=True)
+class StoredSession:
+    id: str
+    title: str
+    head: int | None
+    nodes: dict[int, Node]
+    waiting: tuple[str, ...]
+    """Prompts that no model has been sent yet."""
+
+    @property
+    def branch(self) -> list[Node]:
+        return entries.branch(self.nodes, self.head)
+
+    @property
+    def tips(self) -> list[Node]:
+        parents = {node.parent_id for node in self.nodes.values()}
+        return [node for node in self.nodes.values() if node.id not in parents]
+
+    def up_to(self, message_id: str) -> list[Node]:
+        if not message_id.isdecimal() or int(message_id) not in self.nodes:
+            raise GhostlineError(f"Session {self.id} has no message {message_id!r}. Show it to see its ids.")
+        return entries.branch(self.nodes, int(message_id))
+
+
+class Sessions:
+    """The sessions of one workspace. Any session can be reached by its id."""
+
+    def __init__(self, database: Database, workspace: Path) -> None:
+        self._database = database
+        self._workspace = well_formed(str(workspace))
+
+    async def create(self, title: str, *, parent_id: str | None = None, parent_call: str | None = None) -> str:
+        """With a parent, it is a sub-agent's: unlisted, and deleted with that parent."""
+        return await self._database.transact(lambda db: self._insert(db, title, parent_id, parent_call))
+
+    async def create_from(self, title: str, nodes: Iterable[Node], head: int | None) -> str:
+        """A new session that holds copies of `nodes`, which list parents first."""
+
+        def copy(db: sqlite3.Connection) -> str:
+            session_id = self._insert(db, title, None, None)
+            new_ids: dict[int | None, int | None] = {None: None}
+            for node in nodes:
+                parent = new_ids[node.parent_id]
+                new_ids[node.id] = entries.insert(db, session_id, parent, node.run_id, node.entry, node.created)
+            db.execute("UPDATE sessions SET head = ? WHERE id = ?", (new_ids[head], session_id))
+            return session_id
+
+        return await self._database.transact(copy)
+
+    async def load(self, session_id: str) -> StoredSession:
+        def read(db: sqlite3.Connection) -> StoredSession:
+            row = session_row(db, session_id)
+            waiting = db.execute("SELECT text FROM waiting WHERE session_id = ? ORDER BY id", (session_id,))
+            texts = tuple(text for (text,) in waiting)
+            return StoredSession(session_id, row["title"], row["head"], entries.tree(db, session_id), texts)
+
+        return await self._database.read(read)
+
+    async def children(self, session_id: str) -> list[tuple[str, str]]:
+        """The call that started each of its sub-agents, and that sub-agent's session."""
+        rows = await self._database.rows(
+            "SELECT parent_call, id FROM sessions WHERE parent_id = ? ORDER BY created", session_id
+        )
+        return [(call, child) for call, child in rows]
+
+    async def recent(self) -> list[Listing]:
+        rows = await self._database.rows(
+            "SELECT id, title, created, updated FROM sessions"
+            " WHERE workspace = ? AND parent_id IS NULL ORDER BY updated DESC",
+            self._workspace,
+        )
+        return [Listing(*row) for row in rows]
+
+    async def search(self, query: str) -> list[Listing]:
+        """The sessions whose title, or one of whose messages, has every word of the query."""
+        words = well_formed(query).replace("\0", " ").casefold().split()
+        if not words:
+            return await self.recent()
+        hits = await self._database.rows(
+            "SELECT session_id, substr(text, max(1, instr(lower(text), ?) - 30), 100) FROM entry_words"
+            " CROSS JOIN entries ON entries.id = entry_words.rowid"
+            " CROSS JOIN sessions ON sessions.id = session_id"
+            " WHERE entry_words MATCH ? AND workspace = ? ORDER BY entry_words.rowid DESC LIMIT ?",
+            words[0],
+            " ".join('"' + word.replace('"', '""') + '"' for word in words),
+            self._workspace,
+            SEARCH_HITS,
+        )
+        passages = {session_id: " ".join(passage.split()) for session_id, passage in hits}
+        return [
+            Listing(found.session_id, found.title, found.created, found.updated, passages.get(found.session_id, ""))
+            for found in await self.recent()
+            if found.session_id in passages or all(word in found.title.casefold() for word in words)
+        ]
+
+    async def rename(self, session_id: str, title: str) -> None:
+        if not await self._database.execute("UPDATE sessions SET title = ? WHERE id = ?", _title(title), session_id):
+            raise NoSuchSession(session_id)
+
+    async def delete(self, session_id: str) -> None:
+        if not await self._database.execute("DELETE FROM sessions WHERE id = ?", session_id):
+            raise NoSuchSession(session_id)
+
+    def _insert(self, db: sqlite3.Connection, title: str, parent_id: str | None, parent_call: str | None) -> str:
+        session_id, now = new_id(), time.time()
+        db.execute(
+            "INSERT INTO sessions (id, workspace, title, created, updated, parent_id, parent_call)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (session_id, self._workspace, _title(title), now, now, parent_id, parent_call),
+        )
+        return session_id
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+def session_row(db: sqlite3.Connection, session_id: str) -> sqlite3.Row:
+    row: sqlite3.Row | None = db.execute("SELECT * FROM sessions WHERE id = ?", (well_formed(session_id),)).fetchone()
+    if row is None:
+        raise NoSuchSession(session_id)
+    return row
+
+
+def _title(text: str) -> str:
+    line = " ".join(well_formed(text[: TITLE_CHARS * 4]).split())
+    return line if len(line) <= TITLE_CHARS else line[: TITLE_CHARS - 1] + "…"

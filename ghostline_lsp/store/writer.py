@@ -1,0 +1,104 @@
+"""Adding to a session, which one process does at a time."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Collection, Sequence
+
+from ghostline_lsp.errors import GhostlineError, RunStopped
+from ghostline_lsp.messages import Entry, well_formed
+from ghostline_lsp.store import entries
+from ghostline_lsp.store.database import Database
+from ghostline_lsp.store.sessions import session_row
+
+
+class SessionBusy(GhostlineError):
+    """A living process is writing the session."""
+
+
+class SessionWriter:
+    def __init__(self, database: Database, session_id: str) -> None:
+        self.session_id = session_id
+        self._database = database
+        self._name = f"{os.getpid()} {time.time()}"
+
+    async def claim(self, *, take_over: bool = False) -> int | None:
+        """Become the writer, and return the session's head."""
+
+        def claim(db: sqlite3.Connection) -> int | None:
+            row = session_row(db, self.session_id)
+            if row["writer"] not in (None, self._name) and not take_over and _is_alive(row["writer"]):
+                raise SessionBusy("This session is running in another window. Stop it there, or take it over.")
+            db.execute("UPDATE sessions SET writer = ? WHERE id = ?", (self._name, self.session_id))
+            head: int | None = row["head"]
+            return head
+
+        return await self._database.transact(claim)
+
+    async def release(self) -> None:
+        await self._database.execute(
+            "UPDATE sessions SET writer = NULL WHERE id = ? AND writer = ?", self.session_id, self._name
+        )
+
+    async def append(self, added: Sequence[Entry], run_id: str | None, ticket: int | None = None) -> int | None:
+        """Add entries after the head, in place of the waiting prompt `ticket`. Returns the new head."""
+
+        def append(db: sqlite3.Connection) -> int | None:
+            head = self._head(db)
+            for entry in added:
+                head = entries.insert(db, self.session_id, head, run_id, entry)
+            if ticket is not None:
+                db.execute("DELETE FROM waiting WHERE id = ?", (ticket,))
+            self._set_head(db, head)
+            return head
+
+        return await self._database.transact(append)
+
+    async def move_head(self, entry_id: int | None) -> None:
+        def move(db: sqlite3.Connection) -> None:
+            self._head(db)
+            self._set_head(db, entry_id)
+
+        await self._database.transact(move)
+
+    async def hold(self, prompt: str) -> int:
+        """Keep a prompt safe until it is appended. Returns its ticket."""
+
+        def hold(db: sqlite3.Connection) -> int:
+            session_row(db, self.session_id)
+            sql = "INSERT INTO waiting (session_id, text) VALUES (?, ?) RETURNING id"
+            return int(db.execute(sql, (self.session_id, well_formed(prompt))).fetchone()[0])
+
+        return await self._database.transact(hold)
+
+    async def drop(self, ticket: int) -> None:
+        await self._database.execute("DELETE FROM waiting WHERE id = ?", ticket)
+
+    async def waiting(self, besides: Collection[int]) -> list[tuple[int, str]]:
+        sql = "SELECT id, text FROM waiting WHERE session_id = ? ORDER BY id"
+        rows = await self._database.rows(sql, self.session_id)
+        return [(ticket, text) for ticket, text in rows if ticket not in besides]
+
+    def _head(self, db: sqlite3.Connection) -> int | None:
+        row = db.execute("SELECT head, writer FROM sessions WHERE id = ?", (self.session_id,)).fetchone()
+        if row is None:
+            raise RunStopped("This session was deleted in another window. Start a new one.")
+        if row["writer"] != self._name:
+            raise RunStopped("Another window took this session over. Go on there, or ask here to take it back.")
+        head: int | None = row["head"]
+        return head
+
+    def _set_head(self, db: sqlite3.Connection, head: int | None) -> None:
+        db.execute("UPDATE sessions SET head = ?, updated = ? WHERE id = ?", (head, time.time(), self.session_id))
+
+
+def _is_alive(writer: str) -> bool:
+    import psutil
+
+    pid, since = writer.split()
+    try:
+        process = psutil.Process(int(pid))
+        # A process that started later has only been given the same id.
+        return process.create_time() <= float(since) + 1 and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

@@ -1,0 +1,175 @@
+"""Running the model's calls: validated, gated, shown, recorded, and each given exactly one result."""
+
+import asyncio
+import difflib
+import itertools
+import logging
+import time
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import replace
+
+from pydantic import ValidationError
+
+from ghostline_lsp.errors import GhostlineError, Rejected, RunStopped
+from ghostline_lsp.events import ToolFinished, ToolStarted
+from ghostline_lsp.lifetime import together
+from ghostline_lsp.messages import CallStatus, ToolCall, ToolMessage, well_formed
+from ghostline_lsp.providers.keys import redact
+from ghostline_lsp.safety.audit import record_call
+from ghostline_lsp.tools.base import MAX_RESULT_CHARS, Result, Tool
+from ghostline_lsp.tools.scope import Scope
+
+log = logging.getLogger(__name__)
+
+CANCELLED = "Stopped before it finished. It may have run in part: check before you repeat it."
+SUMMARY_CHARS = 120
+
+Keep = Callable[..., Awaitable[None]]
+
+
+class Toolbox:
+    def __init__(self, scope: Scope, tools: Iterable[type[Tool]]) -> None:
+        self._scope = scope
+        self.tools = {tool.tool_name: tool for tool in tools}
+        self.specs = tuple(tool.spec() for tool in self.tools.values())
+
+    async def run_all(self, calls: Sequence[ToolCall], keep: Keep) -> list[ToolMessage]:
+        """Neighbouring reads run side by side, the rest in order. `keep` gets the results in call order."""
+        results: list[ToolMessage] = []
+        for concurrent, group in itertools.groupby(calls, self._is_concurrent):
+            for batch in [list(group)] if concurrent else [[call] for call in group]:
+                attempts = [_Attempt(replace(self._scope, call_id=call.id), call, self.tools) for call in batch]
+                try:
+                    await (together(each.run() for each in attempts) if len(batch) > 1 else attempts[0].run())
+                finally:
+                    messages = [attempt.message() for attempt in attempts]
+                    await keep(*messages)
+                results += messages
+        return results
+
+    async def run_one(self, call: ToolCall) -> ToolMessage:
+        """Run a call that no model made, and that no history keeps."""
+        attempt = _Attempt(replace(self._scope, call_id=call.id), call, self.tools)
+        await attempt.run()
+        return attempt.message()
+
+    def _is_concurrent(self, call: ToolCall) -> bool:
+        tool = self.tools.get(call.name)
+        return tool is not None and (tool.effect == "read" or tool.concurrent)
+
+
+class _Attempt:
+    """One call, from its arguments to its result."""
+
+    def __init__(self, scope: Scope, call: ToolCall, tools: dict[str, type[Tool]]) -> None:
+        self._scope, self._call, self._tools = scope, call, tools
+        self._title = call.name
+        self._decision = "not run"
+        self._result = Result(CANCELLED, status="cancelled")
+
+    def message(self) -> ToolMessage:
+        call, result = self._call, self._result
+        return ToolMessage(call.id, call.name, result.text, result.status, self._title, result.summary)
+
+    async def run(self) -> None:
+        started = time.monotonic()
+        try:
+            self._result = await self._execute()
+        except asyncio.CancelledError as cancel:
+            # A tool can leave what it had so far as a note on the cancel.
+            self._result = Result("\n".join([CANCELLED, *getattr(cancel, "__notes__", ())]), status="cancelled")
+            raise
+        except RunStopped as error:
+            self._result = _failure(str(error))
+            raise
+        except Rejected as error:
+            self._decision = str(error)
+            self._result = _failure(str(error), "rejected")
+        except GhostlineError as error:
+            self._result = _failure(str(error))
+        except OSError as error:
+            self._result = _failure(f"{error.strerror or error}: {error.filename or self._title}")
+        except Exception as error:
+            log.exception("%s failed", self._call.name)
+            self._result = _failure(f"{self._call.name} failed unexpectedly ({error!r}). Try another way.")
+        finally:
+            await self._report(time.monotonic() - started)
+
+    async def _execute(self) -> Result:
+        scope, call = self._scope, self._call
+        try:
+            tool = self._parse()
+            intent = tool.intent()
+            self._title = redact(well_formed(intent.title))
+        finally:
+            scope.emit(ToolStarted(call.id, call.name, self._title, call.arguments))
+        permit = await scope.gate.check(call.name, tool.effect, intent, scope.mode)
+        self._decision = permit.reason
+        return await tool.run(scope, permit)
+
+    def _parse(self) -> Tool:
+        call = self._call
+        if call.problem:
+            raise GhostlineError(call.problem)
+        if (tool := self._tools.get(call.name)) is None:
+            closest = difflib.get_close_matches(call.name, self._tools, n=1)
+            hint = f" Did you mean {closest[0]}?" if closest else ""
+            raise GhostlineError(f"Unknown tool {call.name!r}.{hint} The tools are: {', '.join(self._tools)}.")
+        try:
+            return tool.model_validate(call.arguments)
+        except ValidationError as error:
+            problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+            raise GhostlineError(f"Invalid arguments ({problems}). Call it as {_signature(tool)}.") from None
+
+    async def _report(self, seconds: float) -> None:
+        scope, call = self._scope, self._call
+        self._result = result = replace(
+            self._result,
+            text=_capped(redact(well_formed(self._result.text))),
+            summary=redact(well_formed(self._result.summary)),
+        )
+        scope.emit(
+            ToolFinished(
+                call.id,
+                call.name,
+                self._title,
+                result.status,
+                result.summary,
+                result.path,
+                result.line_number,
+                result.added,
+                result.removed,
+                redact(result.diff),
+                seconds,
+            )
+        )
+        await record_call(
+            scope.database,
+            scope.settings,
+            session_id=scope.session_id,
+            run_id=scope.run_id,
+            tool=call.name,
+            arguments=call.arguments,
+            decision=self._decision,
+            status=result.status,
+            seconds=seconds,
+            outcome=result.summary,
+        )
+
+
+def _failure(text: str, status: CallStatus = "error") -> Result:
+    first = text.partition("\n")[0]
+    return Result(text, first if len(first) <= SUMMARY_CHARS else first[: SUMMARY_CHARS - 1] + "…", status)
+
+
+def _signature(tool: type[Tool]) -> str:
+    schema = tool.spec().parameters
+    names = (name if name in schema.get("required", ()) else f"{name}?" for name in schema.get("properties", ()))
+    return f"{tool.tool_name}({', '.join(names)})"
+
+
+def _capped(text: str) -> str:
+    if len(text) <= MAX_RESULT_CHARS:
+        return text or "(no output)"
+    half = MAX_RESULT_CHARS // 2
+    return f"{text[:half]}\n[{len(text) - 2 * half:,} characters cut; ask for less at a time]\n{text[-half:]}"
