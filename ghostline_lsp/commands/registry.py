@@ -14,7 +14,7 @@ from ghostline_lsp import commands as package
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.events import camel_case
+from ghostline_lsp.events import Done, camel_case
 from ghostline_lsp.runtime import Run, Runtime
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -46,7 +46,7 @@ def parse(known: Mapping[str, type[Model]], name: str, argument: object) -> Mode
 
 async def submit(
     runtime: Runtime, ask: Ask, session_id: str | None, *, queue: bool = False
-) -> Run | asyncio.Task[None]:
+) -> Run | asyncio.Task[Done]:
     """Act on what the user typed, without waiting for the outcome."""
     word, *rest = ask.prompt.split(maxsplit=1) or [""]
     if word.startswith("/") and (slash := slashes().get(word[1:])):
@@ -55,11 +55,13 @@ async def submit(
     return await runtime.ask(ask, session_id, queue=queue)
 
 
-async def _run_slash(slash: Slash, typed: Typed) -> None:
+async def _run_slash(slash: Slash, typed: Typed) -> Done:
     try:
         await slash.run(typed)
     except GhostlineError as error:
         typed.say(str(error), "error")
+        return Done("failed", error=str(error))
+    return Done("done")
 
 
 def _exported(name: str) -> list[Any]:

@@ -1,0 +1,14 @@
+"""The command line. It imports only the front end that was asked for."""
+
+import sys
+from collections.abc import Sequence
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    # VS Code's language client adds the second of these by itself.
+    if all(word == "--stdio" or word.startswith("--clientProcessId=") for word in words):
+        from ghostline_lsp.server.app import serve
+
+        return serve()
+    return 2

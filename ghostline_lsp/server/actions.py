@@ -1,0 +1,122 @@
+"""Code actions and lenses: the whole interface in an editor with no plugin."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from lsprotocol import types
+
+from ghostline_lsp.context.prompts import UserPrompt
+from ghostline_lsp.messages import Mode
+from ghostline_lsp.server.comments import comment_on, comments_in
+from ghostline_lsp.server.positions import line_at
+from ghostline_lsp.server.uris import to_path
+
+if TYPE_CHECKING:
+    from ghostline_lsp.server.backend import Backend
+
+Kind = types.CodeActionKind
+
+PRESETS: dict[str, tuple[str, Mode | None, str]] = {
+    "explain": ("Explain", "ask", "Explain this code: what it does, and anything surprising in it."),
+    "refactor": ("Refactor", None, "Refactor this code so that it is easier to read. Keep its behaviour."),
+    "document": ("Document", None, "Document this code in the project's style. Change nothing else."),
+    "tests": ("Write tests", None, "Write tests for this code in the project's style, and run them."),
+}
+"""Each action's title, mode and prompt."""
+MAX_FIXES = 3
+TITLE_CHARS = 60
+
+
+def code_actions(backend: "Backend", params: types.CodeActionParams, own: list[UserPrompt]) -> list[types.CodeAction]:
+    """Editors ask on every cursor move, so this only looks at what is in memory."""
+    offered = [*_answers(backend), *_at_cursor(backend, params, own), *_on_runs(backend)]
+    if only := params.context.only:
+        kinds = tuple(f"{getattr(kind, 'value', kind)}." for kind in only)
+        return [action for action in offered if action.kind and f"{action.kind}.".startswith(kinds)]
+    return offered
+
+
+def code_lenses(uri: str, text: str) -> list[types.CodeLens]:
+    return [
+        types.CodeLens(
+            types.Range(types.Position(comment.line, 0), types.Position(comment.line, 0)),
+            types.Command("Run with Ghostline", "ghostline.act", [_comment_argument(uri, comment.line)]),
+        )
+        for comment in comments_in(text)
+    ]
+
+
+def _answers(backend: "Backend") -> Iterator[types.CodeAction]:
+    for pending in backend.prompts.pending.values():
+        if pending.document:
+            what = "diff" if pending.document.suffix == ".diff" else "details"
+            yield _action(f"Show the {what}", "act", {"action": "show", "id": pending.id})
+        for choice in pending.choices:
+            title = f"{choice} ({_short(pending.title)})"
+            yield _action(title, "answer", {"id": pending.id, "choice": choice}, Kind.QuickFix)
+
+
+def _at_cursor(backend: "Backend", params: types.CodeActionParams, own: list[UserPrompt]) -> Iterator[types.CodeAction]:
+    uri, start, end = params.text_document.uri, params.range.start, params.range.end
+    if (path := to_path(uri)) is None or path.is_relative_to(backend.screen.folder):
+        return
+    if backend.chats.owns(path):
+        yield _action("Send", "act", {"action": "send", "uri": uri}, Kind.QuickFix)
+        return
+    if comment := comment_on(line_at(backend.server.editor.text(path) or "", start.line), start.line):
+        yield _action(f"Run “{_short(comment.prompt)}”", "act", _comment_argument(uri, start.line), Kind.QuickFix)
+
+    place = {"uri": uri, "range": {"start": _position(start), "end": _position(end)}}
+    problems = [(each.range.start.line, _plain(each.message)) for each in params.context.diagnostics] or [
+        (each.line, each.message) for each in backend.server.editor.diagnostics(path) if start.line <= each.line <= end.line
+    ]
+    for line, message in problems[:MAX_FIXES]:
+        argument = {"action": "fix", **place, "line": line, "message": message}
+        yield _action(f"Fix “{_short(message)}”", "act", argument, Kind.QuickFix)
+    if not problems and not backend.server.client.handles("diagnostics"):
+        # Stock Neovim keeps other servers' diagnostics from us.
+        yield _action("Fix the problem here", "act", {"action": "fix", **place}, Kind.QuickFix)
+    for name, (title, _, _) in PRESETS.items():
+        yield _action(title, "act", {"action": name, **place}, Kind.RefactorRewrite if name == "refactor" else Kind.Refactor)
+    for prompt in own:
+        yield _action(prompt.description or prompt.name, "act", {"action": "say", "message": f"/{prompt.name}", **place})
+
+
+def _on_runs(backend: "Backend") -> Iterator[types.CodeAction]:
+    def slash(title: str, name: str) -> types.CodeAction:
+        return _action(title, "act", {"action": "say", "message": f"/{name}"})
+
+    runtime, last = backend.runtime, backend.last_run
+    if runtime.runs:
+        yield _action("Stop", "cancel", {})
+    elif last and last.status != "done":
+        yield slash("Continue", "continue")
+    if backend.has_changes and not runtime.runs:
+        yield _action("Undo the last run", "undo", {})
+        yield slash("Review the last run", "review")
+    if not backend.server.client.handles("events"):
+        yield _action("Open the chat", "act", {"action": "chat"})
+    yield slash("New chat", "new")
+    yield slash("More…", "menu")
+
+
+def _action(title: str, command: str, argument: dict[str, Any], kind: Kind = Kind.Refactor) -> types.CodeAction:
+    title = f"Ghostline: {title}"
+    return types.CodeAction(title, kind.value, command=types.Command(title, f"ghostline.{command}", [argument]))
+
+
+def _comment_argument(uri: str, line: int) -> dict[str, Any]:
+    return {"action": "comment", "uri": uri, "line": line}
+
+
+def _position(position: types.Position) -> dict[str, int]:
+    return {"line": position.line, "character": position.character}
+
+
+def _plain(message: str | types.MarkupContent) -> str:
+    return message if isinstance(message, str) else message.value
+
+
+def _short(text: str) -> str:
+    line = " ".join(text[: TITLE_CHARS * 4].split())
+    return line if len(line) <= TITLE_CHARS else line[: TITLE_CHARS - 1] + "…"

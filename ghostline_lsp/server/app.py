@@ -1,0 +1,144 @@
+"""The server's life, from `initialize` to the editor's last breath.
+
+It answers `initialize` with little more than pygls loaded. The rest arrives on a thread afterwards.
+"""
+
+import asyncio
+import contextlib
+import gc
+import importlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from ghostline_lsp import __version__
+from ghostline_lsp.lifetime import Lifetime
+from ghostline_lsp.server.client import Client
+from ghostline_lsp.server.command_names import COMMAND_NAMES
+from ghostline_lsp.server.editor import LspEditor
+from ghostline_lsp.server.stdio import Protocol, Stdio
+
+if TYPE_CHECKING:
+    from ghostline_lsp.server.backend import Backend
+
+log = logging.getLogger(__name__)
+
+CLEAN_UP_SECONDS = 5
+EDITOR_CHECK_SECONDS = 1
+SWITCH_SECONDS = 0.001
+"""How long a busy thread may keep the event loop waiting. Python's 5 ms add up over a request."""
+
+
+class Server(LanguageServer):
+    protocol: Protocol
+
+    def __init__(self) -> None:
+        super().__init__("ghostline", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
+        self.client = Client()
+        self.editor = LspEditor(self)
+        self.lifetime = Lifetime()
+        self.ended = asyncio.Event()
+        self._backend: asyncio.Task[Backend] | None = None
+        self._options: object = None
+        self.protocol.command_names = COMMAND_NAMES
+        self._route()
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        """pygls has logged it, and answered the request if there was one."""
+
+    def tell(self, text: str, level: types.MessageType = types.MessageType.Info) -> None:
+        self.window_show_message(types.ShowMessageParams(level, f"Ghostline: {text}"))
+
+    async def run(self, stdio: Stdio) -> None:
+        self.protocol.set_writer(stdio)
+        stdio.start(self.protocol.receive, lambda text: self.tell(text, types.MessageType.Error), self.ended.set)
+        if sys.platform != "win32":
+            for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, self.ended.set)
+        await self.ended.wait()
+        await asyncio.wait([asyncio.create_task(self._clean_up())], timeout=CLEAN_UP_SECONDS)
+
+    def _route(self) -> None:
+        def forward(name: str) -> Callable[[Any], Awaitable[Any]]:
+            async def handle(params: Any) -> Any:
+                return await getattr(await asyncio.shield(self._load()), name)(params)
+
+            return handle
+
+        completion = types.CompletionOptions(trigger_characters=["@", "/"])
+        self.feature(types.TEXT_DOCUMENT_CODE_ACTION)(forward("code_actions"))
+        self.feature(types.TEXT_DOCUMENT_CODE_LENS)(forward("code_lenses"))
+        self.feature(types.TEXT_DOCUMENT_COMPLETION, completion)(forward("completions"))
+        self.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)(forward("configuration_changed"))
+        self.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(forward("folders_changed"))
+        self.protocol.replace_builtin(types.WORKSPACE_EXECUTE_COMMAND, forward("execute"))
+        self.protocol.replace_builtin(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, forward("progress_cancelled"))
+        self.protocol.replace_builtin(types.INITIALIZED, self._initialized)
+        self.protocol.replace_builtin(types.EXIT, lambda _: self.ended.set())
+        self.feature(types.INITIALIZE)(lambda params: self._initialize(params))
+
+    def _initialize(self, params: types.InitializeParams) -> None:
+        self.client = Client(params.client_info.name if params.client_info else "", params.capabilities)
+        self.editor.set_client(self.client)
+        self._options = params.initialization_options
+        # An editor outside our container has an id that means nothing here.
+        if params.process_id and sys.platform != "win32" and _exists(params.process_id):
+            self.lifetime.spawn(self._end_with(params.process_id))
+
+    def _initialized(self, _: object) -> None:
+        self._load()
+
+    def _load(self) -> "asyncio.Task[Backend]":
+        async def load() -> "Backend":
+            module = await asyncio.to_thread(importlib.import_module, "ghostline_lsp.server.backend")
+            backend: Backend = module.Backend(self, self._options)
+            await backend.start()
+            return backend
+
+        self._backend = self._backend or self.lifetime.spawn(load())
+        return self._backend
+
+    async def _end_with(self, process_id: int) -> None:
+        # The end of input is not enough: another of the editor's children may hold the pipe open.
+        while _exists(process_id):  # noqa: ASYNC110
+            await asyncio.sleep(EDITOR_CHECK_SECONDS)
+        self.ended.set()
+
+    async def _clean_up(self) -> None:
+        backend = self._backend
+        if backend and backend.done() and not backend.cancelled() and not backend.exception():
+            await backend.result().aclose()
+        await self.lifetime.aclose()
+
+
+def serve() -> int:
+    if sys.stdin.isatty():
+        sys.stderr.write("ghostline-lsp is waiting for an editor. See `ghostline-lsp --help`; Ctrl-C ends it.\n")
+    logging.getLogger().addHandler(logging.NullHandler())  # editors show stderr as errors
+    sys.setswitchinterval(SWITCH_SECONDS)
+    gc.freeze()
+    stdio = Stdio()
+
+    async def main() -> None:
+        await Server().run(stdio)
+        stdio.close()
+        logging.shutdown()
+        os._exit(0)  # a thread that is still importing or searching must not outlive the editor
+
+    asyncio.run(main())
+    return 0
+
+
+def _exists(process_id: int) -> bool:
+    with contextlib.suppress(PermissionError):
+        try:
+            os.kill(process_id, 0)
+        except (ProcessLookupError, OverflowError):
+            return False
+    return True

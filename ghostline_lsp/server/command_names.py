@@ -1,0 +1,10 @@
+"""The commands that `initialize` advertises. They are listed here so that it need not import them."""
+
+COMMAND_NAMES = tuple(
+    f"ghostline.{name}"
+    for name in """
+        act answer ask cancel complete compact history model.list model.set redo review trust undo
+        session.branches session.delete session.export session.fork session.goto session.import
+        session.list session.new session.rename session.resume session.show
+    """.split()  # noqa: SIM905
+)

@@ -1,0 +1,180 @@
+"""The commands that speak of URIs, ranges and prompts, and so belong to the server."""
+
+import asyncio
+from abc import abstractmethod
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from lsprotocol import types
+from pydantic import BaseModel, Field
+
+from ghostline_lsp.commands.base import Named
+from ghostline_lsp.commands.registry import submit
+from ghostline_lsp.context.ask import Ask, Selection
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.messages import Mode
+from ghostline_lsp.runtime import Run
+from ghostline_lsp.server import positions
+from ghostline_lsp.server.actions import PRESETS
+from ghostline_lsp.server.comments import comment_on
+from ghostline_lsp.server.prompts import Reply
+from ghostline_lsp.server.uris import to_path
+from ghostline_lsp.user import Verdict
+from ghostline_lsp.workspace.editor import Diagnostic
+
+if TYPE_CHECKING:
+    from ghostline_lsp.server.backend import Backend
+
+
+class ServerCommand(Named):
+    @abstractmethod
+    async def run(self, backend: "Backend") -> Any:
+        """Returns JSON."""
+
+
+class Position(BaseModel, defer_build=True):
+    line: int = Field(ge=0, lt=2**31)
+    character: int = Field(ge=0, lt=2**31)
+
+
+class Range(BaseModel, defer_build=True):
+    start: Position
+    end: Position
+
+    def to_lsp(self) -> types.Range:
+        return types.Range(*(types.Position(each.line, each.character) for each in (self.start, self.end)))
+
+
+class AskCommand(ServerCommand):
+    """Start a run, or steer the session's running one; with `queue`, wait for that one's end instead.
+
+    The argument may be just the prompt. With no `sessionId` it starts a session. A prompt that begins with
+    a slash command runs that. Returns `{sessionId, runId}` at once; with `wait`, at the end, and with
+    `status` (`done`, `cancelled`, `failed` or `limit`), `text` (the last reply) and `error`.
+    """
+
+    command_name = "ask"
+    prompt: str
+    uri: str | None = None
+    range: Range | None = None
+    session_id: str | None = None
+    mode: Mode | None = None
+    strategy: str | None = None
+    queue: bool | None = None
+    wait: bool | None = None
+
+    async def run(self, backend: "Backend") -> Any:
+        ask = replace(await _placed(backend, self.prompt, self.uri, self.range), mode=self.mode, strategy=self.strategy)
+        return await _start(backend, ask, self.session_id, queue=bool(self.queue), wait=bool(self.wait))
+
+
+class Act(ServerCommand):
+    """What a code action or a code lens runs, in the current session. Its argument is not public."""
+
+    command_name = "act"
+    action: Literal["explain", "refactor", "document", "tests", "fix", "comment", "say", "send", "chat", "show"]
+    uri: str | None = None
+    range: Range | None = None
+    line: int = Field(0, ge=0)
+    message: str = ""
+    id: str | None = None
+    wait: bool = False
+
+    async def run(self, backend: "Backend") -> Any:
+        session_id = backend.runtime.current_session_id
+        ask = await _placed(backend, self.message, self.uri, self.range)
+        match self.action:
+            case "show":
+                if document := backend.prompts.find(self.id).document:
+                    backend.server.lifetime.spawn(backend.screen.show(document, focus=True))
+                return None
+            case "chat":
+                backend.server.lifetime.spawn(backend.chats.open(session_id))
+                return None
+            case "send":
+                session_id, prompt = await backend.chats.take_draft(_file(ask))
+                ask = Ask(prompt)
+            case "comment":
+                ask = await self._from_comment(backend, _file(ask))
+            case "fix" if self.message:
+                problem = Diagnostic(_file(ask), self.line, self.message)
+                ask = replace(ask, prompt=f"Fix this problem: {self.message}", diagnostics=(problem,))
+            case "fix":
+                ask = replace(ask, prompt="Find what is wrong with this code, and fix it.")
+            case "explain" | "refactor" | "document" | "tests":
+                _, mode, prompt = PRESETS[self.action]
+                ask = replace(ask, prompt=prompt, mode=mode)
+        # A code action is a task of its own, with its own mode. Only the chat steers.
+        return await _start(backend, ask, session_id, queue=self.action != "send", wait=self.wait)
+
+    async def _from_comment(self, backend: "Backend", path: Path) -> Ask:
+        text = (await backend.runtime.workspace.read(path)).text
+        if (comment := comment_on(positions.line_at(text, self.line), self.line)) is None:
+            raise GhostlineError("That comment has moved. Put the cursor on it and try again.")
+        return Ask(comment.prompt, path, Selection(self.line, self.line), comment=comment.text)
+
+
+class AnswerCommand(ServerCommand):
+    """Answer a question or a review, by default the oldest. With nothing but `id`, dismiss it. Returns null.
+
+    `choice` is one of a question's choices, and `text` a reason or a `text` question's answer. For a review,
+    `accepted` lists hunks by index, `reasons` maps rejected ones to why, and `rest` applies the rest of the
+    run unasked.
+    """
+
+    command_name = "answer"
+    id: str | None = None
+    choice: str | None = None
+    text: str | None = None
+    accepted: list[int] | None = None
+    reasons: dict[int, str] | tuple[()] | None = None
+    rest: bool | None = None
+
+    async def run(self, backend: "Backend") -> None:
+        verdict = None
+        if self.accepted is not None:
+            verdict = Verdict(frozenset(self.accepted), self.reasons or {}, bool(self.rest))
+        backend.prompts.answer(self.id, Reply(self.choice, self.text, verdict))
+
+
+COMMANDS = (AskCommand, Act, AnswerCommand)
+
+
+def _file(ask: Ask) -> Path:
+    if ask.path is None:
+        raise GhostlineError("This action needs a file. Save the buffer under a name first.")
+    return ask.path
+
+
+async def _placed(backend: "Backend", prompt: str, uri: str | None, span: Range | None) -> Ask:
+    path = to_path(uri) if uri else None
+    if path is None or span is None:
+        return Ask(prompt, path)
+    try:
+        text = backend.server.editor.text(path) or (await backend.runtime.workspace.read(path)).text
+    except GhostlineError:
+        return Ask(prompt, path)
+    return Ask(prompt, path, positions.selection(text, span.to_lsp(), backend.encoding))
+
+
+async def _start(backend: "Backend", ask: Ask, session_id: str | None, *, queue: bool, wait: bool) -> Any:
+    started = await submit(backend.runtime, ask, session_id, queue=queue)
+    if not isinstance(started, Run):
+        outcome = await asyncio.shield(started) if wait else None
+        result = {"sessionId": backend.runtime.current_session_id, "runId": None}
+    else:
+        outcome = await _see_through(backend, started) if wait else None
+        result = {"sessionId": started.session_id, "runId": started.id}
+    return result | {"status": outcome.status, "text": outcome.text, "error": outcome.error} if outcome else result
+
+
+async def _see_through(backend: "Backend", run: Run) -> Any:
+    try:
+        done = await run.wait()
+    except asyncio.CancelledError:
+        await run.cancel()
+        raise
+    await backend.progress.settled(run.id)
+    await backend.chats.settled(run.session_id)
+    return done

@@ -1,0 +1,38 @@
+"""From LSP's positions, in whichever units the client counts, to text."""
+
+from lsprotocol import types
+
+from ghostline_lsp.context.ask import Selection
+
+_UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+
+def line_at(text: str, number: int) -> str:
+    """Without its line end. Lines end at LF alone, as they do for editors."""
+    lines = text.split("\n", number + 1)
+    return lines[number].removesuffix("\r") if number < len(lines) else ""
+
+
+def before(line: str, character: int, encoding: str) -> str:
+    """The part of a line ahead of a column."""
+    codec, width = _UNITS[encoding]
+    return line.encode(codec, "replace")[: character * width].decode(codec, "ignore")
+
+
+def column(text: str, encoding: str) -> int:
+    """The column that follows `text`."""
+    codec, width = _UNITS[encoding]
+    return len(text.encode(codec, "replace")) // width
+
+
+def selection(text: str, span: types.Range, encoding: str) -> Selection:
+    lines = text.split("\n")
+    start, end = sorted([span.start, span.end])
+    if start.line >= len(lines):
+        return Selection(len(lines) - 1, len(lines) - 1)
+    chosen = lines[start.line : end.line + 1]
+    if end.line < len(lines):
+        chosen[-1] = before(chosen[-1], end.character, encoding)
+    chosen[0] = chosen[0][len(before(lines[start.line], start.character, encoding)) :]
+    ends_at_line_start = len(chosen) > 1 and not chosen[-1]
+    return Selection(start.line, start.line + len(chosen) - 1 - ends_at_line_start, "\n".join(chosen))

@@ -1,0 +1,82 @@
+"""Runs as `$/progress` and messages, for an editor with no plugin."""
+
+import asyncio
+import contextlib
+from typing import TYPE_CHECKING
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from ghostline_lsp import events
+
+if TYPE_CHECKING:
+    from ghostline_lsp.server.app import Server
+
+CREATE_SECONDS = 3
+LEVELS = {"info": types.MessageType.Info, "warning": types.MessageType.Warning, "error": types.MessageType.Error}
+
+
+class Progress:
+    """A run's id is its progress token."""
+
+    def __init__(self, server: "Server") -> None:
+        self._server = server
+        self._messages: dict[str, asyncio.Queue[str | events.Done]] = {}
+        self._reports: dict[str, asyncio.Task[None]] = {}
+        window = server.client.capabilities.window
+        self._supported = bool(window and window.work_done_progress)
+
+    def draw(self, envelope: events.Envelope) -> None:
+        event, token = envelope.event, envelope.run_id
+        if self._supported and token and isinstance(event, events.Prompt) and token not in self._messages:
+            self._messages[token] = asyncio.Queue()
+            self._reports[token] = self._server.lifetime.spawn(self._report(token))
+        if token in self._messages and (message := _progress_of(event)):
+            self._messages[token].put_nowait(message)
+        match event:
+            case events.Notice(text=text, level=level) if level != "info" or token is None:
+                self._server.tell(text, LEVELS[level])
+            case events.Retry(attempt=attempt) if attempt <= 2:
+                self._server.tell(event.line, LEVELS["warning"])
+            case events.Done(status="failed"):
+                self._server.tell(event.line, LEVELS["error"])
+            case events.Done(status="limit"):
+                self._server.tell(event.line, LEVELS["warning"])
+            case events.Done(unsaved=unsaved) if unsaved:
+                self._server.tell(event.line)
+
+    async def settled(self, run_id: str) -> None:
+        if report := self._reports.get(run_id):
+            await asyncio.wait([report])
+
+    async def _report(self, token: str) -> None:
+        def send(value: object) -> None:
+            self._server.progress(types.ProgressParams(token, value))
+
+        try:
+            with contextlib.suppress(JsonRpcException, TimeoutError):
+                params = types.WorkDoneProgressCreateParams(token)
+                await asyncio.wait_for(self._server.window_work_done_progress_create_async(params), CREATE_SECONDS)
+                send(types.WorkDoneProgressBegin("Ghostline", cancellable=True, message="Thinking"))
+                shown = "Thinking"
+                while isinstance(message := await self._messages[token].get(), str):
+                    if message != shown:
+                        send(types.WorkDoneProgressReport(cancellable=True, message=(shown := message)))
+                send(types.WorkDoneProgressEnd(message=message.line))
+        finally:
+            del self._messages[token], self._reports[token]
+
+
+def _progress_of(event: events.Event) -> str | events.Done:
+    match event:
+        case events.Done():
+            return event
+        case events.Text():
+            return "Answering"
+        case events.Thinking():
+            return "Thinking"
+        case events.Activity(text=text):
+            return text
+        case events.ToolStarted() | events.ToolFinished() | events.Retry():
+            return event.line
+    return ""

@@ -1,0 +1,166 @@
+"""Questions and reviews on their way to the user. Any of them can be answered by a command."""
+
+import asyncio
+import contextlib
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.events import to_json
+from ghostline_lsp.server.protocol import ClosedParams, QuestionParams, ReviewParams
+from ghostline_lsp.server.screen import Screen
+from ghostline_lsp.user import ALLOW, APPLY, REJECT, Answer, Question, Review, Verdict
+from ghostline_lsp.workspace.encoding import read_text
+
+if TYPE_CHECKING:
+    from ghostline_lsp.server.app import Server
+
+APPLY_REST = "Apply, and the rest of this run"
+BY_HUNK = "Hunk by hunk"
+
+
+@dataclass(frozen=True)
+class Reply:
+    choice: str | None = None
+    text: str | None = None
+    verdict: Verdict | None = None
+
+
+@dataclass
+class Pending:
+    id: str
+    title: str
+    choices: tuple[str, ...]
+    document: Path | None = None
+    """What an editor with no plugin shows beside the question."""
+    reply: asyncio.Future[Reply] = field(default_factory=asyncio.Future)
+
+
+class Prompts:
+    """The `User` over LSP."""
+
+    def __init__(self, server: "Server", screen: Screen, changed: Callable[[], None]) -> None:
+        self.pending: dict[str, Pending] = {}
+        self._server, self._screen, self._changed = server, screen, changed
+        self._ids = map(str, itertools.count(1))
+        self._plugin = server.client.handles("questions")
+
+    async def ask(self, question: Question) -> Answer:
+        if self._plugin:
+            pending = Pending(next(self._ids), question.title, question.choices)
+            params = QuestionParams(pending.id, question.kind, question.title, question.detail, question.choices)
+            reply = await self._wait(pending, params)
+            return Answer(reply.choice, reply.text)
+        if question.kind == "text":
+            return await self._ask_in_a_file(question)
+        choices = question.choices if question.kind == "approval" else (REJECT, *question.choices)
+        needs_file = question.detail and question.detail not in question.title
+        document = await self._screen.write("details.txt", question.detail) if needs_file else None
+        reply = await self._wait(Pending(next(self._ids), question.title, choices, document))
+        return Answer(reply.choice if reply.choice in question.choices else None, reply.text)
+
+    async def review(self, review: Review) -> Verdict | None:
+        choices = (REJECT, APPLY, APPLY_REST) + (BY_HUNK,) * (len(review.hunks) > 1)
+        pending = Pending(next(self._ids), review.title, choices)
+        if self._plugin:
+            uri = self._server.editor.uri(review.path)
+            shown = (review.before, review.after, review.hunks, review.diff, review.applied)
+            reply = await self._wait(pending, ReviewParams(pending.id, review.title, uri, *shown))
+        else:
+            pending.title += " (Apply keeps it, Reject reverts it)" * review.applied
+            pending.document = await self._screen.write(f"{review.path.name}.diff", review.diff)
+            reply = await self._wait(pending)
+        everything = range(len(review.hunks))
+        if reply.verdict:
+            accepted = reply.verdict.accepted.intersection(everything)
+            return Verdict(accepted, reply.verdict.reasons, reply.verdict.rest)
+        if reply.choice == BY_HUNK:
+            return await self._review_by_hunk(review)
+        if reply.choice in (APPLY, APPLY_REST):
+            return Verdict(frozenset(everything), rest=reply.choice == APPLY_REST)
+        if reply.choice or (reply.text and not review.applied):
+            return Verdict(reasons=dict.fromkeys(everything, reply.text) if reply.text else {})
+        return None
+
+    async def show(self, name: str, text: str) -> None:
+        await self._screen.show(await self._screen.write(name, text))
+
+    def find(self, question_id: str | None) -> Pending:
+        """By its id, or else the oldest."""
+        waiting = (each for each in self.pending.values() if not each.reply.done())
+        if pending := next((each for each in waiting if question_id in (None, each.id)), None):
+            return pending
+        raise GhostlineError("That question is no longer waiting for an answer.")
+
+    def answer(self, question_id: str | None, reply: Reply) -> None:
+        pending = self.find(question_id)
+        if reply.choice not in (None, *pending.choices):
+            raise GhostlineError(f"{reply.choice!r} is not a choice. They are: {', '.join(pending.choices)}.")
+        pending.reply.set_result(reply)
+
+    async def _wait(self, pending: Pending, for_plugin: QuestionParams | ReviewParams | None = None) -> Reply:
+        self.pending[pending.id] = pending
+        asking = None
+        if for_plugin:
+            self._notify(for_plugin)
+        else:
+            asking = self._server.lifetime.spawn(self._ask_with_a_message(pending))
+        self._changed()
+        try:
+            return await pending.reply
+        finally:
+            del self.pending[pending.id]
+            if asking:
+                asking.cancel()
+            else:
+                self._notify(ClosedParams(pending.id))
+            self._changed()
+
+    async def _ask_with_a_message(self, pending: Pending) -> None:
+        if pending.document and self._server.client.opens_in_background:
+            await self._screen.show(pending.document)
+        actions = [types.MessageActionItem(choice) for choice in pending.choices]
+        params = types.ShowMessageRequestParams(types.MessageType.Info, f"Ghostline: {pending.title}", actions)
+        try:
+            picked = await self._server.window_show_message_request_async(params)
+        except JsonRpcException:
+            self._server.tell(f"{pending.title} Answer with a code action.")
+            return
+        choice = picked.title if picked and picked.title in pending.choices else None
+        with contextlib.suppress(asyncio.InvalidStateError):
+            pending.reply.set_result(Reply(choice))
+
+    async def _ask_in_a_file(self, question: Question) -> Answer:
+        """LSP has no text prompt. A modal one would also keep the user from typing, so a code action ends it."""
+        path = await self._screen.write("answer.md", question.detail)
+        pending = Pending(next(self._ids), question.title, (REJECT, ALLOW), path)
+        self.pending[pending.id] = pending
+        try:
+            await self._screen.show(path, focus=True)
+            self._server.tell(f"{question.title} Write in {path.name}, save, and choose the code action Allow.")
+            reply = await pending.reply
+        finally:
+            del self.pending[pending.id]
+        if reply.choice != ALLOW:
+            return Answer(text=None if reply.choice else reply.text)
+        return Answer(text=(self._server.editor.text(path) or await asyncio.to_thread(read_text, path)).strip())
+
+    async def _review_by_hunk(self, review: Review) -> Verdict | None:
+        accepted = set()
+        for index, hunk in enumerate(review.hunks):
+            title = f"{review.title} Hunk {index + 1} of {len(review.hunks)}, at line {hunk.old_start + 1}."
+            answer = await self.ask(Question(title, (REJECT, APPLY)))
+            if answer.choice is None:
+                return None
+            if answer.approved:
+                accepted.add(index)
+        return Verdict(frozenset(accepted))
+
+    def _notify(self, params: Any) -> None:
+        self._server.protocol.notify(params.method, to_json(params))

@@ -1,0 +1,115 @@
+"""The connection to the editor, kept clear of pygls's traps and of a stalled pipe."""
+
+import asyncio
+import contextlib
+import io
+import json
+import logging
+import os
+import queue
+import threading
+from collections.abc import Callable, Generator
+from typing import Any
+
+from lsprotocol import types
+from pygls.protocol import LanguageServerProtocol, lsp_method
+
+log = logging.getLogger(__name__)
+
+MAX_MESSAGE_BYTES = 64 << 20
+
+
+class Protocol(LanguageServerProtocol):
+    command_names: tuple[str, ...] = ()
+
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
+        result = yield from super().lsp_initialize(params)
+        result.capabilities.execute_command_provider = types.ExecuteCommandOptions(list(self.command_names))
+        return result
+
+    def replace_builtin(self, method: str, handler: Callable[[Any], Any]) -> None:
+        """For handlers such as pygls's command runner, which spreads arguments and cannot be cancelled."""
+        self.fm.builtin_features[method] = handler
+
+    def receive(self, data: Any) -> None:
+        """Only the outermost object is a message, and a malformed one still ends the wait for it."""
+        try:
+            message = self.structure_message(data)
+        except Exception:
+            self._refuse(data)
+            return
+        try:
+            self.handle_message(message)  # type: ignore[arg-type]
+        except Exception:
+            log.exception("Could not handle a message")
+
+    def _refuse(self, data: Any) -> None:
+        if not isinstance(data, dict) or not isinstance(data.get("id"), str | int):
+            return
+        error = types.ResponseError(types.ErrorCodes.InvalidParams, "The message does not have LSP's shape.")
+        if "method" in data:
+            self._send_response(data["id"], error=error)
+        else:
+            self._handle_response(data["id"], error=error)
+
+
+class Stdio:
+    """Reads and writes on threads that cannot keep the process alive."""
+
+    def __init__(self) -> None:
+        # Private copies, so that neither a print nor a child process can touch the protocol.
+        self._input = os.fdopen(os.dup(0), "rb")
+        self._output = os.fdopen(os.dup(1), "wb")
+        with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+        self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._writer = threading.Thread(target=self._write_all, daemon=True)
+
+    def start(self, receive: Callable[[Any], None], refuse: Callable[[str], None], ended: Callable[[], None]) -> None:
+        """The callbacks run on the event loop."""
+        post = asyncio.get_running_loop().call_soon_threadsafe
+
+        def read_all() -> None:
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                with contextlib.suppress(OSError, EOFError):
+                    while True:
+                        try:
+                            post(receive, _read_message(self._input))
+                        except (ValueError, RecursionError) as error:
+                            post(refuse, f"A message from the editor was dropped: {error}")
+                post(ended)
+
+        threading.Thread(target=read_all, daemon=True).start()
+        self._writer.start()
+
+    def write(self, data: bytes) -> None:
+        self._outgoing.put(data)
+
+    def close(self) -> None:
+        self._outgoing.put(None)
+        self._writer.join(timeout=1)
+
+    def _write_all(self) -> None:
+        with contextlib.suppress(OSError):
+            while (data := self._outgoing.get()) is not None:
+                self._output.write(data)
+                self._output.flush()
+
+
+def _read_message(stream: io.BufferedReader) -> Any:
+    length = None
+    while (line := stream.readline(1024)).strip() or length is None:
+        if not line:
+            raise EOFError
+        name, _, value = line.partition(b":")
+        if name.lower() == b"content-length" and value.strip().isdigit():
+            length = int(value)
+    if length > MAX_MESSAGE_BYTES:
+        while length and (skipped := stream.read(min(length, 1 << 20))):
+            length -= len(skipped)
+        raise ValueError(f"it is over {MAX_MESSAGE_BYTES >> 20} MB. Close the file that is so large.")
+    if len(body := stream.read(length)) < length:
+        raise EOFError
+    return json.loads(body.decode("utf-8", "replace"))
