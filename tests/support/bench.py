@@ -1,0 +1,71 @@
+"""The runtime in the test's own process, on the disk. It is far quicker than a server."""
+
+import inspect
+
+from ghostline_lsp.commands import registry
+from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.runtime import Run, Runtime
+from ghostline_lsp.terminal.disk import DiskEditor
+from ghostline_lsp.user import Answer, Verdict
+from tests.support.model import calls, says
+
+
+class ScriptedUser:
+    """Agrees to everything, unless `answer` or `verdict` is replaced. Either may be a coroutine function."""
+
+    def __init__(self):
+        self.questions, self.reviews, self.shown = [], [], []
+        self.answer = lambda question: Answer(
+            question.choices[question.kind == "approval"] if question.choices else None
+        )
+        self.verdict = lambda review: Verdict(frozenset(range(len(review.hunks))))
+
+    async def ask(self, question):
+        self.questions.append(question)
+        return await _settled(self.answer(question))
+
+    async def review(self, review):
+        self.reviews.append(review)
+        return await _settled(self.verdict(review))
+
+    async def show(self, name, text):
+        self.shown.append((name, text))
+
+
+async def _settled(value):
+    return await value if inspect.isawaitable(value) else value
+
+
+class Bench:
+    def __init__(self, roots, model, settings, editor=None):
+        self.model = model
+        self.user = ScriptedUser()
+        self.runtime = Runtime(editor or DiskEditor(), self.user, roots, {"the test": settings})
+        self.envelopes = []
+        self.runtime.listeners.append(self.envelopes.append)
+
+    def events(self, kind=object):
+        return [each.event for each in self.envelopes if isinstance(each.event, kind)]
+
+    @property
+    def session_id(self):
+        return self.runtime.current_session_id
+
+    async def start(self, prompt, *, queue=False, **more):
+        """Begin a run or a slash command in the current session."""
+        return await registry.submit(self.runtime, Ask(prompt, **more), self.session_id, queue=queue)
+
+    async def ask(self, prompt, **more):
+        """The `Done` event."""
+        started = await self.start(prompt, **more)
+        return await (started.wait() if isinstance(started, Run) else started)
+
+    async def tool(self, tool, /, *, mode=None, **arguments):
+        """Have the model make one call, and return the result that it reads."""
+        self.model.script(calls((tool, arguments)), says("Done."))
+        done = await self.ask("Go.", mode=mode)
+        assert done.status == "done", done.error
+        return self.model.requests[-1].tool_results[-1]
+
+    async def command(self, name, /, **argument):
+        return await registry.parse(registry.commands(), f"ghostline.{name}", argument).run(self.runtime)

@@ -1,0 +1,83 @@
+"""Real Neovim and Emacs in a terminal, with a side door for looking at their state."""
+
+import json
+import subprocess
+
+from tests.support.machine import needs
+from tests.support.tmux import Terminal
+
+
+def _output(*command):
+    try:
+        done = subprocess.run(
+            command, capture_output=True, encoding="utf-8", timeout=20, stdin=subprocess.DEVNULL
+        )
+    except subprocess.TimeoutExpired:
+        return None
+    return done.stdout if done.returncode == 0 else None
+
+
+class Neovim(Terminal):
+    def __init__(self, init, cwd, *files, **size):
+        """`init` is the Lua that stands for the user's configuration."""
+
+        def command(sockets):
+            (sockets / "init.lua").write_text(init, "utf-8")
+            return [
+                needs("nvim"),
+                "--clean",
+                "-n",
+                "-u",
+                sockets / "init.lua",
+                "--listen",
+                sockets / "nvim",
+                *files,
+            ]
+
+        super().__init__(command, cwd, **size)
+        self.until(lambda: self.lua("vim.v.vim_did_enter") == 1)
+
+    def lua(self, expression):
+        """Its value, or None while Neovim cannot answer."""
+        code = f"vim.json.encode(({expression}))".replace("'", "''")
+        remote = [
+            "--clean",
+            "--headless",
+            "--server",
+            self.sockets / "nvim",
+            "--remote-expr",
+            f"luaeval('{code}')",
+        ]
+        printed = _output(needs("nvim"), *remote)
+        return json.loads(printed) if printed else None
+
+    def text(self, name):
+        lines = self.lua(f"vim.fn.getbufline(vim.fn.bufnr({json.dumps(name)}), 1, '$')")
+        return "".join(f"{line}\n" for line in lines or ())
+
+
+class Emacs(Terminal):
+    def __init__(self, init, cwd, *files, **size):
+        """`init` is the Lisp that stands for the user's configuration."""
+
+        def command(sockets):
+            start = f'(setq server-name "{sockets}/emacs" native-comp-jit-compilation nil) (server-start)'
+            (sockets / "init.el").write_text(f";; -*- lexical-binding: t -*-\n{start}\n{init}", "utf-8")
+            return [needs("emacs"), "-nw", "-Q", "-l", sockets / "init.el", *files]
+
+        super().__init__(command, cwd, **size)
+        self.until(lambda: self.lisp("t"))
+
+    def lisp(self, form):
+        """Its value through JSON, or None while Emacs cannot answer."""
+        answer = self.sockets / "answer.json"
+        code = f"""(let ((value {form}) (coding-system-for-write 'utf-8-unix)) (require 'json)
+                     (write-region (json-encode value) nil "{answer}" nil 'quiet))"""
+        if _output(needs("emacsclient"), "-s", self.sockets / "emacs", "-e", code) is None:
+            return None
+        return json.loads(answer.read_text("utf-8"))
+
+    def text(self, name):
+        return self.lisp(
+            f'(with-current-buffer "{name}" (buffer-substring-no-properties (point-min) (point-max)))'
+        )
