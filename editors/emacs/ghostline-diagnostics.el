@@ -58,6 +58,14 @@
   (when (time-less-p nil deadline)
     (run-with-timer 0.1 nil #'ghostline-diagnostics--watch workspace buffer deadline)))
 
+(defun ghostline-diagnostics--checkers (workspace)
+  "Return the current buffer's Flymake backends, but for the server of WORKSPACE."
+  (when flymake-mode
+    (if (and (fboundp 'eglot-current-server)
+             (eq (eglot-current-server) (ghostline-workspace-connection workspace)))
+        (remq 'eglot-flymake-backend (flymake-running-backends))
+      (flymake-running-backends))))
+
 (cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/check)) params)
   "Start the checkers of the file of WORKSPACE that PARAMS name, if it has any."
   (with-current-buffer (ghostline-sync-visit workspace (plist-get params :uri))
@@ -69,7 +77,7 @@
       (flymake-start)
       (ghostline-diagnostics--watch workspace (current-buffer)
                                     (time-add nil ghostline-diagnostics--patience)))
-    (list :checked (ghostline-boolean (and flymake-mode (flymake-running-backends))))))
+    (list :checked (ghostline-boolean (ghostline-diagnostics--checkers workspace)))))
 
 (provide 'ghostline-diagnostics)
 ;;; ghostline-diagnostics.el ends here

@@ -38,7 +38,7 @@ for the run to end."
 (defun ghostline-edit (text)
   "Ask for the change TEXT to the region or the code at point, in one model call."
   (interactive (list (ghostline-ask-read "Change")))
-  (ghostline-chat-submit (ghostline-workspace-here) text '(:mode "edit"))
+  (ghostline-chat-submit (ghostline-workspace-here) text '(:mode "edit" :queue t))
   (setq deactivate-mark t))
 
 ;;;###autoload
