@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 Effect = Literal["read", "edit", "execute", "network"]
+Extra = Literal["network", "time", "unsandboxed"]
+"""What a command can ask for beyond the usual."""
+Enclosure = Literal["sandbox", "wrapper", "none"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,13 @@ class Intent:
     previews: bool = False
     """The change goes through review, so the diff is the question."""
     always_ask: bool = False
+    mutates: bool = False
+    """A network call that may change something at the other end, which modes `ask` and `plan` refuse."""
+    process: bool = False
+    """Runs `command`, or else the program in `detail`, enclosed as the permit says. Its path is its folder."""
+    extras: frozenset[Extra] = frozenset()
+    seconds: float | None = None
+    """How long a process may run, where it names a time. More than `commandTimeout` is asked."""
 
 
 @dataclass(frozen=True)
@@ -32,3 +42,9 @@ class Permit:
     """The user must see the change before it is made."""
     reason: str = ""
     """What decided, for the record."""
+    enclosure: Enclosure = "none"
+    extras: frozenset[Extra] = frozenset()
+    read_only: bool = False
+    """The process must change nothing."""
+    save: bool | None = None
+    """Whether the user wants unsaved files saved for the process. None if they were not asked."""

@@ -42,6 +42,8 @@ class SafetySettings(Section):
     """Give every sandboxed command the network."""
     sandbox_writable: tuple[str, ...] = ()
     """More paths that sandboxed commands may write, such as `~/.m2`."""
+    sandbox_variables: tuple[str, ...] = ()
+    """Environment variables that sandboxed commands keep although their names suggest a secret."""
     command_wrapper: tuple[str, ...] = ()
     """Your own sandbox, such as `["docker", "exec", "-w", "{cwd}", "dev"]`. `{root}` is filled in too."""
     command_timeout: float = Field(60, gt=0)

@@ -1,0 +1,1 @@
+"""Runs programs so that they cannot hang, flood or outlive Ghostline."""

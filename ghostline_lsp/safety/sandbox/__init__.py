@@ -1,0 +1,1 @@
+"""Fences a program in: bubblewrap on Linux, Seatbelt on macOS."""

@@ -1,0 +1,58 @@
+"""Copies of unsaved buffers, with modification times that no build cache mistakes for another text's."""
+
+import os
+import stat
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ghostline_lsp.workspace.encoding import MAX_FILE_BYTES
+
+SECOND = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Copy:
+    """An unsaved buffer, as it was mounted."""
+
+    file: Path
+    text: str
+    data: bytes
+
+    def read(self) -> bytes:
+        """Blocking. What it holds now; of a flood, just enough to tell that it is too large."""
+        self.file.chmod(0o600)
+        with self.file.open("rb") as file:
+            return file.read(MAX_FILE_BYTES + 1)
+
+
+class Copier:
+    """Blocking."""
+
+    def __init__(self) -> None:
+        self._stamps: dict[Path, tuple[int, int]] = {}
+
+    def write(self, path: Path, copy: Copy) -> None:
+        """The same text keeps its time, so nothing is rebuilt. New text gets a later second than any before."""
+        copy.file.write_bytes(copy.data)
+        digest, stamp = self._stamps.get(path, (None, 0))
+        on_disk = 0
+        with suppress(OSError):
+            status = path.stat()
+            on_disk = status.st_mtime_ns
+            copy.file.chmod(stat.S_IMODE(status.st_mode) & ~stat.S_ISVTX)
+        if digest != hash(copy.data) or stamp // SECOND == on_disk // SECOND:
+            stamp = max(time.time_ns(), (max(stamp, on_disk) // SECOND + 1) * SECOND)
+        self._stamps[path] = hash(copy.data), stamp
+        os.utime(copy.file, ns=(stamp, stamp))
+
+    def retire(self, unsaved: Collection[Path]) -> None:
+        """Touch each file whose buffer was discarded, which is now older than what was built from its copy."""
+        for path in self._stamps.keys() - unsaved:
+            _, stamp = self._stamps.pop(path)
+            with suppress(OSError):
+                if path.stat().st_mtime_ns <= stamp:
+                    now = max(time.time_ns(), stamp + 1)
+                    os.utime(path, ns=(now, now))

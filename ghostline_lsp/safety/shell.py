@@ -1,0 +1,151 @@
+"""Reads a shell line in two ways: strictly for what may be allowed, and generously for what may not."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Parser
+
+Words = tuple[str, ...]
+
+SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "fish", "csh", "tcsh"})
+LAUNCHERS = frozenset(
+    {"env", "sudo", "doas", "time", "timeout", "nice", "ionice", "nohup", "setsid", "stdbuf", "xargs", "find"}
+    | {"command", "builtin", "exec", "watch", "busybox", "coproc"}
+)
+"""Programs whose arguments name another program."""
+SHELL_WORDS = frozenset(
+    {"if", "then", "else", "elif", "fi", "for", "select", "while", "until", "do", "done", "case", "esac", "in"}
+    | {"function", "time", "coproc", "eval", "exec", "trap", "alias", "builtin", "command", "hash", "enable"}
+    | {"set", "shopt", "export", "declare", "typeset", "local", "readonly", "unset", "let", "read", "wait"}
+    | {"mapfile", "readarray", "getopts", "compgen", "fc", "jobs", "pushd", "popd"}
+)
+"""Keywords, and built-ins that run their arguments or change what later words mean."""
+MAX_NESTING = 4
+MAX_LAUNCHER_WORDS = 64
+
+_PLAIN_TOKEN = re.compile(
+    r"""
+      [ \t]+
+    | (?<=[ \t]) (?: [12]?>&[12] | (?:[12]?>>?|<)[ \t]*/dev/null ) (?=[ \t\n;&|]|\Z)
+    | (?P<separator> && | \|\| | \|(?!&) | [;\n] | &(?!>) )
+    | (?P<word> (?!\#) (?:
+          [^\s\x00-\x1f'"\\$`;&|<>(){}!] | \\[ -~] | '[^'\x00]*' | "(?:[^"$`\\\x00]|\\[^$`\n\x00])*+"
+      )++ )
+    """,
+    re.VERBOSE,
+)
+_PLAIN_PROGRAM = re.compile(r"[\w./+@-]+")
+_SCRIPT_FLAG = re.compile(r"-[a-zA-Z]*c[a-zA-Z]*")
+_BACKTICKS = re.compile(r"`([^`]+)`")
+_UNKNOWN_PROGRAM = re.compile(r"[$`*?{]|\[.")
+
+
+@dataclass(frozen=True)
+class Line:
+    parts: tuple[Words, ...] | None
+    """Exactly the commands that the shell will run, or None if the line is not plain enough to be sure."""
+    suspects: tuple[Words, ...]
+    """Every command that may run, however deeply it is wrapped, each under its program's bare name."""
+
+    @property
+    def opaque(self) -> bool:
+        """Some program's name is only known once the line runs."""
+        return any(_UNKNOWN_PROGRAM.search(words[0]) for words in self.suspects)
+
+
+def read_line(text: str) -> Line:
+    return Line(_plain_parts(text), tuple(dict.fromkeys(_suspects(text, 0))))
+
+
+def leaves_a_child(text: str) -> bool:
+    """Whether the line starts something with `&` and does not wait for it."""
+    bare = re.sub(r"""'[^']*'|"[^"]*"|\\.|<<(?s:.*)""", "", text)
+    return bool(re.search(r"(?<![&|<>])&(?![&>])", bare)) and not re.search(r"\b(wait|kill)\b", bare)
+
+
+def _plain_parts(text: str) -> tuple[Words, ...] | None:
+    # Not left to tree-sitter, which misreads some lines without reporting an error.
+    parts: list[list[str]] = [[]]
+    position = 0
+    while position < len(text):
+        if not (token := _PLAIN_TOKEN.match(text, position)):
+            return None
+        position = token.end()
+        if token["separator"]:
+            parts.append([])
+        elif token["word"]:
+            parts[-1].append(_unquote(token["word"]))
+    commands = tuple(tuple(words) for words in parts if words)
+    return commands if commands and all(map(_is_plain, commands)) else None
+
+
+def _is_plain(words: Words) -> bool:
+    program = words[0]
+    if program in SHELL_WORDS or not _PLAIN_PROGRAM.fullmatch(program):
+        return False
+    if program in ("printf", "test") and any(word.startswith("-v") for word in words):
+        return False  # the variable's name may hold a substitution
+    return not any(_script(words[start:]) for start, word in enumerate(words) if _name(word) in SHELLS)
+
+
+def _suspects(text: str, depth: int) -> Iterator[Words]:
+    if depth > MAX_NESTING:
+        yield ("$nested",)
+        return
+    for words in _plain_parts(text) or _parsed_commands(text):
+        launches = _name(words[0]) in LAUNCHERS
+        yield words
+        for start in range(min(len(words), MAX_LAUNCHER_WORDS) if launches else 1):
+            command = (_name(words[start]), *words[start + 1 :])
+            if start == 0 or _PLAIN_PROGRAM.fullmatch(command[0]) or command[0].startswith("$"):
+                yield command
+            if script := _script(command):
+                yield from _suspects(script, depth + 1)
+
+
+def _script(words: Words) -> str:
+    """The shell code that `bash -c` or `eval` is given."""
+    if words[0] in ("eval", "trap"):
+        return " ".join(words[1:])
+    if _name(words[0]) in SHELLS:
+        for index, word in enumerate(words):
+            if _SCRIPT_FLAG.fullmatch(word):
+                return "\n".join(words[index + 1 :]) or ":"
+    return ""
+
+
+def _parsed_commands(text: str) -> Iterator[Words]:
+    # The parser misses backticks in some places, and trips over a backslash at either end of a line.
+    text = text.replace("\\\n", "").replace("\n\\", "\n")
+    for source in (text, *_BACKTICKS.findall(text)):
+        nodes = [_parser().parse(source.encode(errors="replace")).root_node]
+        while nodes:
+            node = nodes.pop()
+            nodes += node.named_children
+            if node.type == "command" and (name := node.child_by_field_name("name")):
+                words = [name, *node.children_by_field_name("argument")]
+                yield tuple(_unquote((word.text or b"").decode(errors="replace")) for word in words)
+
+
+def _unquote(word: str) -> str:
+    try:
+        return " ".join(shlex.split(word))
+    except ValueError:
+        return word
+
+
+def _name(program: str) -> str:
+    return program.rpartition("/")[2]
+
+
+@cache
+def _parser() -> "Parser":
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_bash.language()))

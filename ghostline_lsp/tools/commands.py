@@ -1,0 +1,112 @@
+"""Running shell lines and Python, in the foreground or as jobs."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.safety.intent import Extra, Intent, Permit
+from ghostline_lsp.safety.questions import one_line, visible
+from ghostline_lsp.safety.sandbox.backends import enclosure_for
+from ghostline_lsp.tools.base import Result, Tool
+from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.tools.shell.execute import execute
+from ghostline_lsp.tools.shell.jobs import Jobs
+from ghostline_lsp.tools.shell.prepare import Program
+
+MAX_CODE_CHARS = 100_000
+MAX_SECONDS = 86_400
+
+
+class RunCommand(Tool):
+    """Run a bash line, with no stdin. It sees unsaved text, and is sandboxed: it writes only the workspace
+    and /tmp, and has no network. network, timeout and sandbox=false ask the user."""
+
+    tool_name = "run_command"
+    effect = "execute"
+
+    command: str = Field(min_length=1)
+    cwd: str | None = None
+    network: bool = False
+    sandbox: bool = True
+    timeout: float | None = Field(None, gt=0, description="Seconds")
+    background: bool = Field(False, description="Keep running; see check_job")
+
+    def intent(self) -> Intent:
+        _check_size(self.command)
+        wanted: dict[Extra, bool] = {"network": self.network, "unsandboxed": not self.sandbox}
+        return Intent(
+            visible(f"Run {one_line(self.command.strip())}"),
+            paths=(self.cwd,) if self.cwd else (),
+            command=self.command,
+            process=True,
+            extras=frozenset(extra for extra in wanted if wanted[extra]),
+            seconds=min(self.timeout, MAX_SECONDS) if self.timeout and not self.background else None,
+        )
+
+    async def run(self, scope: Scope, permit: Permit) -> Result:
+        cwd = permit.paths[self.cwd] if self.cwd else scope.workspace.root
+        if not cwd.is_dir():
+            raise GhostlineError(f"cwd {self.cwd} is not a folder.")
+        program = Program(self.command, cwd)
+        if self.background:
+            return await scope.session.keep(Jobs).start(scope, permit, program)
+        return await execute(scope, permit, program, self.intent().seconds or scope.settings.command_timeout)
+
+
+class RunPython(Tool):
+    """Run Python code with the project's interpreter, sandboxed like run_command."""
+
+    tool_name = "run_python"
+    effect = "execute"
+
+    code: str = Field(min_length=1)
+
+    def intent(self) -> Intent:
+        _check_size(self.code)
+        return Intent(visible(f"Run Python {one_line(self.code.strip())}"), detail=self.code, process=True)
+
+    async def run(self, scope: Scope, permit: Permit) -> Result:
+        program = Program(self.code, scope.workspace.root, python=True)
+        return await execute(scope, permit, program, scope.settings.command_timeout)
+
+
+class CheckJob(Tool):
+    """Read a background job's new output, or stop it."""
+
+    tool_name = "check_job"
+    effect = "read"
+
+    job: int
+    wait: float = Field(0, ge=0, description="Seconds to wait for its end")
+    stop: bool = False
+
+    def intent(self) -> Intent:
+        return Intent(f"{'Stop' if self.stop else 'Check'} job {self.job}")
+
+    async def run(self, scope: Scope, permit: Permit) -> Result:
+        job = scope.session.keep(Jobs).get(self.job)
+        await (job.stop() if self.stop else job.wait(min(self.wait, scope.settings.command_timeout)))
+        return job.report()
+
+
+async def run_shell(scope: Scope, line: str, *, seconds: float | None = None, read_only: bool = False) -> Result:
+    """Run a line from the user's own settings as `run_command` would, but unasked. Exit code 0 is status `ok`."""
+    enclosure, no_sandbox = await enclosure_for(scope.settings)
+    if no_sandbox and scope.settings.sandbox == "required":
+        raise GhostlineError(f"The setting sandbox is `required`, but {no_sandbox}.")
+    permit = Permit(enclosure=enclosure)
+    if read_only and enclosure == "sandbox":
+        permit = replace(permit, read_only=True)
+    program = Program(line, scope.workspace.root)
+    return await execute(scope, permit, program, seconds or scope.settings.command_timeout)
+
+
+def _check_size(code: str) -> None:
+    if len(code) > MAX_CODE_CHARS:
+        raise GhostlineError(f"That is over {MAX_CODE_CHARS:,} characters. Write it to a file, and run that.")
+    if "\0" in code:
+        raise GhostlineError("Code cannot contain a NUL character.")
+
+
+TOOLS: tuple[type[Tool], ...] = (RunCommand, RunPython, CheckJob)

@@ -1,0 +1,49 @@
+"""Tells the model when the sandbox is why a command failed, and what it can do about it."""
+
+import re
+
+from ghostline_lsp.safety.intent import Permit
+from ghostline_lsp.safety.questions import file_names
+from ghostline_lsp.safety.sandbox.enclose import Enclosed
+from ghostline_lsp.tools.scope import Scope
+
+READ_ONLY = re.compile(r"read-only file system|EROFS|operation not permitted|^bwrap: ", re.I | re.M)
+BUSY = re.compile(r"resource busy|EBUSY", re.I)
+NO_NETWORK = re.compile(
+    r"network is unreachable|(?:could not|couldn't|failed to) (?:resolve|connect)|name resolution|dns error"
+    r"|name or service not known|connection refused|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|dial tcp",
+    re.I,
+)
+
+
+def sandbox_hints(
+    scope: Scope, permit: Permit, enclosed: Enclosed, code: str, output: str, *, failed: bool
+) -> list[str]:
+    # A pipe into `tail` hides the exit code, so the output is read either way, unless it is a file's text.
+    if not failed and permit.read_only:
+        output = ""
+    fence, hints = enclosed.fence, []
+    if READ_ONLY.search(output):
+        if scope.mode in ("ask", "plan"):
+            hints.append(f"Refused: in mode {scope.mode} the sandbox lets commands write only /tmp.")
+        else:
+            hints.append(
+                "The sandbox lets commands write only the workspace (but not .git or .ghostline) and /tmp. "
+                "If this must write elsewhere, use run_command with sandbox=false."
+            )
+    if enclosed.copies and BUSY.search(output):
+        busy = [path for path in enclosed.copies if path.name in code + output] or list(enclosed.copies)
+        hints.append(
+            f"An unsaved file cannot be renamed, replaced or removed in the sandbox: ask the user to save "
+            f"{file_names(busy, scope.workspace)} first, or use the file tools."
+        )
+    if not fence.network and NO_NETWORK.search(output):
+        hints.append(
+            "The sandbox has no network, not even to this machine's servers. "
+            "If this needs it, use run_command with network=true."
+        )
+    text = code + output if failed else code
+    named = [path for path in fence.hidden if re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w.-])", text)]
+    if named := [path for path in named if "." in path.name or str(path) in text]:
+        hints.append(f"The sandbox shows these as empty, as they are closed: {file_names(named, scope.workspace)}.")
+    return hints

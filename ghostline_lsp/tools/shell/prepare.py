@@ -1,0 +1,90 @@
+"""Gets a program ready to start: on the text that the user sees, in the enclosure that the gate chose."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ghostline_lsp.safety.intent import Permit
+from ghostline_lsp.safety.questions import SAVE_AND_RUN, file_names, one_line, rejection, visible
+from ghostline_lsp.safety.running.environment import (
+    LoginPath,
+    command_environment,
+    find_program,
+    virtual_environment,
+)
+from ghostline_lsp.safety.running.process import Launch
+from ghostline_lsp.safety.sandbox.backends import can_mount
+from ghostline_lsp.safety.sandbox.enclose import Enclosed, enclose
+from ghostline_lsp.safety.sandbox.fence import Powers
+from ghostline_lsp.safety.survey import territories
+from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.user import ALLOW, REJECT, Question
+
+
+@dataclass(frozen=True)
+class Program:
+    code: str
+    cwd: Path
+    python: bool = False
+
+
+class LeftUnsaved(set[Path]):
+    """Files that the user chose not to save for a command, and is not asked about again in this run."""
+
+
+async def save_for(scope: Scope, permit: Permit, program: Program) -> list[str]:
+    """Save what may be saved, and return a note for the model if the program will miss any unsaved text."""
+    workspace = scope.workspace
+    await workspace.editor.flush()
+    may_save = scope.mode not in ("ask", "plan")
+    unsaved = await scope.edits.save() if may_save else list(await workspace.overlays())
+    unsaved = [path for path in unsaved if workspace.contains(path)]
+    if not unsaved or await can_mount(permit.enclosure):
+        return []
+    save, declined = permit.save, scope.run.keep(LeftUnsaved)
+    if save is None and may_save and workspace.editor.can_save and not declined.issuperset(unsaved):
+        title = f"Run (it will not see unsaved text in {file_names(unsaved, workspace)}): "
+        question = Question(visible(title + one_line(program.code)), (REJECT, ALLOW, SAVE_AND_RUN))
+        if not (answer := await scope.gate.user.ask(question)).approved:
+            raise rejection(answer)
+        save = answer.choice == SAVE_AND_RUN
+    if save:
+        unsaved = await scope.edits.save_all(unsaved)
+    declined.update(unsaved)
+    note = f"It saw the old, saved state of: {file_names(unsaved, workspace)}. Their latest text is unsaved."
+    return [note] if unsaved else []
+
+
+@asynccontextmanager
+async def prepared(
+    scope: Scope, permit: Permit, program: Program, *, write_copies: bool
+) -> AsyncIterator[tuple[Launch, Enclosed | None]]:
+    launch = await _launch(scope, permit, program)
+    if permit.enclosure != "sandbox":
+        yield launch, None
+        return
+    network = "network" in permit.extras or (scope.settings.sandbox_network and not permit.read_only)
+    powers = Powers(write=not permit.read_only, network=network)
+    async with enclose(scope, launch, powers, write_copies=write_copies and powers.write) as enclosed:
+        yield enclosed.launch, enclosed
+
+
+async def _launch(scope: Scope, permit: Permit, program: Program) -> Launch:
+    # With nothing around it, an `ls` that runs unasked must not be the project's own `.venv/bin/ls`.
+    trusts_project = permit.enclosure == "sandbox" or not permit.read_only
+    venv = await asyncio.to_thread(_virtual_environment, scope, program.cwd) if trusts_project else None
+    environment = await command_environment(scope.settings, scope.process.keep(LoginPath), venv)
+    launch = Launch(["python3" if program.python else "sh", "-c", program.code], program.cwd, environment)
+    if permit.enclosure == "wrapper":
+        cwd, root = str(program.cwd), str(scope.workspace.root)
+        wrapper = [word.replace("{cwd}", cwd).replace("{root}", root) for word in scope.settings.command_wrapper]
+        return replace(launch, argv=[*wrapper, *launch.argv])
+    names = ("python3", "python") if program.python else ("bash", "sh")
+    return replace(launch, argv=[find_program(names, environment), "-c", program.code])
+
+
+def _virtual_environment(scope: Scope, cwd: Path) -> Path | None:
+    tops = (top for top in territories(scope.workspace.roots) if cwd.is_relative_to(top))
+    return virtual_environment(cwd, next(tops, cwd))
