@@ -34,11 +34,13 @@ class History(Command):
     limit: int = Field(100, ge=1, le=100_000)
 
     async def run(self, runtime: Runtime) -> Any:
-        return to_json(await latest_calls(runtime.database, runtime.workspace.root, self.session_id, self.limit))
+        return to_json(
+            await latest_calls(runtime.database, runtime.workspace.root, self.session_id, self.limit)
+        )
 
 
 class Approval(Command):
-    """Sets `approval` until the server stops, for runs under way too, if one is given. Returns `{approval}`."""
+    """Given an `approval`, sets it until the server stops, for runs under way too. Returns `{approval}`."""
 
     command_name = "approval"
 
@@ -95,7 +97,9 @@ def _describe(call: CallRecord) -> str:
     clock = time.strftime("%H:%M:%S", time.localtime(call.created))
     arguments = one_line(json.dumps(call.arguments, ensure_ascii=False))
     outcome = "" if call.status == "rejected" or not call.outcome else f": {call.outcome}"
-    return visible(f"{clock} {call.tool} {arguments} · {call.decision} · {call.seconds:.2f} s · {call.status}{outcome}")
+    return visible(
+        f"{clock} {call.tool} {arguments} · {call.decision} · {call.seconds:.2f} s · {call.status}{outcome}"
+    )
 
 
 COMMANDS: tuple[type[Command], ...] = (History, Approval, Allowed)

@@ -10,7 +10,7 @@ from ghostline_lsp.messages import Mode
 from ghostline_lsp.safety import programs
 from ghostline_lsp.safety.intent import Effect, Intent, Permit
 from ghostline_lsp.safety.policy import Call, Decision, Policy
-from ghostline_lsp.safety.questions import SAVE_AND_RUN, TimedUser, approval, remembering, rejection
+from ghostline_lsp.safety.questions import SAVE_AND_RUN, TimedUser, approval, rejection, remembering
 from ghostline_lsp.safety.rules import RuleBook, rule_book
 from ghostline_lsp.safety.sandbox.backends import can_mount, enclosure_for
 from ghostline_lsp.safety.shell import read_line
@@ -66,7 +66,7 @@ class Gate:
             await self._refuse_secrets(call, paths)
         permit = Permit(paths, enclosure=call.enclosure, extras=call.extras)
         decision = await self._decide(call)
-        if decision.ask and intent.previews and not self._policy.outside(call):
+        if decision.ask and intent.previews and not decision.before_review:
             return replace(permit, review=True, reason=f"reviewed: {decision.reason}")
         if decision.ask:
             async with self._asking:
@@ -128,7 +128,7 @@ class Gate:
             self._run_grants.update(decision.offers)
         return replace(
             permit,
-            review=call.intent.previews and self._settings.approval != "auto",
+            review=call.intent.previews and not call.intent.always_ask,
             reason=f"the user: {answer.choice}" + (f" ({answer.text})" if answer.text else ""),
             read_only=decision.read_only,
             save=answer.choice == SAVE_AND_RUN if unsaved else None,

@@ -28,7 +28,7 @@ class Intent:
     mutates: bool = False
     """A network call that may change something at the other end, which modes `ask` and `plan` refuse."""
     process: bool = False
-    """Runs `command`, or else the program in `detail`, enclosed as the permit says. Its path is its folder."""
+    """Runs `command`, or else the code in `detail`, enclosed as the permit says. Its path is its folder."""
     extras: frozenset[Extra] = frozenset()
     seconds: float | None = None
     """How long a process may run, where it names a time. More than `commandTimeout` is asked."""

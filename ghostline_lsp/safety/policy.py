@@ -48,6 +48,8 @@ class Decision:
     offers: tuple[Grant, ...] = ()
     """What the user may have remembered, so as not to be asked again."""
     read_only: bool = False
+    before_review: bool = False
+    """A diff alone would not tell the user what is unusual here."""
 
 
 class Policy:
@@ -63,6 +65,10 @@ class Policy:
         if call.must_not_change and not reads:
             _refuse_change(call)
         read_only = reads or call.must_not_change
+        if warning := self._unusual_place(call):
+            return Decision(True, warning, warn=True, read_only=read_only, before_review=True)
+        if call.intent.always_ask:
+            return Decision(True, "it always asks")
         if warning := self._warning(call):
             return Decision(True, warning, warn=True, read_only=read_only)
 
@@ -82,9 +88,6 @@ class Policy:
         reason = f"no sandbox, as {call.no_sandbox}" if call.no_sandbox else f"approval is {self._approval}"
         return Decision(True, reason, bool(call.no_sandbox), _offers(call, unknown), read_only)
 
-    def outside(self, call: Call) -> list[Path]:
-        return [path for path in call.paths if not self._contains(path)]
-
     def _refuse_denied(self, call: Call) -> None:
         rule = self._restricting(self._book.deny, call)
         for path in call.paths:
@@ -92,20 +95,25 @@ class Policy:
         if rule:
             raise Rejected(f"Denied by the user's rule {rule.text}. Do not try to reach it another way.")
 
+    def _unusual_place(self, call: Call) -> str:
+        if outside := [str(path) for path in call.paths if not self._contains(path)]:
+            return f"outside the workspace: {', '.join(outside)}"
+        if call.effect == "edit" and (folder := self._protected_folder(call)):
+            return f"what is written in {folder} can run later, outside the sandbox"
+        return ""
+
     def _warning(self, call: Call) -> str:
         """Why the call is asked about whatever would allow it."""
-        if outside := self.outside(call):
-            return f"outside the workspace: {', '.join(map(str, outside))}"
         if rule := self._restricting(self._book.ask, call):
             return f"the rule {rule.text} asks"
-        if call.intent.always_ask:
-            return "always asked"
-        if call.effect == "edit" and (folder := self._protected_folder(call)):
-            return f"{folder} is protected"
         if call.line and any(map(programs.is_destructive, call.line.suspects)):
             return "it can destroy work"
         restrictions = self._book.deny + self._book.ask
-        if call.line and call.line.opaque and any(rule.names(call.tool, call.effect) for rule in restrictions):
+        if (
+            call.line
+            and call.line.opaque
+            and any(rule.names(call.tool, call.effect) for rule in restrictions)
+        ):
             return "your rules cannot tell what it runs"
         return ""
 
@@ -194,7 +202,9 @@ class Policy:
     def _protected_folder(self, call: Call) -> str | None:
         roots = self._book.roots
         inner = [path.relative_to(root) for path in call.paths for root in roots if path.is_relative_to(root)]
-        return next((part for path in inner for part in path.parts if part.lower() in PROTECTED_FOLDERS), None)
+        return next(
+            (part for path in inner for part in path.parts if part.lower() in PROTECTED_FOLDERS), None
+        )
 
 
 def _refuse_change(call: Call) -> None:

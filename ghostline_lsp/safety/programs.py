@@ -23,7 +23,8 @@ NOT_READS = re.compile(
 DESTRUCTIVE = re.compile(
     rf"rm {_ANY}(?:-[a-zA-Z]*[rR][a-zA-Z]*|--recursive)(?: .*)?|find {_ANY}-delete.*|(?:shred|sudo|doas) .*"
     rf"|{_GIT}(?:clean.*|reset {_ANY}--hard.*|restore .*|checkout {_ANY}(?:--|\.|-f|--force)(?: .*)?"
-    rf"|push {_ANY}(?:-f|-d|--force\S*|--delete|--mirror|[+:]\S+)(?: .*)?|branch {_ANY}-D.*|stash (?:drop|clear).*)"
+    rf"|push {_ANY}(?:-f|-d|--force\S*|--delete|--mirror|[+:]\S+)(?: .*)?"
+    rf"|branch {_ANY}-D.*|stash (?:drop|clear).*)"
 )
 NEEDS: dict[Extra, re.Pattern[str]] = {
     "unsandboxed": re.compile(

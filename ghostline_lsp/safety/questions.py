@@ -19,7 +19,7 @@ MAX_NAMED_FILES = 8
 
 def approval(call: Call, decision: Decision, workspace: Workspace, unsaved: Sequence[Path]) -> Question:
     choices = [REJECT, APPLY if call.effect == "edit" else ALLOW]
-    notes = [decision.reason] if decision.warn and decision.reason != "always asked" else []
+    notes = [decision.reason] if decision.warn else []
     if unsaved:
         choices.append(SAVE_AND_RUN)
         notes.append(f"it will not see unsaved text in {file_names(unsaved, workspace)}")

@@ -105,7 +105,9 @@ class RuleBook:
         return secret or bool(self._guarded and self._first(self._guarded, path, is_folder))
 
     def _first(self, rules: Iterable[Rule], path: Path, is_folder: bool) -> Rule | None:
-        return next((rule for rule in rules if rule.matches_path(path, self.roots, is_folder=is_folder)), None)
+        return next(
+            (rule for rule in rules if rule.matches_path(path, self.roots, is_folder=is_folder)), None
+        )
 
 
 @lru_cache(maxsize=8)

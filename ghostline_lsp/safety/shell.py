@@ -19,7 +19,22 @@ LAUNCHERS = frozenset(
 )
 """Programs whose arguments name another program."""
 SHELL_WORDS = frozenset(
-    {"if", "then", "else", "elif", "fi", "for", "select", "while", "until", "do", "done", "case", "esac", "in"}
+    {
+        "if",
+        "then",
+        "else",
+        "elif",
+        "fi",
+        "for",
+        "select",
+        "while",
+        "until",
+        "do",
+        "done",
+        "case",
+        "esac",
+        "in",
+    }
     | {"function", "time", "coproc", "eval", "exec", "trap", "alias", "builtin", "command", "hash", "enable"}
     | {"set", "shopt", "export", "declare", "typeset", "local", "readonly", "unset", "let", "read", "wait"}
     | {"mapfile", "readarray", "getopts", "compgen", "fc", "jobs", "pushd", "popd"}

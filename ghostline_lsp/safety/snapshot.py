@@ -1,4 +1,4 @@
-"""Finds what a command changed, and what those files held before. A file is copied again only once changed."""
+"""Finds what a command changed, and what those files held before. Only changed files are copied anew."""
 
 import os
 import stat
@@ -79,14 +79,13 @@ class Snapshot:
             status = path.lstat()
         except OSError:
             status = None
-        after = None
-        if status and not is_placeholder(status):
-            if not stat.S_ISREG(status.st_mode) or (after := _read(str(path), status)) is None:
-                return None if kept and kept.stamp == stamp_of(status) else path
-        if kept is None:
+        if status and is_placeholder(status):
+            status = None
+        after = _read(str(path), status) if status else None
+        if (status and after is None) or (kept and kept.place is None):
+            return None if status and kept and kept.stamp == stamp_of(status) else path
+        if kept is None or kept.place is None:
             return None if after is None else Change(path, None, after, None)
-        if kept.place is None:
-            return None if status and kept.stamp == stamp_of(status) else path
         before = self.pack.read(*kept.place)
         return None if before == after else Change(path, before, after, kept.mode)
 
@@ -141,7 +140,9 @@ def _keep(name: str, pack: _Pack) -> _Kept | None:
 
 
 def _read(name: str, status: os.stat_result) -> bytes | None:
+    if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
+        return None
     try:
-        return Path(name).read_bytes() if status.st_size <= MAX_FILE_BYTES else None
+        return Path(name).read_bytes()
     except OSError:
         return None

@@ -97,7 +97,9 @@ class Surveyor:
             return old
         with os.scandir(folder) as scan:
             entries = {entry.name: entry for entry in scan}
-        ignore_files = {entry.path: settled_stamp(entry.path) for name, entry in entries.items() if name in IGNORE_FILES}
+        ignore_files = {
+            entry.path: settled_stamp(entry.path) for name, entry in entries.items() if name in IGNORE_FILES
+        }
         if old and old.ignore_files == ignore_files:
             rules, known = old.rules, old.kinds
         else:
@@ -117,7 +119,9 @@ def territories(roots: Sequence[Path]) -> list[Path]:
     """Each root's whole repository, or the root where it has none. A home folder under git is not one."""
     tops = set()
     for root in roots:
-        folders = [folder for folder in (root, *root.parents) if not Path.home().resolve().is_relative_to(folder)]
+        folders = [
+            folder for folder in (root, *root.parents) if not Path.home().resolve().is_relative_to(folder)
+        ]
         tops.add(next(filter(_is_repository, folders), root))
     return sorted(top for top in tops if tops.isdisjoint(top.parents))
 

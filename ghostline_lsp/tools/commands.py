@@ -90,8 +90,10 @@ class CheckJob(Tool):
         return job.report()
 
 
-async def run_shell(scope: Scope, line: str, *, seconds: float | None = None, read_only: bool = False) -> Result:
-    """Run a line from the user's own settings as `run_command` would, but unasked. Exit code 0 is status `ok`."""
+async def run_shell(
+    scope: Scope, line: str, *, seconds: float | None = None, read_only: bool = False
+) -> Result:
+    """Run a line from the user's settings as `run_command` would, unasked. Exit code 0 is status `ok`."""
     enclosure, no_sandbox = await enclosure_for(scope.settings)
     if no_sandbox and scope.settings.sandbox == "required":
         raise GhostlineError(f"The setting sandbox is `required`, but {no_sandbox}.")

@@ -35,7 +35,7 @@ class Copier:
         self._stamps: dict[Path, tuple[int, int]] = {}
 
     def write(self, path: Path, copy: Copy) -> None:
-        """The same text keeps its time, so nothing is rebuilt. New text gets a later second than any before."""
+        """The same text keeps its time, so nothing is rebuilt. New text gets a later second."""
         copy.file.write_bytes(copy.data)
         digest, stamp = self._stamps.get(path, (None, 0))
         on_disk = 0
@@ -49,7 +49,7 @@ class Copier:
         os.utime(copy.file, ns=(stamp, stamp))
 
     def retire(self, unsaved: Collection[Path]) -> None:
-        """Touch each file whose buffer was discarded, which is now older than what was built from its copy."""
+        """Touch a file whose buffer was discarded: it is older than what was built from its copy."""
         for path in self._stamps.keys() - unsaved:
             _, stamp = self._stamps.pop(path)
             with suppress(OSError):

@@ -133,10 +133,14 @@ class _Builder:
             if not any(launch.cwd.is_relative_to(top) for top in tops):
                 read_only.append(launch.cwd)
         else:
-            hidden += [path for path in {*tops, Path.home().resolve()} if path.is_dir() and path.parent != path]
+            hidden += [
+                path for path in {*tops, Path.home().resolve()} if path.is_dir() and path.parent != path
+            ]
         if powers.read and powers.write:
             writable += [*tops, *roots]
-            writable += [(roots[0] / Path(path).expanduser()).resolve() for path in self._settings.sandbox_writable]
+            writable += [
+                (roots[0] / Path(path).expanduser()).resolve() for path in self._settings.sandbox_writable
+            ]
             read_only += self._protect({*tops, *roots})
         elif powers.read:
             read_only += tops
@@ -147,7 +151,9 @@ class _Builder:
         if not os.access(path, os.F_OK) or path.resolve() in self._book.roots:
             return False
         if path.name == ".npmrc":  # without a login it only says where the packages are
-            return not os.access(path, os.R_OK) or any(key in path.read_bytes() for key in (b"_auth", b"_pass"))
+            return not os.access(path, os.R_OK) or any(
+                key in path.read_bytes() for key in (b"_auth", b"_pass")
+            )
         return True
 
     def _protect(self, folders: set[Path]) -> list[Path]:

@@ -15,8 +15,8 @@ from ghostline_lsp.safety.sandbox.enclose import Enclosed
 from ghostline_lsp.safety.snapshot import MAX_FILE_BYTES, Change, Snapshot, Snapshots
 from ghostline_lsp.safety.survey import MAX_FILES, Survey, Surveyor
 from ghostline_lsp.tools.scope import Scope
-from ghostline_lsp.workspace.diff import with_ends_of
 from ghostline_lsp.workspace import encoding
+from ghostline_lsp.workspace.diff import with_ends_of
 
 Rewritten = dict[Path, tuple[Copy, bytes]]
 
@@ -77,7 +77,9 @@ async def _journal(scope: Scope, before: Snapshot, after: Survey, started: float
             found[kind].append(path)
         elif change:
             lost.append(path)
-    found[f"Changed, but too large to undo (over {MAX_FILE_BYTES >> 20} MB, or past the snapshot's room)"] = lost
+    found[f"Changed, but too large to undo (over {MAX_FILE_BYTES >> 20} MB, or past the snapshot's room)"] = (
+        lost
+    )
     notes = [f"{kind}: {file_names(paths, scope.workspace)}" for kind, paths in found.items() if paths]
     if not before.survey.complete:
         notes.append(f"Only the first {MAX_FILES:,} files are watched, so undo may miss changes.")

@@ -50,7 +50,9 @@ async def execute(scope: Scope, permit: Permit, program: Program, seconds: float
             stack.callback(stream.show)
             if not permit.read_only:
                 await stack.enter_async_context(journaling(scope, notes))
-            launch, enclosed = await stack.enter_async_context(prepared(scope, permit, program, write_copies=True))
+            launch, enclosed = await stack.enter_async_context(
+                prepared(scope, permit, program, write_copies=True)
+            )
             async with running(launch, stream.add) as process:
                 code = await process.wait(seconds)
             rewritten = await rewritten_copies(enclosed) if enclosed and code is not None else {}
@@ -63,7 +65,9 @@ async def execute(scope: Scope, permit: Permit, program: Program, seconds: float
         notes += sandbox_hints(scope, permit, enclosed, program.code, output, failed=code != 0)
     if code is None:
         summary = f"timed out after {seconds:g} s"
-        notes.insert(0, f"It {summary} and was ended. run_command can ask for a longer timeout, or background.")
+        notes.insert(
+            0, f"It {summary} and was ended. run_command can ask for a longer timeout, or background."
+        )
     else:
         summary = f"exit code {code}"
         notes.insert(0, summary)

@@ -43,7 +43,11 @@ def sandbox_hints(
             "If this needs it, use run_command with network=true."
         )
     text = code + output if failed else code
-    named = [path for path in fence.hidden if re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w.-])", text)]
+    named = [
+        path for path in fence.hidden if re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w.-])", text)
+    ]
     if named := [path for path in named if "." in path.name or str(path) in text]:
-        hints.append(f"The sandbox shows these as empty, as they are closed: {file_names(named, scope.workspace)}.")
+        hints.append(
+            f"The sandbox shows these as empty, as they are closed: {file_names(named, scope.workspace)}."
+        )
     return hints

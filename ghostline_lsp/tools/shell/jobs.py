@@ -63,7 +63,9 @@ class Job:
             return
         self._state, self._failed = f"ended with exit code {code}", code != 0
         if enclosed:
-            self._notes += sandbox_hints(scope, permit, enclosed, program.code, ending.take(), failed=code != 0)
+            self._notes += sandbox_hints(
+                scope, permit, enclosed, program.code, ending.take(), failed=code != 0
+            )
 
 
 class Jobs:

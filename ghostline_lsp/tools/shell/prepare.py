@@ -79,7 +79,9 @@ async def _launch(scope: Scope, permit: Permit, program: Program) -> Launch:
     launch = Launch(["python3" if program.python else "sh", "-c", program.code], program.cwd, environment)
     if permit.enclosure == "wrapper":
         cwd, root = str(program.cwd), str(scope.workspace.root)
-        wrapper = [word.replace("{cwd}", cwd).replace("{root}", root) for word in scope.settings.command_wrapper]
+        wrapper = [
+            word.replace("{cwd}", cwd).replace("{root}", root) for word in scope.settings.command_wrapper
+        ]
         return replace(launch, argv=[*wrapper, *launch.argv])
     names = ("python3", "python") if program.python else ("bash", "sh")
     return replace(launch, argv=[find_program(names, environment), "-c", program.code])
