@@ -17,15 +17,15 @@
   (if (buffer-file-name (buffer-base-buffer))
       (current-buffer)
     (cl-find-if (lambda (buffer)
-                  (when-let* ((file (buffer-local-value 'buffer-file-truename buffer)))
-                    (ghostline-workspace-holds-p workspace (expand-file-name file))))
+                  (when-let* ((file (ghostline-sync-file buffer)))
+                    (ghostline-workspace-holds-p workspace file)))
                 (buffer-list))))
 
 (defun ghostline-ask-place (workspace)
   "Return the :uri and :range of the region or of point in WORKSPACE, or nil."
   (when-let* ((source (ghostline-ask--source workspace)))
     (with-current-buffer source
-      (list :uri (ghostline-workspace-uri (file-truename (buffer-file-name (buffer-base-buffer))))
+      (list :uri (ghostline-workspace-uri (ghostline-sync-file (buffer-base-buffer)))
             :range (if (use-region-p)
                        (ghostline-sync-range (region-beginning) (region-end))
                      (ghostline-sync-range (point) (point)))))))

@@ -42,7 +42,8 @@
 
 (defun ghostline-edit--current-p (document version)
   "Return non-nil if the current buffer is still at VERSION of DOCUMENT."
-  (and (eql (ghostline-document-tick document) (buffer-chars-modified-tick))
+  (and document
+       (eql (ghostline-document-tick document) (buffer-chars-modified-tick))
        (memql version (list nil (ghostline-document-version document)))))
 
 (defun ghostline-edit--text (workspace change)
@@ -56,32 +57,40 @@
                (error "The buffer has changed"))))
       (ghostline-edit--apply (plist-get change :edits)))))
 
+(defun ghostline-edit--buffers-under (file)
+  "Return the buffers that visit FILE, or a file in it if it is a folder."
+  (seq-filter (lambda (buffer)
+                (when-let* ((name (ghostline-sync-file buffer)))
+                  (string-prefix-p (concat file "/") (concat name "/"))))
+              (buffer-list)))
+
 (defun ghostline-edit--rename (workspace change)
   "Move the file of WORKSPACE in CHANGE, and its buffer."
   (let* ((old (ghostline-workspace-file workspace (plist-get change :oldUri)))
          (new (ghostline-workspace-file workspace (plist-get change :newUri)))
-         (moves (cl-loop for buffer in (buffer-list)
-                         for file = (buffer-local-value 'buffer-file-truename buffer)
-                         for name = (and file (expand-file-name file))
-                         when (and name (string-prefix-p (concat old "/") (concat name "/")))
-                         collect (cons buffer (concat new (substring name (length old)))))))
-    (when (or (file-exists-p old) (not moves))
+         (buffers (ghostline-edit--buffers-under old)))
+    (when (or (file-exists-p old) (not buffers))
       (rename-file old new))
-    (pcase-dolist (`(,buffer . ,file) moves)
+    (dolist (buffer buffers)
       (with-current-buffer buffer
-        (set-visited-file-name file 'no-query 'along-with-file)))))
+        (set-visited-file-name (concat new (substring (ghostline-sync-file) (length old)))
+                               'no-query 'along-with-file)))))
 
 (defun ghostline-edit--delete (workspace change)
   "Delete the file of WORKSPACE in CHANGE, and kill its buffer."
   (let* ((file (ghostline-workspace-file workspace (plist-get change :uri)))
-         (buffer (unless (file-symlink-p file) (find-buffer-visiting file))))
-    (when (and buffer (buffer-modified-p buffer))
-      (error "The buffer has unsaved changes"))
-    (if (file-directory-p file)
-        (delete-directory file)
+         (buffers (ghostline-edit--buffers-under file)))
+    (dolist (buffer (seq-filter #'buffer-modified-p buffers))
+      (with-current-buffer buffer
+        (unless (ghostline-edit--current-p (ghostline-sync-document workspace) nil)
+          (error "The buffer has changed"))))
+    (if (eq (file-attribute-type (file-attributes file)) t)
+        (delete-directory file (ghostline-true-p (plist-get (plist-get change :options) :recursive)))
       (delete-file file))
-    (when buffer
-      (kill-buffer buffer))))
+    (dolist (buffer buffers)
+      (with-current-buffer buffer
+        (set-buffer-modified-p nil)
+        (kill-buffer)))))
 
 (cl-defmethod ghostline-handle (workspace (_method (eql 'workspace/applyEdit)) params)
   "Apply the edit in PARAMS to WORKSPACE, or say why not."

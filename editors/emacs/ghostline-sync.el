@@ -65,9 +65,10 @@
         ((eq (find-file-name-handler buffer-file-name 'write-region) 'epa-file-handler) "is encrypted")
         ((not (ghostline-sync--unicode-p)) "holds bytes that are not text")))
 
-(defun ghostline-sync--file ()
-  "Return the true name of the current buffer's file, or nil."
-  (and buffer-file-name (expand-file-name (or buffer-file-truename buffer-file-name))))
+(defun ghostline-sync-file (&optional buffer)
+  "Return the true name of the file of BUFFER, or nil if it has none or is dead."
+  (when-let* ((file (buffer-file-name buffer)))
+    (expand-file-name (or (buffer-local-value 'buffer-file-truename (or buffer (current-buffer))) file))))
 
 (defun ghostline-sync-document (workspace &optional buffer)
   "Return the document in WORKSPACE of BUFFER, if it is attached."
@@ -81,7 +82,7 @@
 
 (defun ghostline-sync--open (workspace)
   "Attach the current buffer to WORKSPACE."
-  (let* ((file (ghostline-sync--file))
+  (let* ((file (ghostline-sync-file))
          (document (ghostline-sync--document :file file :uri (ghostline-workspace-uri file)))
          (language (replace-regexp-in-string "\\(-ts\\)?-mode\\'" "" (symbol-name major-mode))))
     (puthash (current-buffer) document (ghostline-workspace-documents workspace))
@@ -116,17 +117,14 @@ Return its document, or nil if it cannot be attached."
   (when (ghostline-workspace-ready workspace)
     ;; Close first: a new buffer may visit the file of a dead one.
     (maphash (lambda (buffer document)
-               (unless (and (buffer-live-p buffer)
-                            (equal (with-current-buffer buffer (ghostline-sync--file))
-                                   (ghostline-document-file document)))
+               (unless (equal (ghostline-sync-file buffer) (ghostline-document-file document))
                  (ghostline-sync--close workspace buffer)))
              (ghostline-workspace-documents workspace))
     (dolist (buffer (buffer-list))
-      (when (and (buffer-live-p buffer) (buffer-file-name buffer))
+      (when-let* ((file (ghostline-sync-file buffer))
+                  ((or (ghostline-sync-document workspace buffer) (ghostline-workspace-holds-p workspace file))))
         (with-current-buffer buffer
-          (when (or (ghostline-sync-document workspace)
-                    (ghostline-workspace-holds-p workspace (ghostline-sync--file)))
-            (ghostline-sync-buffer workspace)))))))
+          (ghostline-sync-buffer workspace))))))
 
 (defun ghostline-sync--reload ()
   "Revert the current buffer if it is unmodified and its file has changed."
