@@ -1,11 +1,86 @@
-"""Making room in the window."""
+"""Making room in the window, by letting a summary stand for the older messages."""
 
+from collections.abc import Sequence
+
+from ghostline_lsp.context.gauge import Gauge
 from ghostline_lsp.context.history import History
+from ghostline_lsp.context.summariser import summarise
+from ghostline_lsp.context.summary import PREFACE, Carried, is_summary
+from ghostline_lsp.context.tokens import message_tokens
 from ghostline_lsp.errors import RunStopped
-from ghostline_lsp.messages import Role
+from ghostline_lsp.events import Activity, Notice
+from ghostline_lsp.messages import AssistantMessage, Message, Role, ToolMessage, UserMessage
+from ghostline_lsp.providers.models import ModelInfo
 from ghostline_lsp.tools.scope import Scope
+
+MAX_SUMMARY_TOKENS = 2_500
+MAX_CARRIED_TOKENS = 30_000
+MAX_RECENT_TOKENS = 20_000
+RECENT_SHARE = 0.25
+UNANSWERED_SHARE = 0.6
+"""Of the room. What the model has not yet seen gets more, as it would only ask for that again."""
 
 
 async def make_room(scope: Scope, history: History, role: Role, *, force: bool = False) -> None:
-    if force:
-        raise RunStopped("The conversation is too long for the model. Start a new one.")
+    """Compacts once at most. Unless it raises, the request then fits as far as the gauge can tell."""
+    model = await scope.models.info(role)
+    gauge = Gauge.of(scope, history, model)
+    threshold = gauge.floor + (gauge.limit - gauge.floor) * scope.settings.compact_at
+    if history.messages and (force or gauge.used > min(threshold, gauge.limit)):
+        await _compact(scope, history, model, gauge, force)
+
+
+async def _compact(scope: Scope, history: History, model: ModelInfo, gauge: Gauge, force: bool) -> None:
+    messages, before = history.messages, gauge.used
+    sizes = [message_tokens(message) for message in messages]
+    # After an overflow the window is not what it was taken for, so the conversation's own size is the measure.
+    scale = min(gauge.free, sum(sizes)) if force else gauge.free
+    cut = _first_kept(messages, sizes, scale)
+    dropped, kept = messages[:cut], messages[cut:]
+    carried = Carried.of(dropped, kept)
+    room = gauge.free - sum(sizes[cut:]) - message_tokens(UserMessage(carried.latest.text, (PREFACE,)))
+    if room <= 0:
+        raise _no_room(model, gauge)
+    room = min(room * 2 // 3, MAX_CARRIED_TOKENS)
+
+    prose = ""
+    if is_summary(dropped[0]) or any(isinstance(message, AssistantMessage) for message in dropped):
+        scope.emit(Activity("Summarising the conversation"))
+        try:
+            prose = await summarise(scope, dropped, min(room // 3, MAX_SUMMARY_TOKENS))
+        finally:
+            scope.emit(Activity(""))
+    summary = carried.message(prose, room, context_tokens=scale // 2)
+    if not prose and message_tokens(summary) >= sum(sizes[:cut]):
+        if force or before > gauge.limit:
+            raise _no_room(model, gauge)
+        return
+    await history.restart(summary=summary, kept=len(kept))
+    after = Gauge.of(scope, history, model).used
+    done = "Summarised the conversation" if prose else "Shortened what went with the request"
+    scope.emit(Notice(f"{done}: about {before:,} tokens became {after:,}. The session keeps all of it."))
+
+
+def _first_kept(messages: Sequence[Message], sizes: Sequence[int], room: int) -> int:
+    """Never the index of a result, which would lose its call. The first reply always goes."""
+    replies = [at for at, message in enumerate(messages) if isinstance(message, AssistantMessage)]
+    cut, size = len(messages), 0
+    for at in range(len(messages) - 1, replies[0] if replies else len(messages), -1):
+        size += sizes[at]
+        unanswered = at > replies[-1] or (at == replies[-1] and isinstance(messages[-1], ToolMessage | UserMessage))
+        if size > (room * UNANSWERED_SHARE if unanswered else min(room * RECENT_SHARE, MAX_RECENT_TOKENS)):
+            break
+        if not isinstance(messages[at], ToolMessage):
+            cut = at
+    return cut
+
+
+def _no_room(model: ModelInfo, gauge: Gauge) -> RunStopped:
+    if gauge.free <= 0:
+        cause = f"the system prompt and the tools (about {gauge.fixed:,} tokens) and the reply fill it alone"
+    else:
+        cause = "the latest request does not fit, and there is nothing else to leave out. Shorten it if you can"
+    return RunStopped(
+        f"Cannot make room in the context window of {model.name} ({model.context_tokens:,} tokens): {cause}. "
+        "Set contextTokens to the model's real window, or choose a model with a larger one."
+    )

@@ -8,6 +8,7 @@ from pathlib import Path
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.locations import PROJECT_FOLDER, config_folder
 from ghostline_lsp.workspace.encoding import read_text
+from ghostline_lsp.workspace.text import with_lf
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _parse(path: Path) -> UserPrompt:
-    text, description = read_text(path), ""
+    text, description = with_lf(read_text(path)), ""
     if front := _FRONT_MATTER.match(text):
         text = text[front.end() :]
         if found := _DESCRIPTION.search(front[1]):

@@ -13,7 +13,7 @@ class ContextSettings(Section):
     append_system_prompt: str | None = None
     """Is added to the system prompt, in new sessions."""
     attachment_tokens: Annotated[int, Harmless] = Field(24_000, ge=100)
-    """The most that goes with one request, such as mentioned files. Never above a third of the window."""
+    """The most that goes with one request, such as mentioned files. Never above half the room in the window."""
     retrieval_tokens: Annotated[int, Harmless] = Field(4_000, ge=100)
     """The most that retrieval, memory and other sources add to a request unasked, or one search returns."""
     retrieval: Literal["off", "tool", "always"] = "off"
@@ -30,3 +30,7 @@ class ContextSettings(Section):
     """Offer the `find_files` tool."""
     compact_at: Annotated[float, Harmless] = Field(0.85, ge=0.3, le=1)
     """Summarise the conversation when it fills this share of the room that the window leaves for it."""
+
+    @property
+    def uses_index(self) -> bool:
+        return self.retrieval != "off" or self.embeddings != "off" or bool(self.documents)

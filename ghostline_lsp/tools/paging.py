@@ -4,10 +4,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from ghostline_lsp.tools.base import Result
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.tools.base import MAX_RESULT_CHARS, Result
+from ghostline_lsp.tools.scope import Scope
 
 MAX_ENTRIES = 200
-MAX_CHARS = 16_000
+MAX_CHARS = MAX_RESULT_CHARS - 500
+LEAST_CHARS = 2_000
+
+
+async def page_chars(scope: Scope) -> int:
+    """A page fills about a quarter of the model's window at most."""
+    try:
+        window = (await scope.models.info()).context_tokens
+    except GhostlineError:  # a tool that is run by a command needs no model
+        return MAX_CHARS
+    return max(LEAST_CHARS, min(window, MAX_CHARS))
 
 
 @dataclass(frozen=True)
@@ -17,13 +29,13 @@ class Page:
     more: bool
 
     @classmethod
-    def of(cls, entries: Iterable[str], offset: int) -> "Page":
+    def of(cls, entries: Iterable[str], offset: int, chars: int) -> "Page":
         """Draws no more from `entries` than it needs."""
         taken: list[str] = []
         size = 0
         for entry in islice(entries, offset, None):
             size += len(entry) + 1
-            if len(taken) == MAX_ENTRIES or (taken and size > MAX_CHARS):
+            if len(taken) == MAX_ENTRIES or (taken and size > chars):
                 return cls(taken, offset, more=True)
             taken.append(entry)
         return cls(taken, offset, more=False)

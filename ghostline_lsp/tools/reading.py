@@ -10,14 +10,13 @@ from pydantic import Field
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.safety.intent import Intent, Permit
-from ghostline_lsp.tools.base import MAX_RESULT_CHARS, Result, Tool
-from ghostline_lsp.tools.paging import Page
+from ghostline_lsp.tools.base import Result, Tool
+from ghostline_lsp.tools.paging import Page, page_chars
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.workspace.files import rules_over, walk
 from ghostline_lsp.workspace.ignore import Ignored
-from ghostline_lsp.workspace.text import split_lines
+from ghostline_lsp.workspace.text import split_lines, with_lf
 
-PAGE_CHARS = MAX_RESULT_CHARS - 500
 LARGE_TEXT_CHARS = 200_000
 """Below this, splitting a text costs less than the hop to a thread."""
 
@@ -40,15 +39,16 @@ class ReadFile(Tool):
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
         document = await scope.workspace.read(permit.paths[self.path])
+        size = await page_chars(scope)
         if len(document.text) > LARGE_TEXT_CHARS:
-            text, summary = await asyncio.to_thread(self._page, document.text)
+            text, summary = await asyncio.to_thread(self._page, document.text, size)
         else:
-            text, summary = self._page(document.text)
+            text, summary = self._page(document.text, size)
         scope.seen.record(document)
         return Result(text, summary, path=document.path, line_number=self.start_line)
 
-    def _page(self, text: str) -> tuple[str, str]:
-        lines = split_lines(text)
+    def _page(self, text: str, size: int) -> tuple[str, str]:
+        lines = split_lines(with_lf(text))
         if not lines:
             return "[The file is empty.]", "empty"
         first, last = self.start_line, min(self.end_line or len(lines), len(lines))
@@ -57,7 +57,7 @@ class ReadFile(Tool):
                 f"{self.path} has {len(lines)} lines. Ask for a range within 1-{len(lines)}."
             )
         shown: list[str] = []
-        room = PAGE_CHARS
+        room = size
         for number in range(first, last + 1):
             line = lines[number - 1].removesuffix("\n")[self.start_column - 1 if number == first else 0 :]
             numbered = f"{number}|{line}"
@@ -69,10 +69,10 @@ class ReadFile(Tool):
                 return "\n".join([*shown, hint]), f"lines {first}-{number - 1} of {len(lines)}"
             else:
                 hint = (
-                    f"[Line {number} of {len(lines)} is cut: {len(line[PAGE_CHARS:]):,} more characters. Go on "
-                    f"with start_line={number}, start_column={self.start_column + PAGE_CHARS}, or search.]"
+                    f"[Line {number} of {len(lines)} is cut: {len(line[size:]):,} more characters. Go on "
+                    f"with start_line={number}, start_column={self.start_column + size}, or search.]"
                 )
-                return f"{number}|{line[:PAGE_CHARS]}\n{hint}", f"part of line {number}"
+                return f"{number}|{line[:size]}\n{hint}", f"part of line {number}"
         if len(shown) < len(lines):
             summary = f"lines {first}-{last} of {len(lines)}"
             return "\n".join([*shown, f"[{summary}]"]), summary
@@ -132,7 +132,8 @@ class GetFileInfo(Tool):
 
 async def list_folder(scope: Scope, folder: Path, *, recursive: bool, offset: int = 0) -> Page:
     buffers = [path for path in await scope.workspace.overlays() if folder in path.parents]
-    return await asyncio.to_thread(Page.of, _entries(scope, folder, buffers, recursive), offset)
+    entries = _entries(scope, folder, buffers, recursive)
+    return await asyncio.to_thread(Page.of, entries, offset, await page_chars(scope))
 
 
 def _entries(scope: Scope, folder: Path, buffers: list[Path], recursive: bool) -> Iterator[str]:

@@ -9,7 +9,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.safety.intent import Intent, Permit
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.tools.base import Result, Tool
-from ghostline_lsp.tools.paging import Page
+from ghostline_lsp.tools.paging import Page, page_chars
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.workspace.patterns import Glob, LinePattern
 from ghostline_lsp.workspace.search import Search
@@ -44,7 +44,8 @@ class SearchCode(Tool):
         pattern, glob = await asyncio.to_thread(self._compile)
         search, label = Search(scope.workspace, scope.gate.may_read), scope.workspace.label
         lines = (f"{label(hit.path)}:{hit.line_number}:{hit.excerpt}" for hit in search.hits(pattern, glob))
-        page = await search.run(lambda: Page.of(lines, self.offset), pattern.for_ripgrep)
+        chars = await page_chars(scope)
+        page = await search.run(lambda: Page.of(lines, self.offset, chars), pattern.for_ripgrep)
         meant_as_regex = not self.regex and any(sign in self.query for sign in ("|", "\\", ".*", "(?i)"))
         hint = " The query was taken literally; for a pattern, set regex." if meant_as_regex else ""
         return _result(page, search, f"No matches.{hint}")
@@ -80,7 +81,7 @@ class SearchSymbols(Tool):
             for path, symbol in await search.symbols(self.name)
             if not self.kind or symbol.kind in KINDS[self.kind]
         )
-        page = await asyncio.to_thread(Page.of, lines, self.offset)
+        page = await asyncio.to_thread(Page.of, lines, self.offset, await page_chars(scope))
         return _result(page, search, "No such definition. search_code finds any text, in any language.")
 
 
@@ -99,7 +100,8 @@ class FindFiles(Tool):
     async def run(self, scope: Scope, permit: Permit) -> Result:
         glob = await asyncio.to_thread(Glob, self.pattern)
         search = Search(scope.workspace, scope.gate.may_read)
-        page = await search.run(lambda: Page.of(map(scope.workspace.label, search.paths(glob)), self.offset))
+        labels, chars = map(scope.workspace.label, search.paths(glob)), await page_chars(scope)
+        page = await search.run(lambda: Page.of(labels, self.offset, chars))
         return _result(page, search, "No file matches. Ignored files are left out.")
 
 

@@ -15,6 +15,7 @@ from ghostline_lsp.workspace.grammars import language_of
 from ghostline_lsp.workspace.patterns import Glob, LinePattern
 from ghostline_lsp.workspace.symbols import Symbol, symbols_in
 from ghostline_lsp.workspace.workspace import Workspace
+from ghostline_lsp.workspace.text import with_lf
 
 T = TypeVar("T")
 
@@ -99,7 +100,7 @@ class Search:
                 )
 
     def _text(self, path: Path) -> str:
-        return self._unsaved[path] if path in self._unsaved else text_or_nothing(path)
+        return with_lf(self._unsaved[path]) if path in self._unsaved else text_or_nothing(path)
 
     def _must_stop(self) -> bool:
         self.timed_out = time.monotonic() > self._deadline
@@ -109,7 +110,7 @@ class Search:
 def text_or_nothing(path: Path) -> str:
     """Blocking. Empty for a file that is binary, too large or gone."""
     try:
-        return read_text(path)
+        return with_lf(read_text(path))
     except (GhostlineError, OSError):
         return ""
 

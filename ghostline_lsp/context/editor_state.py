@@ -1,0 +1,83 @@
+"""Where the user is: the active file, the selection, the open files and the diagnostics."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ghostline_lsp.context.base import Query, Source
+from ghostline_lsp.context.excerpts import file_excerpt, lines_of, may_show
+from ghostline_lsp.context.tokens import attachment_tokens, fit, shorten
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.messages import Attachment
+from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.workspace.editor import Diagnostic
+
+MAX_OPEN_FILES = 12
+MAX_DIAGNOSTICS = 30
+CURSOR_LINES = 12
+CURSOR_TOKENS = 600
+_SEVERITIES = ("error", "warning", "info", "hint")
+
+
+class EditorState(Source):
+    async def gather(self, query: Query) -> Sequence[Attachment]:
+        scope, path = query.scope, query.ask.path
+        if path is None or not scope.gate.may_read(path):
+            return _overview(query, None)
+        parts = [*_overview(query, path), *_selection(query, path)]
+        if found := query.ask.diagnostics or scope.workspace.editor.diagnostics(path):
+            parts.append(describe_diagnostics(scope, found))
+        with suppress(GhostlineError):  # an empty new file, or one that is not text
+            parts += await _surroundings(query, path, query.tokens - attachment_tokens(parts))
+        return parts
+
+    async def mention(self, query: Query, name: str) -> Sequence[Attachment]:
+        if name != "diagnostics":
+            return ()
+        scope = query.scope
+        found = [item for item in scope.workspace.editor.diagnostics() if may_show(scope, item.path)]
+        return [describe_diagnostics(scope, found or query.ask.diagnostics, limit=MAX_DIAGNOSTICS * 5)]
+
+
+def describe_diagnostics(scope: Scope, found: Iterable[Diagnostic], limit: int = MAX_DIAGNOSTICS) -> Attachment:
+    ordered = sorted(found, key=lambda item: (_SEVERITIES.index(item.severity), item.path, item.line))
+    lines = [
+        f"{scope.workspace.label(item.path)}:{item.line + 1}: {item.severity}: {shorten(item.message, 200)}"
+        + (f" ({item.source})" if item.source else "")
+        for item in ordered[:limit]
+    ]
+    if len(ordered) > limit:
+        lines.append(f"[{len(ordered) - limit} more]")
+    return Attachment("diagnostics", "\n".join(lines) or "The editor has reported none.")
+
+
+def _overview(query: Query, active: Path | None) -> list[Attachment]:
+    scope, selection = query.scope, query.ask.selection
+    lines = []
+    if active:
+        cursor = f", cursor on line {selection.first_line + 1}" if selection and not selection.text else ""
+        lines.append(f"Active file: {scope.workspace.label(active)}{cursor}")
+    recent = scope.workspace.editor.open_paths()[: MAX_OPEN_FILES * 2]
+    if others := [path for path in recent if path != active and may_show(scope, path)][:MAX_OPEN_FILES]:
+        lines.append(f"Open files: {', '.join(map(scope.workspace.label, others))}")
+    return [Attachment("editor", "\n".join(lines))] if lines else []
+
+
+def _selection(query: Query, path: Path) -> list[Attachment]:
+    if not (selection := query.ask.selection) or not selection.text:
+        return []
+    origin = f"{query.scope.workspace.label(path)}:{selection.first_line + 1}-{selection.last_line + 1}"
+    return fit([Attachment("selection", selection.text, origin)], query.tokens * 2 // 3)
+
+
+async def _surroundings(query: Query, path: Path, tokens: int) -> list[Attachment]:
+    scope, selection = query.scope, query.ask.selection
+    line = selection.first_line if selection else 0
+    if scope.mode == "edit":
+        return [await file_excerpt(scope, path, tokens, around=line)]
+    if selection is None or selection.text or not scope.workspace.contains(path):
+        return []
+    first = max(1, line + 1 - CURSOR_LINES)
+    text = lines_of((await scope.workspace.read(path)).text, first, line + 1 + CURSOR_LINES)
+    origin = f"{scope.workspace.label(path)}, from line {first}"
+    return [Attachment("near_cursor", shorten(text, CURSOR_TOKENS), origin)]

@@ -1,0 +1,71 @@
+"""How full the window is: an estimate, corrected by what the service reports."""
+
+from ghostline_lsp.context.history import History
+from ghostline_lsp.context.state import state_of
+from ghostline_lsp.context.summary import is_summary
+from ghostline_lsp.context.tokens import message_tokens, text_tokens
+from ghostline_lsp.messages import AssistantMessage, Message
+from ghostline_lsp.providers.models import ModelInfo
+from ghostline_lsp.tools.scope import Scope
+
+LEAST_RATIO, MOST_RATIO = 0.6, 1.5
+TEXT_PROTOCOL_TOKENS = 400
+"""What a model without tools is told in their place."""
+
+
+class Gauge:
+    """Counts each message once. Its figures are all in the estimate's own tokens."""
+
+    def __init__(self) -> None:
+        self.limit = 0
+        """The window, less what is kept for the reply."""
+        self.fixed = 0
+        """The system prompt and the tools."""
+        self.floor = 0
+        """Those and the first message, which a compaction would only put back."""
+        self._basis: tuple[list[Message], bool] | None = None
+        self._counted = 0
+        self._estimate = 0
+        self._ratio = 1.0
+        """The service's tokens to one estimated token."""
+        self._unexplained = 0
+        """What the last report held beyond that ratio, such as hidden reasoning."""
+
+    @classmethod
+    def of(cls, scope: Scope, history: History, model: ModelInfo) -> "Gauge":
+        gauge = state_of(scope, history).keep(cls)
+        gauge._catch_up(history, model)
+        return gauge
+
+    @property
+    def used(self) -> int:
+        return self._estimate + self._unexplained
+
+    @property
+    def free(self) -> int:
+        """The room that messages have, in all."""
+        return self.limit - self.fixed
+
+    def _catch_up(self, history: History, model: ModelInfo) -> None:
+        messages, reports_hold = history.messages, True
+        if self._basis is None or self._basis[0] is not messages or self._basis[1] != model.tools:
+            tools = text_tokens(str(history.tools)) if model.tools else TEXT_PROTOCOL_TOKENS
+            self._estimate = self.floor = self.fixed = text_tokens(history.system) + tools
+            self._basis, self._counted, self._unexplained = (messages, model.tools), 0, 0
+            # Replies that were kept through a compaction report on a longer request.
+            reports_hold = not (messages and is_summary(messages[0]))
+        for message in messages[self._counted :]:
+            if reports_hold and isinstance(message, AssistantMessage):
+                self._correct(message.usage.input_tokens)
+            self._estimate += message_tokens(message)
+            self._counted += 1
+            if self._counted == 1:
+                self.floor = self._estimate
+        reserve = min(model.output_tokens, model.context_tokens // 4)
+        self.limit = int((model.context_tokens - reserve) / self._ratio)
+
+    def _correct(self, reported: int) -> None:
+        # Some services report nothing, or only the part that they had not cached.
+        if reported >= self._estimate * LEAST_RATIO:
+            self._ratio = min(reported / self._estimate, MOST_RATIO)
+            self._unexplained = round(reported / self._ratio) - self._estimate

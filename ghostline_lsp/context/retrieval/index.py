@@ -1,0 +1,114 @@
+"""Keeps the index in step with the workspace and the document folders, in the background."""
+
+import asyncio
+import os
+import time
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+from ghostline_lsp.context.retrieval.passages import outline_of, passages_of, path_words
+from ghostline_lsp.context.retrieval.progress import in_batches
+from ghostline_lsp.events import Notice
+from ghostline_lsp.store.index import IndexedFile, IndexStore
+from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.workspace.files import ProjectFile, project_files
+from ghostline_lsp.workspace.search import text_or_nothing
+from ghostline_lsp.workspace.symbols import symbols_in
+
+MAX_FILE_BYTES = 1_000_000
+BATCH_FILES = 50
+
+
+class _Version(NamedTuple):
+    file: ProjectFile
+    stamp: str
+    modified: float
+    unsaved_text: str | None = None
+
+
+def document_folders(scope: Scope) -> list[Path]:
+    return [scope.workspace.resolve(folder) for folder in scope.settings.documents]
+
+
+class Index:
+    def __init__(self, scope: Scope) -> None:
+        self.store = IndexStore(scope.workspace.roots)
+        self._turn = asyncio.Lock()
+        self._waiting: asyncio.Task[None] | None = None
+
+    @classmethod
+    def of(cls, scope: Scope) -> "Index":
+        return scope.process.keep(cls, lambda: cls(scope))
+
+    def update(self, scope: Scope) -> asyncio.Task[None]:
+        """An update that begins no earlier than now. It belongs to the process, and outlasts the run."""
+        if self._waiting is None:
+            self._waiting = scope.process.spawn(self._update(scope))
+        return self._waiting
+
+    async def aclose(self) -> None:
+        await self.store.aclose()
+
+    async def _update(self, scope: Scope) -> None:
+        async with self._turn:
+            self._waiting = None
+            unsaved = await scope.workspace.overlays()
+            folders = await asyncio.to_thread(_folders, scope)
+            files, known = await asyncio.gather(project_files(folders, unsaved), self.store.stamps())
+            stale, gone = await asyncio.to_thread(_compare, scope, files, unsaved, known)
+            if gone:
+                await self.store.remove(gone)
+            with in_batches(scope, "Indexing files", len(stale), BATCH_FILES) as batches:
+                for batch in batches:
+                    await self.store.put(await asyncio.to_thread(list, map(_parse, stale[batch])))
+
+
+def _folders(scope: Scope) -> list[Path]:
+    folders = list(scope.workspace.roots)
+    for folder in document_folders(scope):
+        if folder.is_dir():
+            folders.append(folder)
+        else:
+            scope.emit(Notice(f"The setting `documents` names {folder}, which is not a folder.", "warning"))
+    return list(dict.fromkeys(folders))
+
+
+def _compare(
+    scope: Scope, files: list[ProjectFile], unsaved: dict[Path, str], known: dict[str, str]
+) -> tuple[list[tuple[str, _Version]], list[str]]:
+    """The files to index, the newest first, and the paths to drop."""
+    buffers = {path.as_posix(): text for path, text in unsaved.items()}
+    prefixes = {root: root.as_posix().rstrip("/") + "/" for root in {file.root for file in files}}
+    stale, kept = [], set()
+    for file in files:
+        path = prefixes[file.root] + file.name
+        if (version := _version(file, path, buffers.get(path))) is None:
+            continue
+        if version.stamp == known.get(path):
+            kept.add(path)
+        elif file.name.isprintable() and scope.gate.may_read(file.path):
+            kept.add(path)
+            stale.append((path, version))
+    return sorted(stale, key=lambda pair: -pair[1].modified), [path for path in known if path not in kept]
+
+
+def _version(file: ProjectFile, path: str, text: str | None) -> _Version | None:
+    """None for a file that is gone or too large."""
+    if text is not None:
+        stamp = f"unsaved {len(text)} {zlib.crc32(text.encode(errors='replace'))}"
+        return _Version(file, stamp, time.time(), text) if len(text) <= MAX_FILE_BYTES else None
+    try:
+        status = os.stat(path)  # noqa: PTH116 (a Path for each file would double the time)
+    except OSError:
+        return None
+    stamp = f"{status.st_mtime_ns} {status.st_size}"
+    return _Version(file, stamp, status.st_mtime) if status.st_size <= MAX_FILE_BYTES else None
+
+
+def _parse(stale: tuple[str, _Version]) -> IndexedFile:
+    path, (file, stamp, modified, text) = stale
+    text = text_or_nothing(file.path) if text is None else text.encode(errors="replace").decode()
+    symbols = symbols_in(file.path, text)
+    passages = list(passages_of(file.name, text, symbols))
+    return IndexedFile(path, stamp, modified, path_words(file.name), outline_of(symbols), passages)
