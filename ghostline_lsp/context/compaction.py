@@ -10,7 +10,7 @@ from ghostline_lsp.context.tokens import message_tokens
 from ghostline_lsp.errors import RunStopped
 from ghostline_lsp.events import Activity, Notice
 from ghostline_lsp.messages import AssistantMessage, Message, Role, ToolMessage, UserMessage
-from ghostline_lsp.providers.models import ModelInfo
+from ghostline_lsp.providers.base import ModelInfo
 from ghostline_lsp.tools.scope import Scope
 
 MAX_SUMMARY_TOKENS = 2_500
@@ -33,7 +33,7 @@ async def make_room(scope: Scope, history: History, role: Role, *, force: bool =
 async def _compact(scope: Scope, history: History, model: ModelInfo, gauge: Gauge, force: bool) -> None:
     messages, before = history.messages, gauge.used
     sizes = [message_tokens(message) for message in messages]
-    # After an overflow the window is not what it was taken for, so the conversation's own size is the measure.
+    # After an overflow the window is in doubt, so the conversation's own size is the measure.
     scale = min(gauge.free, sum(sizes)) if force else gauge.free
     cut = _first_kept(messages, sizes, scale)
     dropped, kept = messages[:cut], messages[cut:]
@@ -67,7 +67,9 @@ def _first_kept(messages: Sequence[Message], sizes: Sequence[int], room: int) ->
     cut, size = len(messages), 0
     for at in range(len(messages) - 1, replies[0] if replies else len(messages), -1):
         size += sizes[at]
-        unanswered = at > replies[-1] or (at == replies[-1] and isinstance(messages[-1], ToolMessage | UserMessage))
+        unanswered = at > replies[-1] or (
+            at == replies[-1] and isinstance(messages[-1], ToolMessage | UserMessage)
+        )
         if size > (room * UNANSWERED_SHARE if unanswered else min(room * RECENT_SHARE, MAX_RECENT_TOKENS)):
             break
         if not isinstance(messages[at], ToolMessage):
@@ -79,7 +81,9 @@ def _no_room(model: ModelInfo, gauge: Gauge) -> RunStopped:
     if gauge.free <= 0:
         cause = f"the system prompt and the tools (about {gauge.fixed:,} tokens) and the reply fill it alone"
     else:
-        cause = "the latest request does not fit, and there is nothing else to leave out. Shorten it if you can"
+        cause = (
+            "the latest request does not fit, and there is nothing else to leave out. Shorten it if you can"
+        )
     return RunStopped(
         f"Cannot make room in the context window of {model.name} ({model.context_tokens:,} tokens): {cause}. "
         "Set contextTokens to the model's real window, or choose a model with a larger one."

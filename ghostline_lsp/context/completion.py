@@ -56,7 +56,9 @@ async def complete(
     if _SYMBOL_START.fullmatch(typed):
         for path, symbol in (await Search(workspace, may_read, SYMBOL_SECONDS).symbols(typed))[:MAX_SYMBOLS]:
             found.append((symbol.full_name, "symbol", f"{symbol.kind} in {workspace.label(path)}"))
-    return [Completion(name, spell_mention(name), typing.start(), kind, detail) for name, kind, detail in found]
+    return [
+        Completion(name, spell_mention(name), typing.start(), kind, detail) for name, kind, detail in found
+    ]
 
 
 def _paths(

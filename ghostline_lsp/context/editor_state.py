@@ -39,7 +39,9 @@ class EditorState(Source):
         return [describe_diagnostics(scope, found or query.ask.diagnostics, limit=MAX_DIAGNOSTICS * 5)]
 
 
-def describe_diagnostics(scope: Scope, found: Iterable[Diagnostic], limit: int = MAX_DIAGNOSTICS) -> Attachment:
+def describe_diagnostics(
+    scope: Scope, found: Iterable[Diagnostic], limit: int = MAX_DIAGNOSTICS
+) -> Attachment:
     ordered = sorted(found, key=lambda item: (_SEVERITIES.index(item.severity), item.path, item.line))
     lines = [
         f"{scope.workspace.label(item.path)}:{item.line + 1}: {item.severity}: {shorten(item.message, 200)}"

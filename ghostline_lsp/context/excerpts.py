@@ -29,7 +29,9 @@ async def file_excerpt(scope: Scope, path: Path, tokens: int, around: int = 0) -
     starts = [0, *accumulate(map(len, lines))]
     chars = len(text) * max(tokens, 0) // whole
     middle = starts[min(around, len(lines))]
-    first = min(bisect_right(starts, min(middle - chars // 3, len(text) - chars)), around, max(len(lines) - 1, 0))
+    first = min(
+        bisect_right(starts, min(middle - chars // 3, len(text) - chars)), around, max(len(lines) - 1, 0)
+    )
     end = max(bisect_right(starts, starts[first] + chars) - 1, first + 1)
     origin = f"{label}, only lines {first + 1}-{end} of {len(lines)}"
     return Attachment("file", shorten("".join(lines[first:end]), tokens + TAG_TOKENS // 3), origin)

@@ -4,13 +4,12 @@ from ghostline_lsp.context.history import History
 from ghostline_lsp.context.state import state_of
 from ghostline_lsp.context.summary import is_summary
 from ghostline_lsp.context.tokens import message_tokens, text_tokens
-from ghostline_lsp.messages import AssistantMessage, Message
-from ghostline_lsp.providers.models import ModelInfo
+from ghostline_lsp.messages import AssistantMessage, Message, Request
+from ghostline_lsp.providers.base import ModelInfo
+from ghostline_lsp.providers.text_tools import as_text
 from ghostline_lsp.tools.scope import Scope
 
 LEAST_RATIO, MOST_RATIO = 0.6, 1.5
-TEXT_PROTOCOL_TOKENS = 400
-"""What a model without tools is told in their place."""
 
 
 class Gauge:
@@ -49,8 +48,10 @@ class Gauge:
     def _catch_up(self, history: History, model: ModelInfo) -> None:
         messages, reports_hold = history.messages, True
         if self._basis is None or self._basis[0] is not messages or self._basis[1] != model.tools:
-            tools = text_tokens(str(history.tools)) if model.tools else TEXT_PROTOCOL_TOKENS
-            self._estimate = self.floor = self.fixed = text_tokens(history.system) + tools
+            opening = Request(history.system, history.tools, ())
+            self._estimate = self.floor = self.fixed = _opening_tokens(
+                opening if model.tools else as_text(opening)
+            )
             self._basis, self._counted, self._unexplained = (messages, model.tools), 0, 0
             # Replies that were kept through a compaction report on a longer request.
             reports_hold = not (messages and is_summary(messages[0]))
@@ -69,3 +70,8 @@ class Gauge:
         if reported >= self._estimate * LEAST_RATIO:
             self._ratio = min(reported / self._estimate, MOST_RATIO)
             self._unexplained = round(reported / self._ratio) - self._estimate
+
+
+def _opening_tokens(request: Request) -> int:
+    tools = (f"{tool.name} {tool.description} {tool.parameters}" for tool in request.tools)
+    return text_tokens("".join([request.system, *tools]))

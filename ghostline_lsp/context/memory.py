@@ -23,7 +23,7 @@ async def remember(scope: Scope, text: str, kind: Kind = "fact", tags: Sequence[
 
 
 class Remember(Tool):
-    """Keep a short note for later tasks in this project: a lasting fact, or an approach that worked or failed."""
+    """Keep a short note for later tasks here: a lasting fact, or an approach that worked or failed."""
 
     tool_name = "remember"
     effect = "read"  # it changes nothing of the user's
@@ -32,13 +32,15 @@ class Remember(Tool):
     kind: Kind = "fact"
     tags: list[str] = Field(default_factory=list, max_length=10)
     importance: int = Field(3, ge=1, le=5)
-    replaces: int | None = Field(None, lt=2**63, ge=1, description="The number of a note that is out of date.")
+    replaces: int | None = Field(
+        None, lt=2**63, ge=1, description="The number of a note that is out of date."
+    )
 
     def intent(self) -> Intent:
         return Intent(f"Remember: {self.text}")
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
-        memory = Memory(redact(self.text), self.kind, tuple(self.tags), self.importance, self.replaces)
+        memory = Memory(redact(self.text), self.kind, tuple(self.tags), self.importance, self.replaces or 0)
         saved = await _memories(scope).save(memory)
         return Result(f"Kept as #{saved.id}.", f"#{saved.id}")
 

@@ -20,8 +20,8 @@ from ghostline_lsp.context.tokens import attachment_tokens, fit
 from ghostline_lsp.context.uncommitted import Uncommitted
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Notice
-from ghostline_lsp.messages import AssistantMessage, Attachment, Role, UserMessage
-from ghostline_lsp.providers.models import ModelInfo
+from ghostline_lsp.messages import Attachment, Role, UserMessage
+from ghostline_lsp.providers.base import ModelInfo
 from ghostline_lsp.tools.scope import Scope
 
 log = logging.getLogger(__name__)
@@ -68,9 +68,12 @@ async def for_step(scope: Scope, history: History, role: Role = "main") -> tuple
     model = await scope.models.info(role)
     turn = state_of(scope, history).keep(_Turn)
     found = [Attachment("changes", changes)] if (changes := await scope.seen.changes()) else []
-    if not model.tools:
-        found += await _files_for_reading(scope, history, turn, _budget(scope, history, model))
-    found += await turn.instructions.for_files(scope, scope.seen.paths, history.messages, model.context_tokens)
+    if not model.tools and turn.without_files:
+        ask, turn.without_files = turn.without_files, None
+        found += await _relevant_files(Query(scope, ask, _budget(scope, history, model)), history)
+    found += await turn.instructions.for_files(
+        scope, scope.seen.paths, history.messages, model.context_tokens
+    )
     return tuple(found)
 
 
@@ -92,13 +95,15 @@ def _optional_sources(scope: Scope, mentions: list[str]) -> list[Source]:
     return sources
 
 
-async def _mentioned(query: Query, names: list[str], others: Sequence[Source] = ()) -> list[Attachment]:
+async def _mentioned(query: Query, names: list[str], others: Sequence[Source]) -> list[Attachment]:
     """Each name gets an even share of the room that the earlier ones left."""
     sources = [EditorState(), Uncommitted(), *others, Files(), Symbols()]
     found: list[Attachment] = []
     for position, name in enumerate(names):
         share = (query.tokens - attachment_tokens(found)) // (len(names) - position)
-        found += await _guarded(query.scope, f"@{name}", _resolve(replace(query, tokens=share), name, sources))
+        found += await _guarded(
+            query.scope, f"@{name}", _resolve(replace(query, tokens=share), name, sources)
+        )
     return found
 
 
@@ -122,7 +127,12 @@ async def _gathered(query: Query, sources: Sequence[Source], history: History) -
     )
     if not any(offers):
         return []
-    held = {part for message in history.messages if isinstance(message, UserMessage) for part in message.attachments}
+    held = {
+        part
+        for message in history.messages
+        if isinstance(message, UserMessage)
+        for part in message.attachments
+    }
     fresh = [new for offer in offers if (new := [part for part in offer if part not in held])]
     found: list[Attachment] = []
     for position, offer in enumerate(fresh):
@@ -131,20 +141,13 @@ async def _gathered(query: Query, sources: Sequence[Source], history: History) -
     return found
 
 
-async def _files_for_reading(scope: Scope, history: History, turn: _Turn, tokens: int) -> list[Attachment]:
-    """A model without tools gets the likely files at first, and later those that it names."""
+async def _relevant_files(query: Query, history: History) -> list[Attachment]:
     from ghostline_lsp.context.retrieval.sources import relevant_files
 
-    ask, turn.without_files = turn.without_files, None
-    if ask is None:
-        reply = next((item for item in reversed(history.messages) if isinstance(item, AssistantMessage)), None)
-        found = await _mentioned(Query(scope, Ask(""), tokens), mentions_in(reply.text if reply else ""))
-    else:
-        request = history.messages[-1]
-        shown = request.attachments if isinstance(request, UserMessage) else ()
-        files = relevant_files(scope, ask, tokens - attachment_tokens(shown), shown)
-        found = await _guarded(scope, "The search for relevant files", files)
-    _tell(scope, [part for part in found if part.origin])
+    request = history.messages[-1]
+    shown = request.attachments if isinstance(request, UserMessage) else ()
+    found = await _guarded(query.scope, "The search for relevant files", relevant_files(query, shown))
+    _tell(query.scope, [part for part in found if part.origin])
     return found
 
 

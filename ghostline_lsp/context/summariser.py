@@ -73,7 +73,9 @@ async def _ask(scope: Scope, so_far: str, part: list[str], tokens: int) -> str:
 def _transcribe(message: Message, detail: int) -> str:
     match message:
         case AssistantMessage():
-            calls = (f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}" for call in message.calls)
+            calls = (
+                f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}" for call in message.calls
+            )
             return "\n".join(["[agent]", message.text, *(shorten(call, detail) for call in calls)])
         case ToolMessage():
             return f"[{message.name}: {message.status}]\n{shorten(message.text, detail)}"

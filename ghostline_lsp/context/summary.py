@@ -18,7 +18,9 @@ LEAST_REQUEST_TOKENS = 50
 
 
 def is_summary(message: Message) -> bool:
-    return isinstance(message, UserMessage) and any(part.source == PREFACE.source for part in message.attachments)
+    return isinstance(message, UserMessage) and any(
+        part.source == PREFACE.source for part in message.attachments
+    )
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Carried:
         return cls(latest, requests, list(dict.fromkeys(_files(dropped))), given)
 
     def message(self, prose: str, tokens: int, context_tokens: int) -> UserMessage:
-        """All but the latest request's own words fits in `tokens`, of which its context has `context_tokens` at most."""
+        """The latest request's words, and `tokens` more, of which its context has up to `context_tokens`."""
         parts = fit(self.instructions, tokens * 2 // 5)
         parts += fit([Attachment(SUMMARY, prose)] if prose else [], (tokens - attachment_tokens(parts)) // 2)
         files = [Attachment(FILES, "\n".join(self.files))] if self.files else []
@@ -63,7 +65,9 @@ def _fit_requests(requests: list[str], tokens: int) -> list[Attachment]:
         if attachment_tokens(parts) <= tokens:
             return parts
         if most <= LEAST_REQUEST_TOKENS:
-            first, *newest_first = fit([parts[0], *reversed(parts[1:])], tokens) or [Attachment(REQUEST, "[cut]")]
+            first, *newest_first = fit([parts[0], *reversed(parts[1:])], tokens) or [
+                Attachment(REQUEST, "[cut]")
+            ]
             return [first, *reversed(newest_first)]
         most = max(most * 2 // 3, LEAST_REQUEST_TOKENS)
 

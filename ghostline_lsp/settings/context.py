@@ -13,17 +13,17 @@ class ContextSettings(Section):
     append_system_prompt: str | None = None
     """Is added to the system prompt, in new sessions."""
     attachment_tokens: Annotated[int, Harmless] = Field(24_000, ge=100)
-    """The most that goes with one request, such as mentioned files. Never above half the room in the window."""
+    """The most that goes with one request, such as mentioned files. Never above half the window."""
     retrieval_tokens: Annotated[int, Harmless] = Field(4_000, ge=100)
     """The most that retrieval, memory and other sources add to a request unasked, or one search returns."""
     retrieval: Literal["off", "tool", "always"] = "off"
-    """`tool` offers the model a search by meaning. `always` also sends the best passages with each request."""
+    """`tool` offers the model a search by meaning. `always` also sends passages with each request."""
     documents: tuple[str, ...] = ()
     """Folders of text documents to index beside the workspace. Naming one offers the search by meaning."""
     embeddings: Literal["off", "local", "provider"] = "off"
     """Rank by embeddings too (needs the `embeddings` extra). `provider` sends your files to the service."""
     embedding_model: str | None = None
-    """For `local`, a Hugging Face name or a folder (default `Xenova/all-MiniLM-L6-v2`). Else the service's."""
+    """A model of the service, or for `local` a hub name or a folder (`Xenova/all-MiniLM-L6-v2`)."""
     memory: bool = False
     """Let the agent keep notes about this project, and recall them on later tasks."""
     find_files: Annotated[bool, Harmless] = True

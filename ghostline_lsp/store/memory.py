@@ -21,7 +21,8 @@ class Memory:
     tags: tuple[str, ...] = ()
     importance: int = 3
     """From 1 to 5."""
-    id: int | None = None
+    id: int = 0
+    """0 until it is saved."""
 
     @property
     def line(self) -> str:
@@ -41,12 +42,19 @@ class Memories:
             raise GhostlineError(f"A memory has 1 to {MAX_CHARS:,} characters.")
 
         def write(connection: sqlite3.Connection) -> Memory:
-            if memory.id is not None:
+            if memory.id:
                 self._get(connection, memory.id)
             self._delete(connection, "id = ? OR text = ?", memory.id, text)
             row = connection.execute(
                 "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?) RETURNING *",
-                (memory.id, self._project, memory.kind, text, json.dumps(memory.tags), memory.importance),
+                (
+                    memory.id or None,
+                    self._project,
+                    memory.kind,
+                    text,
+                    json.dumps(memory.tags),
+                    memory.importance,
+                ),
             ).fetchone()
             connection.execute(
                 "INSERT INTO memory_words (rowid, text, tags) VALUES (?, ?, ?)",
@@ -64,7 +72,9 @@ class Memories:
         await self._database.transact(lambda connection: self._delete(connection, "id = ?", memory_id))
 
     async def all(self) -> list[Memory]:
-        rows = await self._database.rows("SELECT * FROM memories WHERE project = ? ORDER BY id", self._project)
+        rows = await self._database.rows(
+            "SELECT * FROM memories WHERE project = ? ORDER BY id", self._project
+        )
         return [_memory(row) for row in rows]
 
     async def about(self, task: str, limit: int) -> list[Memory]:

@@ -22,7 +22,7 @@ LARGE_TEXT_CHARS = 200_000
 
 
 class ReadFile(Tool):
-    """Read a text file, unsaved changes included. Each line starts with `NUMBER|`, which is not part of it."""
+    """Read a text file, unsaved changes included. The `NUMBER|` before a line is not part of it."""
 
     tool_name = "read_file"
     effect = "read"

@@ -36,7 +36,7 @@ async def project_files(
 
 
 def walk(folder: Path, rules: Ignored, *, recursive: bool = True) -> Iterator[os.DirEntry[str]]:
-    """Blocking. Visible entries, the shallowest first. `rules` are the folder's parent's. Links are not followed."""
+    """Blocking. Visible entries, the shallowest first, not through links. `rules` are the parent's."""
     waiting = deque([(folder, rules)])
     while waiting:
         folder, rules = waiting.popleft()

@@ -47,7 +47,7 @@ class LinePattern:
 
 
 class Glob:
-    """`*.py` matches at any depth, `src/*.py` from a root, a folder all that it holds. `!` in front excludes."""
+    """`*.py` matches at any depth, `src/*.py` from a root, a folder all in it. `!` in front excludes."""
 
     def __init__(self, pattern: str) -> None:
         """Blocking."""

@@ -14,8 +14,8 @@ from ghostline_lsp.workspace.files import ProjectFile, project_files
 from ghostline_lsp.workspace.grammars import language_of
 from ghostline_lsp.workspace.patterns import Glob, LinePattern
 from ghostline_lsp.workspace.symbols import Symbol, symbols_in
-from ghostline_lsp.workspace.workspace import Workspace
 from ghostline_lsp.workspace.text import with_lf
+from ghostline_lsp.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -73,7 +73,7 @@ class Search:
                     yield Hit(path, number, _excerpt(line, column))
 
     async def symbols(self, name: str) -> list[tuple[Path, Symbol]]:
-        """Definitions whose name contains `name` in any case, exact ones first. `Outer.inner` narrows them."""
+        """Definitions whose name contains `name` in any case, exact ones first. `Outer.name` narrows."""
         container, _, wanted = name.replace("::", ".").rpartition(".")
         container = container.rpartition(".")[2].lower()
         literal = await asyncio.to_thread(LinePattern, wanted, is_regex=False)

@@ -15,12 +15,13 @@ if TYPE_CHECKING:
 MAX_SOURCE_BYTES = 2_000_000
 SIGNATURE_BYTES = 160
 STEP_BYTES = 8_192
-"""Tree-sitter holds the interpreter while it works, so it gets this much at a time and the server stays live."""
+"""Tree-sitter holds the interpreter while it works, so it gets this much at a time."""
 
 _BORROWED_QUERIES = {"typescript": ("javascript", "typescript"), "tsx": ("javascript", "typescript")}
 _SCRIPT_VARIABLES = """
     (program (lexical_declaration (variable_declarator name: (identifier) @name) @definition.variable))
-    (export_statement (lexical_declaration (variable_declarator name: (identifier) @name) @definition.variable))
+    (export_statement
+        (lexical_declaration (variable_declarator name: (identifier) @name) @definition.variable))
 """
 _TYPESCRIPT = f"""{_SCRIPT_VARIABLES}
     (type_alias_declaration name: (_) @name) @definition.type

@@ -32,7 +32,9 @@ class LocalModel:
     def _embed(self, text: str) -> NDArray[np.float32]:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, {part.name: inputs[part.name] for part in self._session.get_inputs()})[0]
+        states = self._session.run(
+            None, {part.name: inputs[part.name] for part in self._session.get_inputs()}
+        )[0]
         return np.asarray(states[0].mean(axis=0), dtype=np.float32)
 
 

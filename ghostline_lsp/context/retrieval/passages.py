@@ -40,7 +40,9 @@ def outline_of(symbols: list[Symbol]) -> str:
     names = dict.fromkeys(
         symbol.name
         for symbol in symbols
-        if symbol.kind not in ("method", "variable") and not symbol.container and not symbol.name.startswith("_")
+        if symbol.kind not in ("method", "variable")
+        and not symbol.container
+        and not symbol.name.startswith("_")
     )
     return ", ".join(list(names)[:OUTLINE_NAMES]) + ", …" * (len(names) > OUTLINE_NAMES)
 

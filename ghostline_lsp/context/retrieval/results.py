@@ -35,7 +35,11 @@ async def repository_map(scope: Scope, tokens: int, active: Path | None, first: 
 
 
 def _draw_map(
-    scope: Scope, outlines: list[tuple[str, float, str]], tokens: int, closeness: Closeness, first: Sequence[Path]
+    scope: Scope,
+    outlines: list[tuple[str, float, str]],
+    tokens: int,
+    closeness: Closeness,
+    first: Sequence[Path],
 ) -> str:
     favoured = {path.as_posix() for path in first}
 

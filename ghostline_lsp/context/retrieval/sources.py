@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.base import Query, Source
 from ghostline_lsp.context.excerpts import file_excerpt, may_show
 from ghostline_lsp.context.retrieval.index import Index
@@ -13,7 +12,6 @@ from ghostline_lsp.context.retrieval.results import best_passages, repository_ma
 from ghostline_lsp.context.tokens import attachment_tokens
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.messages import Attachment
-from ghostline_lsp.tools.scope import Scope
 
 MAP_TOKENS = 2_000
 MAX_FILES = 6
@@ -37,8 +35,9 @@ class Retrieval(Source):
         return [Attachment("repository_map", text)]
 
 
-async def relevant_files(scope: Scope, ask: Ask, tokens: int, shown: Sequence[Attachment]) -> list[Attachment]:
+async def relevant_files(query: Query, shown: Sequence[Attachment]) -> list[Attachment]:
     """A map, and the active and the best-ranked files that are not `shown` yet, each whole if it fits."""
+    scope, ask, tokens = query.scope, query.ask, query.tokens - attachment_tokens(shown)
     await catch_up(scope)
     ranked = await rank_files(scope, ask.prompt, ask.path, MAX_FILES)
     lines: dict[Path, int] = {}

@@ -1,0 +1,86 @@
+"""Compacting a session, and the index of the workspace."""
+
+from pydantic import Field
+
+from ghostline_lsp.commands.base import Command, Slash, Typed
+from ghostline_lsp.context.compaction import make_room
+from ghostline_lsp.context.gauge import Gauge
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.messages import AssistantMessage
+from ghostline_lsp.runtime import Runtime
+
+
+class Compact(Command):
+    """Summarise a session's conversation now. Returns `{before, after}`, in estimated tokens."""
+
+    command_name = "compact"
+    session_id: str | None = None
+
+    async def run(self, runtime: Runtime) -> dict[str, int]:
+        if not (session_id := self.session_id or runtime.current_session_id):
+            raise GhostlineError("There is no session to compact. Ask something first.")
+        async with runtime.scope(session_id) as (scope, history):
+            if not any(isinstance(message, AssistantMessage) for message in history.messages):
+                raise GhostlineError("There is nothing new to summarise.")
+            model = await scope.models.info()
+            before = Gauge.of(scope, history, model).used
+            await make_room(scope, history, "main", force=True)
+            return {"before": before, "after": Gauge.of(scope, history, model).used}
+
+
+class BuildIndex(Command):
+    """Bring the index up to date, embeddings included. Returns null at once, or `{files}` with `wait`."""
+
+    command_name = "index"
+    wait: bool = False
+
+    async def run(self, runtime: Runtime) -> dict[str, int] | None:
+        if self.wait:
+            return {"files": await _build_index(runtime)}
+        runtime.process.spawn(_build_index(runtime))
+        return None
+
+
+class RepositoryMap(Command):
+    """The workspace's files with what each defines, in about `tokens`. Returns `{text}`."""
+
+    command_name = "map"
+    tokens: int = Field(4_000, ge=100)
+
+    async def run(self, runtime: Runtime) -> dict[str, str]:
+        from ghostline_lsp.context.retrieval.ranking import catch_up
+        from ghostline_lsp.context.retrieval.results import repository_map
+
+        async with runtime.scope(None) as (scope, _):
+            await catch_up(scope, seconds=None)
+            return {"text": await repository_map(scope, self.tokens, None)}
+
+
+async def _build_index(runtime: Runtime) -> int:
+    from ghostline_lsp.context.retrieval.index import Index
+    from ghostline_lsp.context.retrieval.ranking import catch_up, embed_all
+
+    async with runtime.scope(None) as (scope, _):
+        await catch_up(scope, seconds=None)
+        await embed_all(scope)
+        return len(await Index.of(scope).store.outlines())
+
+
+async def _compact(typed: Typed) -> None:
+    await Compact(session_id=typed.session_id).run(typed.runtime)
+
+
+async def _index(typed: Typed) -> None:
+    typed.say(f"The index is up to date. Text files in it: {await _build_index(typed.runtime):,}.")
+
+
+async def _map(typed: Typed) -> None:
+    await typed.runtime.user.show("map.txt", (await RepositoryMap().run(typed.runtime))["text"])
+
+
+COMMANDS = (Compact, BuildIndex, RepositoryMap)
+SLASHES = (
+    Slash("compact", "Summarise the conversation to make room", _compact),
+    Slash("index", "Bring the search index up to date", _index),
+    Slash("map", "Show the project's files and what they define", _map),
+)
