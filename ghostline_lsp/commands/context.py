@@ -45,7 +45,7 @@ class RepositoryMap(Command):
     """The workspace's files with what each defines, in about `tokens`. Returns `{text}`."""
 
     command_name = "map"
-    tokens: int = Field(4_000, ge=100)
+    tokens: int = Field(default=4_000, ge=100)
 
     async def run(self, runtime: Runtime) -> dict[str, str]:
         from ghostline_lsp.context.retrieval.ranking import catch_up

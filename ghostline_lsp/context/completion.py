@@ -15,7 +15,7 @@ from ghostline_lsp.workspace.files import ProjectFile, project_files
 from ghostline_lsp.workspace.search import Search
 from ghostline_lsp.workspace.workspace import Workspace
 
-Kind = Literal["file", "folder", "symbol", "keyword"]
+Kind = Literal["file", "folder", "symbol", "keyword", "command"]
 
 MAX_PATHS = 40
 MAX_SYMBOLS = 20

@@ -12,9 +12,9 @@ class ContextSettings(Section):
     """Replaces the built-in system prompt, in new sessions."""
     append_system_prompt: str | None = None
     """Is added to the system prompt, in new sessions."""
-    attachment_tokens: Annotated[int, Harmless] = Field(24_000, ge=100)
+    attachment_tokens: Annotated[int, Harmless] = Field(default=24_000, ge=100)
     """The most that goes with one request, such as mentioned files. Never above half the window."""
-    retrieval_tokens: Annotated[int, Harmless] = Field(4_000, ge=100)
+    retrieval_tokens: Annotated[int, Harmless] = Field(default=4_000, ge=100)
     """The most that retrieval, memory and other sources add to a request unasked, or one search returns."""
     retrieval: Literal["off", "tool", "always"] = "off"
     """`tool` offers the model a search by meaning. `always` also sends passages with each request."""
@@ -28,7 +28,7 @@ class ContextSettings(Section):
     """Let the agent keep notes about this project, and recall them on later tasks."""
     find_files: Annotated[bool, Harmless] = True
     """Offer the `find_files` tool."""
-    compact_at: Annotated[float, Harmless] = Field(0.85, ge=0.3, le=1)
+    compact_at: Annotated[float, Harmless] = Field(default=0.85, ge=0.3, le=1)
     """Summarise the conversation when it fills this share of the room that the window leaves for it."""
 
     @property

@@ -64,7 +64,7 @@ async def rank_files(scope: Scope, question: str, active: Path | None, limit: in
         relevance = scores[first] + 0.1 * sum(scores[passage] for passage in others[:2])
         return relevance * (1 + closeness(path, places[first].modified))
 
-    ranked = []
+    ranked: list[RankedFile] = []
     for name in sorted(by_file, key=file_score, reverse=True):
         if len(ranked) < limit and scope.gate.may_read(path := Path(name)):
             ranked.append(RankedFile(path, [places[passage] for passage in by_file[name]]))
