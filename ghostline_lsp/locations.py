@@ -22,6 +22,10 @@ def cache_folder() -> Path:
     return _folder("cache")
 
 
+def chat_file(session_id: str) -> Path:
+    return state_folder() / "chats" / f"{session_id}.md"
+
+
 def make_private(folder: Path) -> Path:
     """Create a folder that only its owner can open."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -50,7 +50,7 @@ class Conversation:
         while self.inbox:
             await self._hear(self.inbox[0])
             self.inbox.popleft()
-        if notices := (*self.notices, *await sources.for_step(self.scope, self.history)):
+        if notices := (*self.notices, *await sources.for_step(self.scope, self.history, self.role)):
             self.notices.clear()
             await self.history.append(UserMessage("", notices))
         await make_room(self.scope, self.history, self.role, force=overflowed)

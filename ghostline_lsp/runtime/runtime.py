@@ -24,7 +24,7 @@ from ghostline_lsp.runtime.session import OpenSession
 from ghostline_lsp.safety.gate import Gate
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
-from ghostline_lsp.store.sessions import Sessions, new_id
+from ghostline_lsp.store.sessions import Sessions, new_id, title_of
 from ghostline_lsp.store.writer import SessionWriter
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.user import OneAtATime, User
@@ -52,7 +52,6 @@ class Runtime:
         self.runs: list[Run] = []
         """Those that have not ended, oldest first."""
         self.current_session_id: str | None = None
-        self.latest_run_id: str | None = None
         self._open: dict[str, OpenSession] = {}
         self._overrides: dict[str, Any] = {}
         self._warned: tuple[str, ...] = ()
@@ -108,7 +107,7 @@ class Runtime:
         session = self._session(session_id or await self.sessions.create(ask.prompt))
         ask = replace(ask, ticket=await session.hold(ask.prompt))
         if not session_id:
-            self.publish(Envelope(SessionOpened(ask.prompt.partition("\n")[0][:72]), session.id))
+            self.publish(Envelope(SessionOpened(title_of(ask.prompt)), session.id))
         self.current_session_id = session.id
         running = next((run for run in self.runs if run.session_id == session.id), None)
         if running and not queue and running.steer(ask):
@@ -117,7 +116,6 @@ class Runtime:
         if running and queue:
             self.publish(Envelope(Notice(f"Queued: {ask.prompt}"), session.id))
         self.runs.append(run)
-        self.latest_run_id = run.id
         run.done.add_done_callback(lambda _: self._retire(run))
         return run
 
@@ -135,12 +133,13 @@ class Runtime:
         async with session.turn(user, run_id) as history:
             await self.reload()
             settings, workspace, database = self.settings, self.workspace, self.database
+            gate = Gate(settings, workspace, user, database, session.lifetime, session.id, run_id)
             scope = Scope(
                 settings=settings,
                 workspace=workspace,
                 database=database,
                 models=self.models,
-                user=user,
+                user=gate.user,
                 publish=self.publish,
                 process=self.process,
                 session=session.lifetime,
@@ -148,15 +147,25 @@ class Runtime:
                 session_id=session.id,
                 run_id=run_id,
                 mode=mode or settings.mode,
-                gate=Gate(settings, workspace, user, database, session.lifetime, session.id, run_id),
+                gate=gate,
                 meter=Meter(database, settings, session.id, run_id),
-                edits=RunEdits(workspace, user, settings, session.id, run_id),
+                edits=RunEdits(workspace, gate.user, settings, session.id, run_id),
                 seen=session.seen,
             )
             try:
                 yield scope, history
             finally:
                 await finish(lifetime.aclose())
+
+    def leave_session(self) -> None:
+        """The next request starts a new one."""
+        self.current_session_id = None
+        self.publish(Envelope(SessionOpened()))
+
+    async def rewind(self, history: History, entry_id: int | None) -> None:
+        """During a turn, make a session go on after this entry. What the model had seen no longer counts."""
+        await history.writer.move_head(entry_id)
+        self._session(history.writer.session_id).seen = Seen(self.workspace)
 
     async def close_session(self, session_id: str) -> None:
         """End a session's runs and background jobs."""
@@ -167,6 +176,7 @@ class Runtime:
     async def aclose(self) -> None:
         await asyncio.gather(*map(self.close_session, list(self._open)))
         await self.process.aclose()
+        await self.workspace.aclose()
         await self.models.aclose()
         await self.database.aclose()
 

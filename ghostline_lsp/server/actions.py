@@ -10,6 +10,7 @@ from ghostline_lsp.messages import Mode
 from ghostline_lsp.server.comments import comment_on, comments_in
 from ghostline_lsp.server.positions import line_at
 from ghostline_lsp.server.uris import to_path
+from ghostline_lsp.wording import one_line
 
 if TYPE_CHECKING:
     from ghostline_lsp.server.backend import Backend
@@ -52,7 +53,7 @@ def _answers(backend: "Backend") -> Iterator[types.CodeAction]:
             what = "diff" if pending.document.suffix == ".diff" else "details"
             yield _action(f"Show the {what}", "act", {"action": "show", "id": pending.id})
         for choice in pending.choices:
-            title = f"{choice} ({_short(pending.title)})"
+            title = f"{choice} ({one_line(pending.title, TITLE_CHARS)})"
             yield _action(title, "answer", {"id": pending.id, "choice": choice}, Kind.QuickFix)
 
 
@@ -64,7 +65,7 @@ def _at_cursor(backend: "Backend", params: types.CodeActionParams, own: list[Use
         yield _action("Send", "act", {"action": "send", "uri": uri}, Kind.QuickFix)
         return
     if comment := comment_on(line_at(backend.server.editor.text(path) or "", start.line), start.line):
-        yield _action(f"Run “{_short(comment.prompt)}”", "act", _comment_argument(uri, start.line), Kind.QuickFix)
+        yield _action(f"Run “{one_line(comment.prompt, TITLE_CHARS)}”", "act", _comment_argument(uri, start.line), Kind.QuickFix)
 
     place = {"uri": uri, "range": {"start": _position(start), "end": _position(end)}}
     problems = [(each.range.start.line, _plain(each.message)) for each in params.context.diagnostics] or [
@@ -72,7 +73,7 @@ def _at_cursor(backend: "Backend", params: types.CodeActionParams, own: list[Use
     ]
     for line, message in problems[:MAX_FIXES]:
         argument = {"action": "fix", **place, "line": line, "message": message}
-        yield _action(f"Fix “{_short(message)}”", "act", argument, Kind.QuickFix)
+        yield _action(f"Fix “{one_line(message, TITLE_CHARS)}”", "act", argument, Kind.QuickFix)
     if not problems and not backend.server.client.handles("diagnostics"):
         # Stock Neovim keeps other servers' diagnostics from us.
         yield _action("Fix the problem here", "act", {"action": "fix", **place}, Kind.QuickFix)
@@ -91,7 +92,7 @@ def _on_runs(backend: "Backend") -> Iterator[types.CodeAction]:
         yield _action("Stop", "cancel", {})
     elif last and last.status != "done":
         yield slash("Continue", "continue")
-    if backend.has_changes and not runtime.runs:
+    if runtime.workspace.runs and not runtime.runs:
         yield _action("Undo the last run", "undo", {})
         yield slash("Review the last run", "review")
     if not backend.server.client.handles("events"):
@@ -115,8 +116,3 @@ def _position(position: types.Position) -> dict[str, int]:
 
 def _plain(message: str | types.MarkupContent) -> str:
     return message if isinstance(message, str) else message.value
-
-
-def _short(text: str) -> str:
-    line = " ".join(text[: TITLE_CHARS * 4].split())
-    return line if len(line) <= TITLE_CHARS else line[: TITLE_CHARS - 1] + "…"

@@ -51,7 +51,6 @@ class Backend:
         self.progress = Progress(server)
         self.chats = Chats(server, self.screen, self.runtime)
         self.last_run: Done | None = None
-        self.has_changes = False
         self._user_prompts: list[UserPrompt] = []
         self._looking_for_prompts: asyncio.Task[None] | None = None
         self.runtime.listeners.append(self._draw)
@@ -145,7 +144,6 @@ class Backend:
     def _draw(self, envelope: Envelope) -> None:
         if isinstance(envelope.event, Done) and not envelope.parent:
             self.last_run = envelope.event
-            self.has_changes |= bool(envelope.event.changed)
         if self.server.client.handles("events"):
             self.server.protocol.notify(EVENT, envelope.to_json())
         else:

@@ -12,6 +12,7 @@ from ghostline_lsp.messages import well_formed
 from ghostline_lsp.store import entries
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.store.entries import Node
+from ghostline_lsp.wording import one_line
 
 TITLE_CHARS = 72
 SEARCH_HITS = 500
@@ -128,7 +129,7 @@ class Sessions:
         ]
 
     async def rename(self, session_id: str, title: str) -> None:
-        if not await self._database.execute("UPDATE sessions SET title = ? WHERE id = ?", _title(title), session_id):
+        if not await self._database.execute("UPDATE sessions SET title = ? WHERE id = ?", title_of(title), session_id):
             raise NoSuchSession(session_id)
 
     async def delete(self, session_id: str) -> None:
@@ -140,7 +141,7 @@ class Sessions:
         db.execute(
             "INSERT INTO sessions (id, workspace, title, created, updated, parent_id, parent_call)"
             " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (session_id, self._workspace, _title(title), now, now, parent_id, parent_call),
+            (session_id, self._workspace, title_of(title), now, now, parent_id, parent_call),
         )
         return session_id
 
@@ -156,6 +157,5 @@ def session_row(db: sqlite3.Connection, session_id: str) -> sqlite3.Row:
     return row
 
 
-def _title(text: str) -> str:
-    line = " ".join(well_formed(text[: TITLE_CHARS * 4]).split())
-    return line if len(line) <= TITLE_CHARS else line[: TITLE_CHARS - 1] + "…"
+def title_of(text: str) -> str:
+    return well_formed(one_line(text, TITLE_CHARS))

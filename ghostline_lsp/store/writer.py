@@ -9,7 +9,7 @@ from ghostline_lsp.errors import GhostlineError, RunStopped
 from ghostline_lsp.messages import Entry, well_formed
 from ghostline_lsp.store import entries
 from ghostline_lsp.store.database import Database
-from ghostline_lsp.store.sessions import session_row
+from ghostline_lsp.store.sessions import session_row, title_of
 
 
 class SessionBusy(GhostlineError):
@@ -65,7 +65,8 @@ class SessionWriter:
         """Keep a prompt safe until it is appended. Returns its ticket."""
 
         def hold(db: sqlite3.Connection) -> int:
-            session_row(db, self.session_id)
+            if not session_row(db, self.session_id)["title"]:
+                db.execute("UPDATE sessions SET title = ? WHERE id = ?", (title_of(prompt), self.session_id))
             sql = "INSERT INTO waiting (session_id, text) VALUES (?, ?) RETURNING id"
             return int(db.execute(sql, (self.session_id, well_formed(prompt))).fetchone()[0])
 

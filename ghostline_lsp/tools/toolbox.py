@@ -18,6 +18,7 @@ from ghostline_lsp.providers.keys import redact
 from ghostline_lsp.safety.audit import record_call
 from ghostline_lsp.tools.base import MAX_RESULT_CHARS, Result, Tool
 from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.wording import one_line
 
 log = logging.getLogger(__name__)
 
@@ -158,8 +159,7 @@ class _Attempt:
 
 
 def _failure(text: str, status: CallStatus = "error") -> Result:
-    first = text.partition("\n")[0]
-    return Result(text, first if len(first) <= SUMMARY_CHARS else first[: SUMMARY_CHARS - 1] + "…", status)
+    return Result(text, one_line(text.partition("\n")[0], SUMMARY_CHARS), status)
 
 
 def _signature(tool: type[Tool]) -> str:

@@ -1,0 +1,114 @@
+"""The session commands as people use them, with pickers in place of ids."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from typing import Literal, TypeVar
+
+from ghostline_lsp.commands import sessions
+from ghostline_lsp.commands.base import Slash, Typed
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.user import ALLOW, APPLY, REJECT, Question
+from ghostline_lsp.wording import one_line
+from ghostline_lsp.workspace.encoding import read_text
+
+T = TypeVar("T")
+
+MAX_CHOICES = 50
+KEEP_FILES = "Go back, and keep the files as they are"
+
+
+async def _choose(typed: Typed, title: str, options: Sequence[tuple[str, T]]) -> T | None:
+    """Numbered, since two labels can be alike."""
+    labels = {f"{number}. {one_line(label, 100)}": value for number, (label, value) in enumerate(options[:MAX_CHOICES], 1)}
+    answer = await typed.runtime.user.ask(Question(title, tuple(labels), kind="pick"))
+    return labels.get(answer.choice or "")
+
+
+async def _messages(typed: Typed, roles: tuple[str, ...]) -> list[tuple[str, sessions.Json]]:
+    shown = await sessions.Show(session_id=typed.current_session()).run(typed.runtime)
+    said = [each for each in reversed(shown["messages"]) if each["role"] in roles and each["text"]]
+    if not said:
+        raise GhostlineError("This session has no messages yet.")
+    return [(f"{'You' if each['role'] == 'user' else 'Ghostline'}: {each['text']}", each) for each in said]
+
+
+async def _new(typed: Typed) -> None:
+    typed.runtime.leave_session()
+
+
+async def _resume(typed: Typed) -> None:
+    found = await typed.runtime.sessions.search(typed.argument)
+    if not found:
+        typed.say("No session has those words." if typed.argument else "This workspace has no sessions yet.")
+        return
+    options = [
+        (f"{time.strftime('%b %d %H:%M', time.localtime(each.updated))} {each.title or 'Untitled'}", each.session_id)
+        for each in found
+    ]
+    if session_id := await _choose(typed, "Resume a session", options):
+        await sessions.Resume(session_id=session_id).run(typed.runtime)
+
+
+async def _rename(typed: Typed) -> None:
+    session_id = typed.current_session()
+    if title := typed.argument or await typed.request("This session's new title"):
+        await sessions.Rename(session_id=session_id, title=title).run(typed.runtime)
+        typed.say(f"Renamed to “{title}”.")
+
+
+async def _delete(typed: Typed) -> None:
+    session = await typed.runtime.sessions.load(typed.current_session())
+    if (await typed.runtime.user.ask(Question(f"Delete the session “{session.title}” for good?", (REJECT, ALLOW)))).approved:
+        await sessions.Delete(session_id=session.id).run(typed.runtime)
+
+
+async def _fork(typed: Typed) -> None:
+    if message := await _choose(typed, "Fork after", await _messages(typed, ("user", "assistant"))):
+        fork = await sessions.Fork(session_id=typed.current_session(), message_id=message["id"]).run(typed.runtime)
+        await sessions.Resume(session_id=fork["sessionId"]).run(typed.runtime)
+
+
+async def _back(typed: Typed) -> None:
+    if not (message := await _choose(typed, "Go back to before", await _messages(typed, ("user",)))):
+        return
+    question = Question("Go back, and undo the file changes made since?", (REJECT, APPLY, KEEP_FILES))
+    if (answer := await typed.runtime.user.ask(question)).approved:
+        goto = sessions.Goto(session_id=typed.current_session(), message_id=message["parentId"], undo=answer.choice == APPLY)
+        typed.say("\n".join([*(await goto.run(typed.runtime))["undone"], f"Back to before: {message['text']}"]))
+
+
+async def _branches(typed: Typed) -> None:
+    tips = await sessions.Branches(session_id=typed.current_session()).run(typed.runtime)
+    options = [("(current) " * tip["current"] + tip["prompt"], tip["messageId"]) for tip in reversed(tips)]
+    if message_id := await _choose(typed, "Switch to a branch", options):
+        await sessions.Goto(session_id=typed.current_session(), message_id=message_id).run(typed.runtime)
+
+
+async def _export(typed: Typed) -> None:
+    form: Literal["json", "markdown"] = "json" if typed.argument.lower() == "json" else "markdown"
+    exported = await sessions.Export(session_id=typed.current_session(), format=form).run(typed.runtime)
+    await typed.runtime.user.show("session.json" if form == "json" else "session.md", exported["text"])
+
+
+async def _import(typed: Typed) -> None:
+    if name := typed.argument or await typed.request("The path of a session exported as JSON"):
+        try:
+            text = await asyncio.to_thread(read_text, typed.runtime.workspace.resolve(name))
+        except OSError as error:
+            raise GhostlineError(f"Cannot read {name}: {error.strerror}.") from error
+        imported = await sessions.Import(text=text).run(typed.runtime)
+        await sessions.Resume(session_id=imported["sessionId"]).run(typed.runtime)
+
+
+SLASHES = (
+    Slash("new", "Start a new chat", _new),
+    Slash("sessions", "Resume a session; words after it search", _resume),
+    Slash("rename", "Rename this session", _rename),
+    Slash("delete", "Delete this session", _delete),
+    Slash("fork", "Copy this session up to a message", _fork),
+    Slash("back", "Go back to before a prompt, with or without the files", _back),
+    Slash("branches", "Switch to another branch of this session", _branches),
+    Slash("export", "Show this session as Markdown, or as json", _export),
+    Slash("import", "Open a session that was exported as JSON", _import),
+)

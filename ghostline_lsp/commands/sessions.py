@@ -1,0 +1,222 @@
+"""Sessions: listing, resuming, branching, exporting."""
+
+import asyncio
+from typing import Any, Literal
+
+from ghostline_lsp.commands.base import Command
+from ghostline_lsp.commands.transcript import Markdown, replay
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.events import Envelope, SessionOpened, to_json
+from ghostline_lsp.locations import chat_file
+from ghostline_lsp.messages import AssistantMessage, ToolMessage, UserMessage
+from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.store.entries import Node
+from ghostline_lsp.store.exchange import export_json, import_json
+from ghostline_lsp.store.sessions import StoredSession
+from ghostline_lsp.workspace.undo import undo_run
+
+Json = dict[str, Any]
+
+
+class New(Command):
+    """Create an empty session and make it the current one. Returns `{sessionId}`."""
+
+    command_name = "session.new"
+    title: str = ""
+
+    async def run(self, runtime: Runtime) -> Json:
+        return await Resume(session_id=await runtime.sessions.create(self.title)).run(runtime)
+
+
+class List(Command):
+    """This workspace's sessions, latest first; with `query`, those that have all its words.
+
+    Returns `[{sessionId, title, created, updated, match}]`, with times in seconds since 1970.
+    """
+
+    command_name = "session.list"
+    query: str = ""
+
+    async def run(self, runtime: Runtime) -> list[Json]:
+        return [
+            {"sessionId": each.session_id, "title": each.title, "created": each.created, "updated": each.updated, "match": each.match}
+            for each in await runtime.sessions.search(self.query)
+        ]
+
+
+class Show(Command):
+    """The messages of a session's current branch, or with `all`, of its whole tree.
+
+    Returns `{title, messages: [{id, parentId, role, text, runId, …}], waiting}`. `role` is `user`,
+    `assistant`, `tool`, or `context` for what Ghostline told the model. `waiting` lists prompts that were
+    accepted and not yet sent.
+    """
+
+    command_name = "session.show"
+    session_id: str
+    all: bool = False
+
+    async def run(self, runtime: Runtime) -> Json:
+        session = await runtime.sessions.load(self.session_id)
+        nodes = list(session.nodes.values()) if self.all else session.branch
+        return {"title": session.title, "messages": messages_of(nodes), "waiting": list(session.waiting)}
+
+
+class Resume(Command):
+    """Make a session the current one, and send its past as events. Returns `{sessionId}`."""
+
+    command_name = "session.resume"
+    session_id: str
+
+    async def run(self, runtime: Runtime) -> Json:
+        session = await runtime.sessions.load(self.session_id)
+        past = await replay(runtime.sessions, session)
+        runtime.current_session_id = session.id
+        for envelope in [Envelope(SessionOpened(session.title), session.id), *past]:
+            runtime.publish(envelope)
+        return {"sessionId": session.id}
+
+
+class Rename(Command):
+    """Give a session another title. Returns null."""
+
+    command_name = "session.rename"
+    session_id: str
+    title: str
+
+    async def run(self, runtime: Runtime) -> None:
+        await runtime.sessions.rename(self.session_id, self.title)
+
+
+class Delete(Command):
+    """Stop a session's run, and delete the session. Returns null."""
+
+    command_name = "session.delete"
+    session_id: str
+
+    async def run(self, runtime: Runtime) -> None:
+        await runtime.close_session(self.session_id)
+        await runtime.sessions.delete(self.session_id)
+        await asyncio.to_thread(chat_file(self.session_id).unlink, missing_ok=True)
+        if runtime.current_session_id == self.session_id:
+            runtime.leave_session()
+
+
+class Fork(Command):
+    """Copy a session up to a message into a new one, which goes on after it. Returns `{sessionId}`."""
+
+    command_name = "session.fork"
+    session_id: str
+    message_id: str
+
+    async def run(self, runtime: Runtime) -> Json:
+        session = await runtime.sessions.load(self.session_id)
+        nodes = _with_results(session, session.up_to(self.message_id))
+        return {"sessionId": await runtime.sessions.create_from(session.title, nodes, nodes[-1].id)}
+
+
+class Branches(Command):
+    """The ends of a session's branches. Returns `[{messageId, prompt, current}]`, with each one's last prompt."""
+
+    command_name = "session.branches"
+    session_id: str
+
+    async def run(self, runtime: Runtime) -> list[Json]:
+        session = await runtime.sessions.load(self.session_id)
+        return [
+            {"messageId": str(tip.id), "prompt": _last_prompt(session.up_to(str(tip.id))), "current": tip.id == session.head}
+            for tip in session.tips
+        ]
+
+
+class Goto(Command):
+    """Go on after this message: back to an earlier one, which starts a branch, or over to another branch.
+
+    With no `messageId`, from the very start. With `undo`, the file changes of the runs that this leaves
+    behind are taken back. Returns `{undone}`, a report for each run.
+    """
+
+    command_name = "session.goto"
+    session_id: str
+    message_id: str | None = None
+    undo: bool = False
+
+    async def run(self, runtime: Runtime) -> Json:
+        if any(run.session_id == self.session_id for run in runtime.runs):
+            raise GhostlineError("This session is running. Stop it first.")
+        async with runtime.scope(self.session_id) as (scope, history):
+            session = await runtime.sessions.load(self.session_id)
+            kept = _with_results(session, session.up_to(self.message_id)) if self.message_id else []
+            await runtime.rewind(history, kept[-1].id if kept else None)
+            answered = {node.run_id for node in kept if isinstance(node.entry, AssistantMessage)}
+            left = dict.fromkeys(node.run_id for node in reversed(session.branch) if node.run_id not in answered)
+            reports = [await undo_run(scope.workspace, run_id) for run_id in left if run_id and self.undo]
+        if runtime.current_session_id == self.session_id:
+            await Resume(session_id=self.session_id).run(runtime)
+        return {"undone": [report.text for report in reports]}
+
+
+class Export(Command):
+    """Returns `{text}`: the current branch as Markdown, or every branch as JSON that can be imported."""
+
+    command_name = "session.export"
+    session_id: str
+    format: Literal["markdown", "json"] = "markdown"
+
+    async def run(self, runtime: Runtime) -> Json:
+        session = await runtime.sessions.load(self.session_id)
+        if self.format == "json":
+            return {"text": export_json(session)}
+        markdown = Markdown()
+        parts = [markdown.feed(envelope) for envelope in await replay(runtime.sessions, session)]
+        return {"text": "".join([f"# {session.title}\n\n", *parts, markdown.finish()]).rstrip() + "\n"}
+
+
+class Import(Command):
+    """Make a session of this workspace from the `text` of a JSON export. Returns `{sessionId}`."""
+
+    command_name = "session.import"
+    text: str
+
+    async def run(self, runtime: Runtime) -> Json:
+        return {"sessionId": await import_json(runtime.sessions, self.text)}
+
+
+COMMANDS = (New, List, Show, Resume, Rename, Delete, Fork, Branches, Goto, Export, Import)
+
+
+def messages_of(nodes: list[Node]) -> list[Json]:
+    """Entries that are not messages are passed over, also as parents."""
+    nearest: dict[int | None, str | None] = {None: None}
+    messages = []
+    for node in nodes:
+        nearest[node.id] = parent = nearest[node.parent_id]
+        if details := _details(node):
+            nearest[node.id] = str(node.id)
+            messages.append({"id": str(node.id), "parentId": parent, "runId": node.run_id, "created": node.created} | details)
+    return messages
+
+
+def _details(node: Node) -> Json | None:
+    match entry := node.entry:
+        case UserMessage():
+            sources = [{"source": part.source, "origin": part.origin} for part in entry.attachments]
+            return {"role": "user" if entry.text else "context", "text": entry.text or entry.content, "sources": sources}
+        case AssistantMessage():
+            more = {"calls": to_json(entry.calls), "thinking": entry.thinking, "usage": to_json(entry.usage)}
+            return {"role": "assistant", "text": entry.text, "model": entry.model} | more
+        case ToolMessage():
+            return {"role": "tool", "text": entry.text, "callId": entry.call_id, "name": entry.name, "status": entry.status}
+    return None
+
+
+def _with_results(session: StoredSession, path: list[Node]) -> list[Node]:
+    """A cut never parts a call from its result."""
+    for node in session.nodes.values():
+        if node.parent_id == path[-1].id and isinstance(node.entry, ToolMessage):
+            path = [*path, node]
+    return path
+
+
+def _last_prompt(path: list[Node]) -> str:
+    return next((node.entry.text for node in reversed(path) if isinstance(node.entry, UserMessage) and node.entry.text), "")

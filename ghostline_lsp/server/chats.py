@@ -1,0 +1,173 @@
+"""A Markdown file for each session: the chat, in an editor with no plugin.
+
+It ends with a heading under which the user types. Replies are inserted above that heading, and nothing in
+it is ever replaced. While the editor does not report on the file, it is written on the disk.
+"""
+
+import asyncio
+import contextlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ghostline_lsp import events
+from ghostline_lsp.commands.transcript import Markdown
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.locations import chat_file, make_private
+from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.server.screen import Screen
+from ghostline_lsp.workspace.editor import Applied, Stale
+
+if TYPE_CHECKING:
+    from ghostline_lsp.server.app import Server
+
+YOUR_TURN = "## You <!-- type below, then choose the code action Send -->\n"
+ATTEMPTS = 5
+GATHER_SECONDS = 0.1
+"""A busy run's lines are written together."""
+
+
+class Chats:
+    def __init__(self, server: "Server", screen: Screen, runtime: Runtime) -> None:
+        self._server, self._screen, self._runtime = server, screen, runtime
+        self._chats: dict[str, Chat] = {}
+        self._folder = chat_file("any").parent.resolve()
+
+    def owns(self, path: Path) -> bool:
+        return path.parent == self._folder
+
+    def draw(self, envelope: events.Envelope) -> None:
+        if envelope.session_id:
+            self._chat(envelope.session_id).draw(envelope)
+
+    async def open(self, session_id: str | None) -> None:
+        self._runtime.current_session_id = session_id = session_id or await self._runtime.sessions.create("")
+        self._chat(session_id).show(focus=True)
+
+    async def take_draft(self, path: Path) -> tuple[str, str]:
+        """The session of a chat file, and what the user typed at its end."""
+        return path.stem, await self._chat(path.stem).take_draft()
+
+    async def settled(self, session_id: str) -> None:
+        if chat := self._chats.get(session_id):
+            await chat.settled()
+
+    def _chat(self, session_id: str) -> "Chat":
+        if session_id not in self._chats:
+            path = self._folder / chat_file(session_id).name
+            self._chats[session_id] = Chat(self._server, self._screen, self._runtime, path)
+        return self._chats[session_id]
+
+
+class Chat:
+    def __init__(self, server: "Server", screen: Screen, runtime: Runtime, path: Path) -> None:
+        self._server, self._screen, self._workspace, self._path = server, screen, runtime.workspace, path
+        self._markdown = Markdown()
+        self._said = _split(self._buffer or self._on_disk())[0]
+        self._placed = len(self._said)
+        self._sent: str | None = None
+        self._seen = False
+        self._to_show: bool | None = None
+        self._behind = False
+        self._writing: asyncio.Task[None] | None = None
+
+    @property
+    def _buffer(self) -> str | None:
+        return self._server.editor.text(self._path)
+
+    def draw(self, envelope: events.Envelope) -> None:
+        event, client = envelope.event, self._server.client
+        if envelope.run_id is None and self._buffer is not None:
+            return  # the past, which the buffer has
+        if isinstance(event, events.SessionOpened):
+            self._said, self._placed = f"# {event.title or 'Ghostline'}\n\n", 0
+        elif isinstance(event, events.Prompt) and event.text == self._sent:
+            self._sent = None
+        elif text := self._markdown.feed(envelope):
+            self._said += text
+            self._write_soon()
+        # Neovim will report on the file, so the answer can arrive in it. Others would show it stale.
+        starts = isinstance(event, events.Prompt) and client.name == "Neovim" and not self._seen
+        if (starts or isinstance(event, events.Done)) and envelope.run_id and self._buffer is None:
+            self.show(focus=False)
+
+    def show(self, *, focus: bool) -> None:
+        if focus or self._server.client.opens_in_background:
+            self._to_show = focus
+            self._write_soon()
+        elif not self._seen:
+            self._server.tell("The answer is in the chat. Open it with a code action.")
+
+    async def take_draft(self) -> str:
+        await self.settled()
+        text = self._buffer or ""
+        if YOUR_TURN not in text or not (draft := _split(text)[1].strip()):
+            raise GhostlineError("There is nothing to send. Type under the last “You” heading.")
+        self._said = text.rstrip("\n") + "\n\n## Ghostline\n\n"
+        self._sent, self._placed = draft, len(self._said)
+        async with self._workspace.lock(self._path):
+            outcome = await self._server.editor.apply(self._path, text, f"{self._said}{YOUR_TURN}\n")
+        if not isinstance(outcome, Applied):
+            self._said = _split(text)[0]
+            self._sent, self._placed = None, len(self._said)
+            raise GhostlineError("The chat changed while it was being sent. Send it again.")
+        return draft
+
+    async def settled(self) -> None:
+        if self._writing:
+            await asyncio.wait([self._writing])
+
+    def _write_soon(self) -> None:
+        self._behind = True
+        if self._writing is None or self._writing.done():
+            self._writing = self._server.lifetime.spawn(self._catch_up())
+
+    async def _catch_up(self) -> None:
+        while self._behind:
+            if self._to_show is None:
+                await asyncio.sleep(GATHER_SECONDS)
+            self._behind = False
+            focus, self._to_show = self._to_show, None
+            try:
+                await (self._write_to_disk() if self._buffer is None else self._insert())
+                if focus is not None:
+                    await self._put_on_screen(focus)
+            except OSError as error:
+                self._server.tell(f"Cannot write the chat {self._path}: {error.strerror}.")
+
+    async def _put_on_screen(self, focus: bool) -> None:
+        stale = self._seen and self._buffer is None and not focus
+        self._seen = True
+        await self._screen.show(await self._screen.write("chat.md", self._said) if stale else self._path, focus=focus)
+
+    async def _insert(self) -> None:
+        for _ in range(ATTEMPTS):
+            async with self._workspace.lock(self._path):
+                if (text := self._buffer) is None:
+                    return
+                said, (above, draft) = self._said, _split(text)
+                missing = said[len(above) :] if said.startswith(above) else said[self._placed :]
+                if not missing:
+                    return
+                outcome = await self._server.editor.apply(self._path, text, above + missing + YOUR_TURN + draft)
+            if not isinstance(outcome, Stale):
+                self._placed = len(said)
+                return
+
+    async def _write_to_disk(self) -> None:
+        def write(said: str) -> None:
+            make_private(self._path.parent)
+            self._path.write_bytes((said + YOUR_TURN + _split(self._on_disk())[1]).encode("utf-8", "replace"))
+
+        self._placed = len(self._said)
+        await asyncio.to_thread(write, self._said)
+
+    def _on_disk(self) -> str:
+        with contextlib.suppress(OSError):
+            return self._path.read_text("utf-8", "replace")
+        return ""
+
+
+def _split(text: str) -> tuple[str, str]:
+    """What is above the user's heading, and what is below it."""
+    above, heading, draft = text.rpartition(YOUR_TURN)
+    return (above, draft) if heading else (text, "\n")
