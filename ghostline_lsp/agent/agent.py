@@ -23,7 +23,12 @@ class Agent:
 
     @classmethod
     async def create(
-        cls, scope: Scope, history: History, tools: Iterable[type[Tool]], inbox: deque[Ask], role: Role = "main"
+        cls,
+        scope: Scope,
+        history: History,
+        tools: Iterable[type[Tool]],
+        inbox: deque[Ask],
+        role: Role = "main",
     ) -> "Agent":
         toolbox = Toolbox(scope, tools)
         system = await compose_system(prompts.SYSTEM, scope)

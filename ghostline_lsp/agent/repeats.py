@@ -32,7 +32,9 @@ class Repeats:
         for mark, result in this_round.items():
             times = self._times(mark)
             if times >= STOP_AT:
-                raise LimitReached(f"Stopped: the model repeated “{result.title}” {times} times with the same result.")
+                raise LimitReached(
+                    f"Stopped: the model repeated “{result.title}” {times} times with the same result."
+                )
             if times >= NUDGE_AT and mark not in self._nudged:
                 self._nudged.add(mark)
                 text = (

@@ -8,7 +8,13 @@ from ghostline_lsp.tools.scope import Scope
 
 
 def built_in(settings: Settings) -> list[type[Tool]]:
-    return [*reading.TOOLS, *searching.offered(settings), *editing.TOOLS, *commands.TOOLS, *context_tools.offered(settings)]
+    return [
+        *reading.TOOLS,
+        *searching.offered(settings),
+        *editing.TOOLS,
+        *commands.TOOLS,
+        *context_tools.offered(settings),
+    ]
 
 
 async def tools_for(scope: Scope) -> list[type[Tool]]:

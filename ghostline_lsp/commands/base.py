@@ -19,7 +19,11 @@ class Named(BaseModel):
     """`ghostline.NAME` over LSP. The docstring, which says what it returns, goes into docs/protocol.md."""
 
     model_config = ConfigDict(
-        alias_generator=to_camel, coerce_numbers_to_str=True, defer_build=True, extra="forbid", validate_by_name=True
+        alias_generator=to_camel,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+        extra="forbid",
+        validate_by_name=True,
     )
 
     command_name: ClassVar[str]

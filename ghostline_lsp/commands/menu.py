@@ -19,13 +19,13 @@ async def completions(runtime: Runtime, text: str) -> list[Completion]:
     if text.startswith("/") and text.split() == [text]:
         offered = await _slash_descriptions(runtime)
         return [
-            Completion(f"/{name}", f"/{name}", 0, "command", description)
+            Completion(f"/{name}", f"/{name}", 0, "keyword", description)
             for name, description in offered.items()
             if name.startswith(text[1:])
         ]
     earlier, newline, line = text.rpartition("\n")
     gate = Gate(runtime.settings, runtime.workspace, runtime.user, runtime.database, Lifetime(), "", "")
-    found = await complete(runtime.workspace, gate.may_read, line)
+    found = await complete(runtime.workspace, gate.may_read, line, runtime.process)
     return [replace(each, start=each.start + len(earlier + newline)) for each in found]
 
 
@@ -50,7 +50,9 @@ async def _slash_descriptions(runtime: Runtime) -> dict[str, str]:
 
 async def _menu(typed: Typed) -> None:
     offered = await _slash_descriptions(typed.runtime)
-    choices = [f"/{name}: {description}" for name, description in offered.items() if name not in ("menu", "help")]
+    choices = [
+        f"/{name}: {description}" for name, description in offered.items() if name not in ("menu", "help")
+    ]
     if choice := await typed.pick("Ghostline", choices):
         ask = replace(typed.ask, prompt=choice.partition(": ")[0])
         started = await registry.submit(typed.runtime, ask, typed.session_id)

@@ -23,7 +23,9 @@ Model = TypeVar("Model", bound=BaseModel)
 @functools.cache
 def commands() -> dict[str, type[Command]]:
     """By their full names, such as `ghostline.cancel`."""
-    return {f"ghostline.{each.command_name.removeprefix('ghostline.')}": each for each in _exported("COMMANDS")}
+    return {
+        f"ghostline.{each.command_name.removeprefix('ghostline.')}": each for each in _exported("COMMANDS")
+    }
 
 
 @functools.cache
@@ -34,14 +36,20 @@ def slashes() -> dict[str, Slash]:
 def parse(known: Mapping[str, type[Model]], name: str, argument: object) -> Model:
     if (command := known.get(name)) is None:
         closest = difflib.get_close_matches(name, known, n=1)
-        raise GhostlineError(f"There is no command {name!r}." + (f" Did you mean {closest[0]}?" if closest else ""))
+        raise GhostlineError(
+            f"There is no command {name!r}." + (f" Did you mean {closest[0]}?" if closest else "")
+        )
     try:
         return command.model_validate(argument)
     except ValidationError as error:
         first = error.errors()[0]
         problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}. " if first["loc"] else ""
-        fields = (camel_case(key) + "?" * (not each.is_required()) for key, each in command.model_fields.items())
-        raise GhostlineError(f"Wrong arguments. {problem}{name} takes one object: {{{', '.join(fields)}}}.") from None
+        fields = (
+            camel_case(key) + "?" * (not each.is_required()) for key, each in command.model_fields.items()
+        )
+        raise GhostlineError(
+            f"Wrong arguments. {problem}{name} takes one object: {{{', '.join(fields)}}}."
+        ) from None
 
 
 async def submit(
@@ -65,5 +73,8 @@ async def _run_slash(slash: Slash, typed: Typed) -> Done:
 
 
 def _exported(name: str) -> list[Any]:
-    modules = (importlib.import_module(f"{package.__name__}.{each.name}") for each in pkgutil.iter_modules(package.__path__))
+    modules = (
+        importlib.import_module(f"{package.__name__}.{each.name}")
+        for each in pkgutil.iter_modules(package.__path__)
+    )
     return [item for module in modules for item in getattr(module, name, ())]

@@ -32,7 +32,9 @@ async def _continue(typed: Typed) -> None:
 
 
 async def _queue(typed: Typed) -> None:
-    ask = replace(typed.ask, prompt=typed.argument or await typed.request("What should wait for this run's end?"))
+    ask = replace(
+        typed.ask, prompt=typed.argument or await typed.request("What should wait for this run's end?")
+    )
     await (await typed.runtime.ask(ask, typed.session_id, queue=True)).wait()
 
 

@@ -20,7 +20,10 @@ KEEP_FILES = "Go back, and keep the files as they are"
 
 async def _choose(typed: Typed, title: str, options: Sequence[tuple[str, T]]) -> T | None:
     """Numbered, since two labels can be alike."""
-    labels = {f"{number}. {one_line(label, 100)}": value for number, (label, value) in enumerate(options[:MAX_CHOICES], 1)}
+    labels = {
+        f"{number}. {one_line(label, 100)}": value
+        for number, (label, value) in enumerate(options[:MAX_CHOICES], 1)
+    }
     answer = await typed.runtime.user.ask(Question(title, tuple(labels), kind="pick"))
     return labels.get(answer.choice or "")
 
@@ -43,7 +46,10 @@ async def _resume(typed: Typed) -> None:
         typed.say("No session has those words." if typed.argument else "This workspace has no sessions yet.")
         return
     options = [
-        (f"{time.strftime('%b %d %H:%M', time.localtime(each.updated))} {each.title or 'Untitled'}", each.session_id)
+        (
+            f"{time.strftime('%b %d %H:%M', time.localtime(each.updated))} {each.title or 'Untitled'}",
+            each.session_id,
+        )
         for each in found
     ]
     if session_id := await _choose(typed, "Resume a session", options):
@@ -59,13 +65,19 @@ async def _rename(typed: Typed) -> None:
 
 async def _delete(typed: Typed) -> None:
     session = await typed.runtime.sessions.load(typed.current_session())
-    if (await typed.runtime.user.ask(Question(f"Delete the session “{session.title}” for good?", (REJECT, ALLOW)))).approved:
+    if (
+        await typed.runtime.user.ask(
+            Question(f"Delete the session “{session.title}” for good?", (REJECT, ALLOW))
+        )
+    ).approved:
         await sessions.Delete(session_id=session.id).run(typed.runtime)
 
 
 async def _fork(typed: Typed) -> None:
     if message := await _choose(typed, "Fork after", await _messages(typed, ("user", "assistant"))):
-        fork = await sessions.Fork(session_id=typed.current_session(), message_id=message["id"]).run(typed.runtime)
+        fork = await sessions.Fork(session_id=typed.current_session(), message_id=message["id"]).run(
+            typed.runtime
+        )
         await sessions.Resume(session_id=fork["sessionId"]).run(typed.runtime)
 
 
@@ -74,8 +86,12 @@ async def _back(typed: Typed) -> None:
         return
     question = Question("Go back, and undo the file changes made since?", (REJECT, APPLY, KEEP_FILES))
     if (answer := await typed.runtime.user.ask(question)).approved:
-        goto = sessions.Goto(session_id=typed.current_session(), message_id=message["parentId"], undo=answer.choice == APPLY)
-        typed.say("\n".join([*(await goto.run(typed.runtime))["undone"], f"Back to before: {message['text']}"]))
+        goto = sessions.Goto(
+            session_id=typed.current_session(), message_id=message["parentId"], undo=answer.choice == APPLY
+        )
+        typed.say(
+            "\n".join([*(await goto.run(typed.runtime))["undone"], f"Back to before: {message['text']}"])
+        )
 
 
 async def _branches(typed: Typed) -> None:

@@ -39,7 +39,13 @@ class List(Command):
 
     async def run(self, runtime: Runtime) -> list[Json]:
         return [
-            {"sessionId": each.session_id, "title": each.title, "created": each.created, "updated": each.updated, "match": each.match}
+            {
+                "sessionId": each.session_id,
+                "title": each.title,
+                "created": each.created,
+                "updated": each.updated,
+                "match": each.match,
+            }
             for each in await runtime.sessions.search(self.query)
         ]
 
@@ -124,7 +130,11 @@ class Branches(Command):
     async def run(self, runtime: Runtime) -> list[Json]:
         session = await runtime.sessions.load(self.session_id)
         return [
-            {"messageId": str(tip.id), "prompt": _last_prompt(session.up_to(str(tip.id))), "current": tip.id == session.head}
+            {
+                "messageId": str(tip.id),
+                "prompt": _last_prompt(session.up_to(str(tip.id))),
+                "current": tip.id == session.head,
+            }
             for tip in session.tips
         ]
 
@@ -149,7 +159,9 @@ class Goto(Command):
             kept = _with_results(session, session.up_to(self.message_id)) if self.message_id else []
             await runtime.rewind(history, kept[-1].id if kept else None)
             answered = {node.run_id for node in kept if isinstance(node.entry, AssistantMessage)}
-            left = dict.fromkeys(node.run_id for node in reversed(session.branch) if node.run_id not in answered)
+            left = dict.fromkeys(
+                node.run_id for node in reversed(session.branch) if node.run_id not in answered
+            )
             reports = [await undo_run(scope.workspace, run_id) for run_id in left if run_id and self.undo]
         if runtime.current_session_id == self.session_id:
             await Resume(session_id=self.session_id).run(runtime)
@@ -193,7 +205,10 @@ def messages_of(nodes: list[Node]) -> list[Json]:
         nearest[node.id] = parent = nearest[node.parent_id]
         if details := _details(node):
             nearest[node.id] = str(node.id)
-            messages.append({"id": str(node.id), "parentId": parent, "runId": node.run_id, "created": node.created} | details)
+            messages.append(
+                {"id": str(node.id), "parentId": parent, "runId": node.run_id, "created": node.created}
+                | details
+            )
     return messages
 
 
@@ -201,12 +216,22 @@ def _details(node: Node) -> Json | None:
     match entry := node.entry:
         case UserMessage():
             sources = [{"source": part.source, "origin": part.origin} for part in entry.attachments]
-            return {"role": "user" if entry.text else "context", "text": entry.text or entry.content, "sources": sources}
+            return {
+                "role": "user" if entry.text else "context",
+                "text": entry.text or entry.content,
+                "sources": sources,
+            }
         case AssistantMessage():
             more = {"calls": to_json(entry.calls), "thinking": entry.thinking, "usage": to_json(entry.usage)}
             return {"role": "assistant", "text": entry.text, "model": entry.model} | more
         case ToolMessage():
-            return {"role": "tool", "text": entry.text, "callId": entry.call_id, "name": entry.name, "status": entry.status}
+            return {
+                "role": "tool",
+                "text": entry.text,
+                "callId": entry.call_id,
+                "name": entry.name,
+                "status": entry.status,
+            }
     return None
 
 
@@ -219,4 +244,11 @@ def _with_results(session: StoredSession, path: list[Node]) -> list[Node]:
 
 
 def _last_prompt(path: list[Node]) -> str:
-    return next((node.entry.text for node in reversed(path) if isinstance(node.entry, UserMessage) and node.entry.text), "")
+    return next(
+        (
+            node.entry.text
+            for node in reversed(path)
+            if isinstance(node.entry, UserMessage) and node.entry.text
+        ),
+        "",
+    )

@@ -20,7 +20,9 @@ async def replay(sessions: Sessions, session: StoredSession) -> list[Envelope]:
                 steps = events_of(node.entry for node in (await sessions.load(child)).branch)
                 shown = (step for step in steps if not isinstance(step, events.Prompt | events.Spent))
                 envelopes += [Envelope(step, session.id, parent=event.call_id) for step in shown]
-    return envelopes + [Envelope(events.Notice(f"Not yet sent: {text}"), session.id) for text in session.waiting]
+    return envelopes + [
+        Envelope(events.Notice(f"Not yet sent: {text}"), session.id) for text in session.waiting
+    ]
 
 
 def events_of(entries: Iterable[Entry]) -> Iterator[Event]:
@@ -67,7 +69,9 @@ class Markdown:
                 self._spent = event.line
                 return self._rest()
             case events.Done():
-                return self._rest() + self._block(f"*{_escaped(' '.join([event.line, self._spent]).strip())}*")
+                return self._rest() + self._block(
+                    f"*{_escaped(' '.join([event.line, self._spent]).strip())}*"
+                )
             case events.ToolStarted():
                 return self._rest()
             case events.Steps():

@@ -28,7 +28,9 @@ class Trust(Command):
 
 async def _trust(typed: Typed) -> None:
     trusted = (await Trust().run(typed.runtime))["trusted"]
-    typed.say(f"{PROJECT_FILE} is trusted until it changes." if trusted else f"{PROJECT_FILE} is not trusted.")
+    typed.say(
+        f"{PROJECT_FILE} is trusted until it changes." if trusted else f"{PROJECT_FILE} is not trusted."
+    )
 
 
 COMMANDS = (Trust,)

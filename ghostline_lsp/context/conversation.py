@@ -9,7 +9,15 @@ from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.compaction import make_room
 from ghostline_lsp.context.history import History
 from ghostline_lsp.errors import ContextOverflow, ModelChanged, RunStopped
-from ghostline_lsp.messages import AssistantMessage, Attachment, Mode, Role, ToolSpec, UserMessage, well_formed
+from ghostline_lsp.messages import (
+    AssistantMessage,
+    Attachment,
+    Mode,
+    Role,
+    ToolSpec,
+    UserMessage,
+    well_formed,
+)
 from ghostline_lsp.tools.scope import Scope
 
 PREPARATIONS = 4
@@ -35,7 +43,9 @@ class Conversation:
             await self._prepare(overflowed=isinstance(problem, ContextOverflow))
             request = self.history.request(scope.session_id)
             try:
-                reply = await scope.models.respond(request, role=self.role, meter=scope.meter, emit=scope.emit)
+                reply = await scope.models.respond(
+                    request, role=self.role, meter=scope.meter, emit=scope.emit
+                )
             except (ContextOverflow, ModelChanged) as error:
                 problem = error
             else:
@@ -56,7 +66,7 @@ class Conversation:
         await make_room(self.scope, self.history, self.role, force=overflowed)
 
     async def _hear(self, ask: Ask) -> None:
-        prompt, attachments = await sources.for_ask(self.scope, ask, self.history)
+        prompt, attachments = await sources.for_ask(self.scope, ask, self.history, self.role)
         mode = self.scope.mode
         changed = mode != self.history.notes.get("mode", "agent")
         if changed:

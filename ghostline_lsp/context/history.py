@@ -95,4 +95,6 @@ class History(Transcript):
 
 
 def _without_replay(message: Message) -> Message:
-    return replace(message, replay=None) if isinstance(message, AssistantMessage) and message.replay else message
+    return (
+        replace(message, replay=None) if isinstance(message, AssistantMessage) and message.replay else message
+    )

@@ -14,7 +14,9 @@ MAX_LOG_BYTES = 2_000_000
 
 
 def log_path(settings: Settings) -> Path:
-    return (Path(settings.log_folder).expanduser() if settings.log_folder else state_folder()) / "ghostline.log"
+    return (
+        Path(settings.log_folder).expanduser() if settings.log_folder else state_folder()
+    ) / "ghostline.log"
 
 
 def log_to_file(settings: Settings) -> None:

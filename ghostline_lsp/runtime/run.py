@@ -25,7 +25,9 @@ Turn = Callable[[str], AbstractAsyncContextManager[tuple[Scope, History]]]
 class Run:
     """Starts when it is made, once the session's earlier runs have ended."""
 
-    def __init__(self, session: OpenSession, ask: Ask, turn: Turn, publish: Callable[[Envelope], None]) -> None:
+    def __init__(
+        self, session: OpenSession, ask: Ask, turn: Turn, publish: Callable[[Envelope], None]
+    ) -> None:
         self.id = new_id()
         self.session_id = session.id
         self.scope: Scope | None = None
@@ -74,7 +76,9 @@ class Run:
     async def _save(self, scope: Scope) -> None:
         if scope.edits.changed:
             unsaved = await scope.edits.save()
-            self._unsaved = tuple(scope.workspace.label(path) for path in unsaved if path in scope.edits.changed)
+            self._unsaved = tuple(
+                scope.workspace.label(path) for path in unsaved if path in scope.edits.changed
+            )
 
     async def _conclude(self) -> Done:
         status, error = await self._outcome()

@@ -39,7 +39,9 @@ MAX_PROMPT_CHARS = 2_000_000
 
 
 class Runtime:
-    def __init__(self, editor: Editor, user: User, roots: Sequence[Path], given: Mapping[str, object]) -> None:
+    def __init__(
+        self, editor: Editor, user: User, roots: Sequence[Path], given: Mapping[str, object]
+    ) -> None:
         """`given` holds the front end's settings: layers, by the names that messages call them."""
         self.user = user
         self.given = dict(given)
@@ -103,7 +105,9 @@ class Runtime:
         if not ask.prompt.strip():
             raise GhostlineError("The prompt is empty. Say what Ghostline should do.")
         if len(ask.prompt) > MAX_PROMPT_CHARS:
-            raise GhostlineError(f"The prompt is over {MAX_PROMPT_CHARS:,} characters. Put it in a file instead.")
+            raise GhostlineError(
+                f"The prompt is over {MAX_PROMPT_CHARS:,} characters. Put it in a file instead."
+            )
         session = self._session(session_id or await self.sessions.create(ask.prompt))
         ask = replace(ask, ticket=await session.hold(ask.prompt))
         if not session_id:

@@ -24,13 +24,26 @@ PRESETS: dict[str, tuple[str, Mode | None, str]] = {
     "tests": ("Write tests", None, "Write tests for this code in the project's style, and run them."),
 }
 """Each action's title, mode and prompt."""
+FIX_HERE = "Fix the problem here"
 MAX_FIXES = 3
 TITLE_CHARS = 60
 
 
-def code_actions(backend: "Backend", params: types.CodeActionParams, own: list[UserPrompt]) -> list[types.CodeAction]:
+def code_actions(
+    backend: "Backend", params: types.CodeActionParams, own: list[UserPrompt]
+) -> list[types.CodeAction]:
     """Editors ask on every cursor move, so this only looks at what is in memory."""
     offered = [*_answers(backend), *_at_cursor(backend, params, own), *_on_runs(backend)]
+    if (
+        params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
+        and params.range.start == params.range.end
+    ):
+        # Otherwise every line would get a light bulb.
+        offered = [
+            action
+            for action in offered
+            if action.kind == Kind.QuickFix and not action.title.endswith(FIX_HERE)
+        ]
     if only := params.context.only:
         kinds = tuple(f"{getattr(kind, 'value', kind)}." for kind in only)
         return [action for action in offered if action.kind and f"{action.kind}.".startswith(kinds)]
@@ -41,7 +54,9 @@ def code_lenses(uri: str, text: str) -> list[types.CodeLens]:
     return [
         types.CodeLens(
             types.Range(types.Position(comment.line, 0), types.Position(comment.line, 0)),
-            types.Command("Run with Ghostline", "ghostline.act", [_comment_argument(uri, comment.line)]),
+            types.Command(
+                "Run with Ghostline", "ghostline.act", arguments=[_comment_argument(uri, comment.line)]
+            ),
         )
         for comment in comments_in(text)
     ]
@@ -57,7 +72,9 @@ def _answers(backend: "Backend") -> Iterator[types.CodeAction]:
             yield _action(title, "answer", {"id": pending.id, "choice": choice}, Kind.QuickFix)
 
 
-def _at_cursor(backend: "Backend", params: types.CodeActionParams, own: list[UserPrompt]) -> Iterator[types.CodeAction]:
+def _at_cursor(
+    backend: "Backend", params: types.CodeActionParams, own: list[UserPrompt]
+) -> Iterator[types.CodeAction]:
     uri, start, end = params.text_document.uri, params.range.start, params.range.end
     if (path := to_path(uri)) is None or path.is_relative_to(backend.screen.folder):
         return
@@ -65,22 +82,36 @@ def _at_cursor(backend: "Backend", params: types.CodeActionParams, own: list[Use
         yield _action("Send", "act", {"action": "send", "uri": uri}, Kind.QuickFix)
         return
     if comment := comment_on(line_at(backend.server.editor.text(path) or "", start.line), start.line):
-        yield _action(f"Run “{one_line(comment.prompt, TITLE_CHARS)}”", "act", _comment_argument(uri, start.line), Kind.QuickFix)
+        yield _action(
+            f"Run “{one_line(comment.prompt, TITLE_CHARS)}”",
+            "act",
+            _comment_argument(uri, start.line),
+            Kind.QuickFix,
+        )
 
     place = {"uri": uri, "range": {"start": _position(start), "end": _position(end)}}
     problems = [(each.range.start.line, _plain(each.message)) for each in params.context.diagnostics] or [
-        (each.line, each.message) for each in backend.server.editor.diagnostics(path) if start.line <= each.line <= end.line
+        (each.line, each.message)
+        for each in backend.server.editor.diagnostics(path)
+        if start.line <= each.line <= end.line
     ]
     for line, message in problems[:MAX_FIXES]:
         argument = {"action": "fix", **place, "line": line, "message": message}
         yield _action(f"Fix “{one_line(message, TITLE_CHARS)}”", "act", argument, Kind.QuickFix)
     if not problems and not backend.server.client.handles("diagnostics"):
         # Stock Neovim keeps other servers' diagnostics from us.
-        yield _action("Fix the problem here", "act", {"action": "fix", **place}, Kind.QuickFix)
+        yield _action(FIX_HERE, "act", {"action": "fix", **place}, Kind.QuickFix)
     for name, (title, _, _) in PRESETS.items():
-        yield _action(title, "act", {"action": name, **place}, Kind.RefactorRewrite if name == "refactor" else Kind.Refactor)
+        yield _action(
+            title,
+            "act",
+            {"action": name, **place},
+            Kind.RefactorRewrite if name == "refactor" else Kind.Refactor,
+        )
     for prompt in own:
-        yield _action(prompt.description or prompt.name, "act", {"action": "say", "message": f"/{prompt.name}", **place})
+        yield _action(
+            prompt.description or prompt.name, "act", {"action": "say", "message": f"/{prompt.name}", **place}
+        )
 
 
 def _on_runs(backend: "Backend") -> Iterator[types.CodeAction]:
@@ -101,9 +132,13 @@ def _on_runs(backend: "Backend") -> Iterator[types.CodeAction]:
     yield slash("More…", "menu")
 
 
-def _action(title: str, command: str, argument: dict[str, Any], kind: Kind = Kind.Refactor) -> types.CodeAction:
+def _action(
+    title: str, command: str, argument: dict[str, Any], kind: Kind = Kind.Refactor
+) -> types.CodeAction:
     title = f"Ghostline: {title}"
-    return types.CodeAction(title, kind.value, command=types.Command(title, f"ghostline.{command}", [argument]))
+    return types.CodeAction(
+        title, kind.value, command=types.Command(title, f"ghostline.{command}", arguments=[argument])
+    )
 
 
 def _comment_argument(uri: str, line: int) -> dict[str, Any]:

@@ -57,7 +57,9 @@ class Server(LanguageServer):
 
     async def run(self, stdio: Stdio) -> None:
         self.protocol.set_writer(stdio)
-        stdio.start(self.protocol.receive, lambda text: self.tell(text, types.MessageType.Error), self.ended.set)
+        stdio.start(
+            self.protocol.receive, lambda text: self.tell(text, types.MessageType.Error), self.ended.set
+        )
         if sys.platform != "win32":
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, self.ended.set)
@@ -119,7 +121,9 @@ class Server(LanguageServer):
 
 def serve() -> int:
     if sys.stdin.isatty():
-        sys.stderr.write("ghostline-lsp is waiting for an editor. See `ghostline-lsp --help`; Ctrl-C ends it.\n")
+        sys.stderr.write(
+            "ghostline-lsp is waiting for an editor. See `ghostline-lsp --help`; Ctrl-C ends it.\n"
+        )
     logging.getLogger().addHandler(logging.NullHandler())  # editors show stderr as errors
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.freeze()

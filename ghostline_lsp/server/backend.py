@@ -43,7 +43,9 @@ COMMANDS: dict[str, type[Named]] = {
 class Backend:
     def __init__(self, server: "Server", options: object) -> None:
         self.server = server
-        self.encoding = str(getattr(server.workspace.position_encoding, "value", server.workspace.position_encoding))
+        self.encoding = str(
+            getattr(server.workspace.position_encoding, "value", server.workspace.position_encoding)
+        )
         self.screen = Screen(server)
         self.prompts = Prompts(server, self.screen, lambda: self.status.update())
         self.runtime = Runtime(server.editor, self.prompts, self._roots(), {"initializationOptions": options})
@@ -102,7 +104,11 @@ class Backend:
         for found in await completions(self.runtime, typed):
             start = types.Position(cursor.line, positions.column(typed[: found.start], self.encoding))
             edit = types.TextEdit(types.Range(start, cursor), found.insert)
-            items.append(types.CompletionItem(found.label, detail=found.detail, filter_text=found.insert, text_edit=edit))
+            items.append(
+                types.CompletionItem(
+                    found.label, detail=found.detail, filter_text=found.insert, text_edit=edit
+                )
+            )
         return types.CompletionList(True, items)
 
     async def progress_cancelled(self, params: types.WorkDoneProgressCancelParams) -> None:
@@ -122,7 +128,11 @@ class Backend:
         if workspace and workspace.configuration:
             params = types.ConfigurationParams([types.ConfigurationItem(section="ghostline")])
             with contextlib.suppress(JsonRpcException, TimeoutError, LookupError, TypeError):
-                return (await asyncio.wait_for(self.server.workspace_configuration_async(params), CONFIGURATION_SECONDS))[0]
+                return (
+                    await asyncio.wait_for(
+                        self.server.workspace_configuration_async(params), CONFIGURATION_SECONDS
+                    )
+                )[0]
         return self.runtime.given.get(SECTION)
 
     async def _reload(self) -> None:

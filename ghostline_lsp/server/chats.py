@@ -137,7 +137,9 @@ class Chat:
     async def _put_on_screen(self, focus: bool) -> None:
         stale = self._seen and self._buffer is None and not focus
         self._seen = True
-        await self._screen.show(await self._screen.write("chat.md", self._said) if stale else self._path, focus=focus)
+        await self._screen.show(
+            await self._screen.write("chat.md", self._said) if stale else self._path, focus=focus
+        )
 
     async def _insert(self) -> None:
         for _ in range(ATTEMPTS):
@@ -148,7 +150,9 @@ class Chat:
                 missing = said[len(above) :] if said.startswith(above) else said[self._placed :]
                 if not missing:
                     return
-                outcome = await self._server.editor.apply(self._path, text, above + missing + YOUR_TURN + draft)
+                outcome = await self._server.editor.apply(
+                    self._path, text, above + missing + YOUR_TURN + draft
+                )
             if not isinstance(outcome, Stale):
                 self._placed = len(said)
                 return

@@ -65,7 +65,9 @@ class AskCommand(ServerCommand):
     wait: bool | None = None
 
     async def run(self, backend: "Backend") -> Any:
-        ask = replace(await _placed(backend, self.prompt, self.uri, self.range), mode=self.mode, strategy=self.strategy)
+        ask = replace(
+            await _placed(backend, self.prompt, self.uri, self.range), mode=self.mode, strategy=self.strategy
+        )
         return await _start(backend, ask, self.session_id, queue=bool(self.queue), wait=bool(self.wait))
 
 
@@ -73,7 +75,9 @@ class Act(ServerCommand):
     """What a code action or a code lens runs, in the current session. Its argument is not public."""
 
     command_name = "act"
-    action: Literal["explain", "refactor", "document", "tests", "fix", "comment", "say", "send", "chat", "show"]
+    action: Literal[
+        "explain", "refactor", "document", "tests", "fix", "comment", "say", "send", "chat", "show"
+    ]
     uri: str | None = None
     range: Range | None = None
     line: int = Field(0, ge=0)
@@ -166,7 +170,11 @@ async def _start(backend: "Backend", ask: Ask, session_id: str | None, *, queue:
     else:
         outcome = await _see_through(backend, started) if wait else None
         result = {"sessionId": started.session_id, "runId": started.id}
-    return result | {"status": outcome.status, "text": outcome.text, "error": outcome.error} if outcome else result
+    return (
+        result | {"status": outcome.status, "text": outcome.text, "error": outcome.error}
+        if outcome
+        else result
+    )
 
 
 async def _see_through(backend: "Backend", run: Run) -> Any:

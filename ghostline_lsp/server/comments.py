@@ -29,7 +29,11 @@ def comment_on(line: str, number: int) -> Comment | None:
         return None
     closer = _CLOSER.search(line, found.start("prompt"))
     prompt = line[found.start("prompt") : closer.start() if closer else None].strip()
-    return Comment(number, prompt, line[found.start() : closer.end() if closer else None].strip()) if prompt else None
+    return (
+        Comment(number, prompt, line[found.start() : closer.end() if closer else None].strip())
+        if prompt
+        else None
+    )
 
 
 def comments_in(text: str) -> list[Comment]:

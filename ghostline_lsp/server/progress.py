@@ -8,12 +8,17 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from ghostline_lsp import events
+from ghostline_lsp.store.sessions import new_id
 
 if TYPE_CHECKING:
     from ghostline_lsp.server.app import Server
 
 CREATE_SECONDS = 3
-LEVELS = {"info": types.MessageType.Info, "warning": types.MessageType.Warning, "error": types.MessageType.Error}
+LEVELS = {
+    "info": types.MessageType.Info,
+    "warning": types.MessageType.Warning,
+    "error": types.MessageType.Error,
+}
 
 
 class Progress:
@@ -23,16 +28,18 @@ class Progress:
         self._server = server
         self._messages: dict[str, asyncio.Queue[str | events.Done]] = {}
         self._reports: dict[str, asyncio.Task[None]] = {}
+        self._background: str | None = None
         window = server.client.capabilities.window
         self._supported = bool(window and window.work_done_progress)
 
     def draw(self, envelope: events.Envelope) -> None:
         event, token = envelope.event, envelope.run_id
-        if self._supported and token and isinstance(event, events.Prompt) and token not in self._messages:
-            self._messages[token] = asyncio.Queue()
-            self._reports[token] = self._server.lifetime.spawn(self._report(token))
-        if token in self._messages and (message := _progress_of(event)):
-            self._messages[token].put_nowait(message)
+        if isinstance(event, events.Activity) and token is None:
+            self._in_background(event.text)
+        elif token and isinstance(event, events.Prompt):
+            self._post(token, "Thinking")
+        elif token in self._messages and (message := _progress_of(event)):
+            self._post(token, message)
         match event:
             case events.Notice(text=text, level=level) if level != "info" or token is None:
                 self._server.tell(text, LEVELS[level])
@@ -49,6 +56,23 @@ class Progress:
         if report := self._reports.get(run_id):
             await asyncio.wait([report])
 
+    def _in_background(self, text: str) -> None:
+        """Work that belongs to no run, such as indexing. It ends with an empty text."""
+        if text:
+            self._background = self._background or new_id()
+            self._post(self._background, text)
+        elif self._background:
+            self._post(self._background, events.Done("done"))
+            self._background = None
+
+    def _post(self, token: str, message: str | events.Done) -> None:
+        if not self._supported:
+            return
+        if token not in self._messages:
+            self._messages[token] = asyncio.Queue()
+            self._reports[token] = self._server.lifetime.spawn(self._report(token))
+        self._messages[token].put_nowait(message)
+
     async def _report(self, token: str) -> None:
         def send(value: object) -> None:
             self._server.progress(types.ProgressParams(token, value))
@@ -56,12 +80,14 @@ class Progress:
         try:
             with contextlib.suppress(JsonRpcException, TimeoutError):
                 params = types.WorkDoneProgressCreateParams(token)
-                await asyncio.wait_for(self._server.window_work_done_progress_create_async(params), CREATE_SECONDS)
-                send(types.WorkDoneProgressBegin("Ghostline", cancellable=True, message="Thinking"))
-                shown = "Thinking"
+                await asyncio.wait_for(
+                    self._server.window_work_done_progress_create_async(params), CREATE_SECONDS
+                )
+                shown, cancellable = await self._messages[token].get(), token != self._background
+                send(types.WorkDoneProgressBegin("Ghostline", cancellable=cancellable, message=str(shown)))
                 while isinstance(message := await self._messages[token].get(), str):
                     if message != shown:
-                        send(types.WorkDoneProgressReport(cancellable=True, message=(shown := message)))
+                        send(types.WorkDoneProgressReport(message=(shown := message)))
                 send(types.WorkDoneProgressEnd(message=message.line))
         finally:
             del self._messages[token], self._reports[token]

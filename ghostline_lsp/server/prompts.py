@@ -54,7 +54,9 @@ class Prompts:
     async def ask(self, question: Question) -> Answer:
         if self._plugin:
             pending = Pending(next(self._ids), question.title, question.choices)
-            params = QuestionParams(pending.id, question.kind, question.title, question.detail, question.choices)
+            params = QuestionParams(
+                pending.id, question.kind, question.title, question.detail, question.choices
+            )
             reply = await self._wait(pending, params)
             return Answer(reply.choice, reply.text)
         if question.kind == "text":
@@ -126,7 +128,9 @@ class Prompts:
         if pending.document and self._server.client.opens_in_background:
             await self._screen.show(pending.document)
         actions = [types.MessageActionItem(choice) for choice in pending.choices]
-        params = types.ShowMessageRequestParams(types.MessageType.Info, f"Ghostline: {pending.title}", actions)
+        params = types.ShowMessageRequestParams(
+            types.MessageType.Info, f"Ghostline: {pending.title}", actions
+        )
         try:
             picked = await self._server.window_show_message_request_async(params)
         except JsonRpcException:
@@ -143,13 +147,17 @@ class Prompts:
         self.pending[pending.id] = pending
         try:
             await self._screen.show(path, focus=True)
-            self._server.tell(f"{question.title} Write in {path.name}, save, and choose the code action Allow.")
+            self._server.tell(
+                f"{question.title} Write in {path.name}, save, and choose the code action Allow."
+            )
             reply = await pending.reply
         finally:
             del self.pending[pending.id]
         if reply.choice != ALLOW:
             return Answer(text=None if reply.choice else reply.text)
-        return Answer(text=(self._server.editor.text(path) or await asyncio.to_thread(read_text, path)).strip())
+        return Answer(
+            text=(self._server.editor.text(path) or await asyncio.to_thread(read_text, path)).strip()
+        )
 
     async def _review_by_hunk(self, review: Review) -> Verdict | None:
         accepted = set()

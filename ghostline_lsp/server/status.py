@@ -1,7 +1,6 @@
 """The status line of a plugin."""
 
 import asyncio
-import contextlib
 from typing import TYPE_CHECKING
 
 from ghostline_lsp.errors import GhostlineError
@@ -21,7 +20,7 @@ class Status:
         self._sent: StatusParams | None = None
         self._model: str | None = None
         self._model_for: Settings | None = None
-        self._lookup: asyncio.Task[None] | None = None
+        self._looking = False
 
     def update(self) -> None:
         if self._server.client.handles("events"):
@@ -30,12 +29,13 @@ class Status:
     def _send(self) -> None:
         settings = self._runtime.settings
         running, pending = sum(not run.done.done() for run in self._runtime.runs), len(self._prompts.pending)
-        stale = settings is not self._model_for or (running and self._model is None and self._sent and not self._sent.running)
-        if stale and (self._lookup is None or self._lookup.done()):
-            self._model_for = settings
-            self._lookup = self._server.lifetime.spawn(self._look_up_model())
+        # A model that was missing may have been started since.
+        worth_retrying = self._model is None and self._sent and running != self._sent.running
+        if not self._looking and (settings is not self._model_for or worth_retrying):
+            self._model_for, self._looking = settings, True
+            self._server.lifetime.spawn(self._look_up_model())
         state = "waiting for you" if pending else "working" if running else None
-        model = (self._model or "no model").partition("/")[2] or self._model or "no model"
+        model = self._model.split("/", 1)[-1] if self._model else "…" if self._looking else "no model"
         text = " · ".join(filter(None, [state, model, settings.mode, settings.approval]))
         status = StatusParams(text, self._model, settings.mode, settings.approval, running, pending)
         if status != self._sent:
@@ -43,7 +43,9 @@ class Status:
             self._server.protocol.notify(status.method, to_json(status))
 
     async def _look_up_model(self) -> None:
-        self._model = None
-        with contextlib.suppress(GhostlineError):
+        try:
             self._model = (await self._runtime.models.info()).name
+        except GhostlineError:
+            self._model = None
+        self._looking = False
         self.update()

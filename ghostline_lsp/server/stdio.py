@@ -40,7 +40,7 @@ class Protocol(LanguageServerProtocol):
             self._refuse(data)
             return
         try:
-            self.handle_message(message)  # type: ignore[arg-type]
+            self.handle_message(message)
         except Exception:
             log.exception("Could not handle a message")
 
@@ -67,7 +67,9 @@ class Stdio:
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._writer = threading.Thread(target=self._write_all, daemon=True)
 
-    def start(self, receive: Callable[[Any], None], refuse: Callable[[str], None], ended: Callable[[], None]) -> None:
+    def start(
+        self, receive: Callable[[Any], None], refuse: Callable[[str], None], ended: Callable[[], None]
+    ) -> None:
         """The callbacks run on the event loop."""
         post = asyncio.get_running_loop().call_soon_threadsafe
 

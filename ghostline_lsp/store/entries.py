@@ -49,7 +49,10 @@ def tree(connection: sqlite3.Connection, session_id: str) -> dict[int, Node]:
         (session_id,),
     )
     decode = _adapter().validate_python
-    return {id: Node(id, parent, run, created, decode(json.loads(body))) for id, parent, run, created, body in rows}
+    return {
+        id: Node(id, parent, run, created, decode(json.loads(body)))
+        for id, parent, run, created, body in rows
+    }
 
 
 def branch(nodes: dict[int, Node], head: int | None) -> list[Node]:

@@ -25,7 +25,9 @@ class _Document(BaseModel, defer_build=True):
 def export_json(session: StoredSession) -> str:
     """Every branch."""
     nodes = list(session.nodes.values())
-    return encode({"format": FORMAT, "version": VERSION, "title": session.title, "head": session.head, "entries": nodes})
+    return encode(
+        {"format": FORMAT, "version": VERSION, "title": session.title, "head": session.head, "entries": nodes}
+    )
 
 
 async def import_json(sessions: Sessions, text: str) -> str:
@@ -48,8 +50,12 @@ def _parse(text: str) -> _Document:
     except ValidationError as error:
         first = error.errors()[0]
         if first["loc"] == ("version",) and first["type"] == "literal_error":
-            raise GhostlineError("This session was exported by a newer Ghostline. Upgrade to import it.") from None
+            raise GhostlineError(
+                "This session was exported by a newer Ghostline. Upgrade to import it."
+            ) from None
         problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
     except (ValueError, RecursionError) as error:
         problem = str(error)
-    raise GhostlineError(f"This is not a session exported as JSON ({problem}). Export it again in that format.")
+    raise GhostlineError(
+        f"This is not a session exported as JSON ({problem}). Export it again in that format."
+    )

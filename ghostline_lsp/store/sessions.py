@@ -64,7 +64,9 @@ class Sessions:
         self._database = database
         self._workspace = well_formed(str(workspace))
 
-    async def create(self, title: str, *, parent_id: str | None = None, parent_call: str | None = None) -> str:
+    async def create(
+        self, title: str, *, parent_id: str | None = None, parent_call: str | None = None
+    ) -> str:
         """With a parent, it is a sub-agent's: unlisted, and deleted with that parent."""
         return await self._database.transact(lambda db: self._insert(db, title, parent_id, parent_call))
 
@@ -76,7 +78,9 @@ class Sessions:
             new_ids: dict[int | None, int | None] = {None: None}
             for node in nodes:
                 parent = new_ids[node.parent_id]
-                new_ids[node.id] = entries.insert(db, session_id, parent, node.run_id, node.entry, node.created)
+                new_ids[node.id] = entries.insert(
+                    db, session_id, parent, node.run_id, node.entry, node.created
+                )
             db.execute("UPDATE sessions SET head = ? WHERE id = ?", (new_ids[head], session_id))
             return session_id
 
@@ -123,20 +127,30 @@ class Sessions:
         )
         passages = {session_id: " ".join(passage.split()) for session_id, passage in hits}
         return [
-            Listing(found.session_id, found.title, found.created, found.updated, passages.get(found.session_id, ""))
+            Listing(
+                found.session_id,
+                found.title,
+                found.created,
+                found.updated,
+                passages.get(found.session_id, ""),
+            )
             for found in await self.recent()
             if found.session_id in passages or all(word in found.title.casefold() for word in words)
         ]
 
     async def rename(self, session_id: str, title: str) -> None:
-        if not await self._database.execute("UPDATE sessions SET title = ? WHERE id = ?", title_of(title), session_id):
+        if not await self._database.execute(
+            "UPDATE sessions SET title = ? WHERE id = ?", title_of(title), session_id
+        ):
             raise NoSuchSession(session_id)
 
     async def delete(self, session_id: str) -> None:
         if not await self._database.execute("DELETE FROM sessions WHERE id = ?", session_id):
             raise NoSuchSession(session_id)
 
-    def _insert(self, db: sqlite3.Connection, title: str, parent_id: str | None, parent_call: str | None) -> str:
+    def _insert(
+        self, db: sqlite3.Connection, title: str, parent_id: str | None, parent_call: str | None
+    ) -> str:
         session_id, now = new_id(), time.time()
         db.execute(
             "INSERT INTO sessions (id, workspace, title, created, updated, parent_id, parent_call)"
@@ -151,7 +165,9 @@ def new_id() -> str:
 
 
 def session_row(db: sqlite3.Connection, session_id: str) -> sqlite3.Row:
-    row: sqlite3.Row | None = db.execute("SELECT * FROM sessions WHERE id = ?", (well_formed(session_id),)).fetchone()
+    row: sqlite3.Row | None = db.execute(
+        "SELECT * FROM sessions WHERE id = ?", (well_formed(session_id),)
+    ).fetchone()
     if row is None:
         raise NoSuchSession(session_id)
     return row

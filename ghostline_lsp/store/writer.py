@@ -28,7 +28,9 @@ class SessionWriter:
         def claim(db: sqlite3.Connection) -> int | None:
             row = session_row(db, self.session_id)
             if row["writer"] not in (None, self._name) and not take_over and _is_alive(row["writer"]):
-                raise SessionBusy("This session is running in another window. Stop it there, or take it over.")
+                raise SessionBusy(
+                    "This session is running in another window. Stop it there, or take it over."
+                )
             db.execute("UPDATE sessions SET writer = ? WHERE id = ?", (self._name, self.session_id))
             head: int | None = row["head"]
             return head
@@ -40,7 +42,9 @@ class SessionWriter:
             "UPDATE sessions SET writer = NULL WHERE id = ? AND writer = ?", self.session_id, self._name
         )
 
-    async def append(self, added: Sequence[Entry], run_id: str | None, ticket: int | None = None) -> int | None:
+    async def append(
+        self, added: Sequence[Entry], run_id: str | None, ticket: int | None = None
+    ) -> int | None:
         """Add entries after the head, in place of the waiting prompt `ticket`. Returns the new head."""
 
         def append(db: sqlite3.Connection) -> int | None:
@@ -85,12 +89,16 @@ class SessionWriter:
         if row is None:
             raise RunStopped("This session was deleted in another window. Start a new one.")
         if row["writer"] != self._name:
-            raise RunStopped("Another window took this session over. Go on there, or ask here to take it back.")
+            raise RunStopped(
+                "Another window took this session over. Go on there, or ask here to take it back."
+            )
         head: int | None = row["head"]
         return head
 
     def _set_head(self, db: sqlite3.Connection, head: int | None) -> None:
-        db.execute("UPDATE sessions SET head = ?, updated = ? WHERE id = ?", (head, time.time(), self.session_id))
+        db.execute(
+            "UPDATE sessions SET head = ?, updated = ? WHERE id = ?", (head, time.time(), self.session_id)
+        )
 
 
 def _is_alive(writer: str) -> bool:

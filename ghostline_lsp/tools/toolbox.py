@@ -39,7 +39,9 @@ class Toolbox:
         results: list[ToolMessage] = []
         for concurrent, group in itertools.groupby(calls, self._is_concurrent):
             for batch in [list(group)] if concurrent else [[call] for call in group]:
-                attempts = [_Attempt(replace(self._scope, call_id=call.id), call, self.tools) for call in batch]
+                attempts = [
+                    _Attempt(replace(self._scope, call_id=call.id), call, self.tools) for call in batch
+                ]
                 try:
                     await (together(each.run() for each in attempts) if len(batch) > 1 else attempts[0].run())
                 finally:
@@ -78,7 +80,9 @@ class _Attempt:
             self._result = await self._execute()
         except asyncio.CancelledError as cancel:
             # A tool can leave what it had so far as a note on the cancel.
-            self._result = Result("\n".join([CANCELLED, *getattr(cancel, "__notes__", ())]), status="cancelled")
+            self._result = Result(
+                "\n".join([CANCELLED, *getattr(cancel, "__notes__", ())]), status="cancelled"
+            )
             raise
         except RunStopped as error:
             self._result = _failure(str(error))
@@ -115,7 +119,9 @@ class _Attempt:
         if (tool := self._tools.get(call.name)) is None:
             closest = difflib.get_close_matches(call.name, self._tools, n=1)
             hint = f" Did you mean {closest[0]}?" if closest else ""
-            raise GhostlineError(f"Unknown tool {call.name!r}.{hint} The tools are: {', '.join(self._tools)}.")
+            raise GhostlineError(
+                f"Unknown tool {call.name!r}.{hint} The tools are: {', '.join(self._tools)}."
+            )
         try:
             return tool.model_validate(call.arguments)
         except ValidationError as error:
@@ -164,7 +170,9 @@ def _failure(text: str, status: CallStatus = "error") -> Result:
 
 def _signature(tool: type[Tool]) -> str:
     schema = tool.spec().parameters
-    names = (name if name in schema.get("required", ()) else f"{name}?" for name in schema.get("properties", ()))
+    names = (
+        name if name in schema.get("required", ()) else f"{name}?" for name in schema.get("properties", ())
+    )
     return f"{tool.tool_name}({', '.join(names)})"
 
 
