@@ -70,7 +70,7 @@
             (run-with-timer 0.05 nil #'ghostline-diagnostics--watch workspace buffer stale deadline)))))
 
 (defun ghostline-diagnostics--check (workspace)
-  "Start the current buffer's checkers for WORKSPACE.  Return non-nil if it has any."
+  "Start this buffer's checkers for WORKSPACE, and return them."
   (when flymake-mode
     (let ((sent (ghostline-document-diagnostics (ghostline-sync-document workspace)))
           (server (and (fboundp 'eglot-managed-p) (fboundp 'eglot-current-server)
