@@ -105,8 +105,10 @@ class LspEditor:
         # "\n" is what some editors make of an empty file, and the range that covers it suits the others.
         held = buffer.held if buffer else before or "\n"
         text = after if before is None or held == before else with_ends_of(held, after)
-        shipment = Shipment(held, text, otherwise=buffer.reported if buffer and buffer.doubtful else None)
-        changes: list[DocumentChange] = [self._text_edit(path, buffer and buffer.version, shipment.edits())]
+        otherwise = buffer.reported if buffer and buffer.doubtful else None
+        shipment = Shipment(held, text, current=before or "", otherwise=otherwise)
+        version = buffer.version if buffer else None
+        changes: list[DocumentChange] = [self._text_edit(path, version, shipment.edits())]
         if before is None and not buffer and types.ResourceOperationKind.Create in self._operations:
             changes.insert(0, types.CreateFile(self.uri(path), options=types.CreateFileOptions(False, True)))
         outcome = await self._deliver(path, shipment, changes, _written(path, text, on_disk))
@@ -123,18 +125,18 @@ class LspEditor:
 
     async def rename(self, old: Path, new: Path) -> None:
         buffer = self._mirror.get(old)
-        unreported = buffer.text if buffer and buffer.version is None else None
+        unsaved = buffer.text if buffer and buffer.unsaved else None
         if types.ResourceOperationKind.Rename in self._operations:
             options = types.RenameFileOptions(overwrite=False, ignore_if_exists=True)
             operation = types.RenameFile(self.uri(old), self.uri(new), options=options)
             await self._operate(f"rename {old.name}", operation, old)
-            if buffer and buffer.version is not None:
-                await self._mirror.until(lambda: self._mirror.is_open(new), SILENCE_SECONDS)
+            if unsaved is not None and buffer and buffer.version is not None:
+                await self._mirror.until(lambda: same_text(self.text(new), unsaved), REPORT_SECONDS)
         else:
             await asyncio.to_thread(disk.rename, old, new)
         self._mirror.forget(old)
-        if unreported is not None:
-            self._mirror.assume(new, unreported).edited(None, unreported, None)
+        if unsaved is not None:  # It is the agent's own: a file with the user's is never moved.
+            self._mirror.assume(new, unsaved).edited(None, unsaved, None)
 
     async def delete(self, path: Path) -> None:
         if types.ResourceOperationKind.Delete in self._operations and disk.present(path):
@@ -199,7 +201,7 @@ class LspEditor:
                 return outcome
             if not answer.done() or not _changes(reports):
                 return Applied(confirmed=False)
-            # The editor has spoken, and the edit is not there. Eglot never skips one, so there it was declined.
+            # The editor has spoken, and the edit is not there. Eglot skips none, so the user declined it.
             if was_open and self._client.name != "Eglot":
                 return Stale()
             return Refused("the editor said yes but left the text as it was, so the user may have declined.")

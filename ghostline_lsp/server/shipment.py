@@ -5,16 +5,19 @@ from lsprotocol import types
 from ghostline_lsp.server.mirror import Report
 from ghostline_lsp.workspace.diff import Splice, distance, spliced, splices
 from ghostline_lsp.workspace.editor import Applied, Displaced
-from ghostline_lsp.workspace.merge import Merged, merge
+from ghostline_lsp.workspace.merge import merge
 from ghostline_lsp.workspace.text import same_text, split_lines, terminated, with_lf
 
 
 class Shipment:
     """Whole lines, from column 0 to column 0: every editor reads that alike, in any position encoding."""
 
-    def __init__(self, before: str, after: str, *, otherwise: str | None = None) -> None:
-        """If the buffer may hold `otherwise` instead of `before`, the edit gives `after` from either."""
-        self._before, self._after = before, after
+    def __init__(self, before: str, after: str, *, current: str, otherwise: str | None = None) -> None:
+        """`current` is `before` with what has changed on the disk, which the editor may catch up with alone.
+
+        If the buffer may hold `otherwise` instead of `before`, the edit gives `after` from either.
+        """
+        self._before, self._after, self._current = before, after, current
         old, new = split_lines(before), split_lines(after)
         self._splices = splices(old, new)
         if otherwise is not None:
@@ -33,7 +36,7 @@ class Shipment:
         ]
 
     def find_in(self, reports: list[Report]) -> Applied | Displaced | None:
-        """None while no report shows the edit. Typing may come before it, after it, or in one report with it."""
+        """None while no report shows the edit. Typing may come before it, after it, or along with it."""
         previous = self._before
         for report in reports:
             if report.opened:  # This is the text from before the edit, except in a client that opens late.
@@ -50,12 +53,12 @@ class Shipment:
         if not same_text(text, expected):
             if self._on_wrong_lines(text, expected):
                 return Applied(garbled=True)
-            if distance(expected, text) >= distance(previous, text):
+            if distance(expected, text) >= min(distance(each, text) for each in {previous, self._current}):
                 return None
         elif moved and same_text(text, previous):
             return None
         if moved:
-            proper: Merged = merge(self._before, previous, self._after)
+            proper = merge(self._before, previous, self._after)
             if proper.conflicts or not same_text(proper.text, expected):
                 return Displaced(previous, expected)
         return Applied()

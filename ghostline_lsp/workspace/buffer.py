@@ -32,7 +32,8 @@ class Buffer:
         self._stamp: Stamp = object()
         self._reconciled: tuple[tuple[str | None, ...], str] = ((), "")
         self._read_disk()
-        self._base = self._disk
+        self._base: str | None = self._disk
+        """The file's text when the buffer was loaded or last saved."""
 
     @property
     def held(self) -> str:

@@ -197,9 +197,7 @@ class RunEdits:
         if not (buffer := self._editor.buffer(path)) or not buffer.doubtful:
             return
         if path not in self._vouched_for:
-            title = (
-                f"The editor has not confirmed the last edit of {name}. If it is there, apply the next one?"
-            )
+            title = f"The editor has not confirmed the last edit of {name}. If it is there, apply the next?"
             if not (await self._user.ask(Question(title, (REJECT, APPLY)))).approved:
                 buffer.disbelieve()
                 raise Rejected(

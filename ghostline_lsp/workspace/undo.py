@@ -31,7 +31,7 @@ class UndoReport:
         if self.restored:
             done = f"{'Redid' if self.redo else 'Undid'} the run's changes to {', '.join(self.restored)}."
         elif self.run_id and not self.problems:
-            done = f"Nothing to {verb}: the run's changes are {'there already' if self.redo else 'already gone'}."
+            done = f"Nothing to {verb}: the run's changes are already {'there' if self.redo else 'gone'}."
         else:
             done = "No file was changed." if self.problems else f"Nothing to {verb}."
         return "\n".join([done, *self.problems])
@@ -122,7 +122,7 @@ class _Reversal:
         if conflicts:
             name = self._workspace.label(path)
             self.report.problems.append(
-                f"Part of {name} has been changed since, and was left as it is.\n{describe(conflicts).rstrip()}"
+                f"Part of {name} was changed since, and stays as it is.\n{describe(conflicts).rstrip()}"
             )
         return True
 
@@ -185,7 +185,7 @@ def _steps(changes: Sequence[Change]) -> list[list[Change]]:
 
 
 def _is_edit(change: Change) -> bool:
-    """Whether an edit can reverse it. A deleted file, a binary one or changed line ends need the bytes back."""
+    """Whether an edit can reverse it. A deleted file, a binary one or new line ends need their bytes."""
     if change.kind != "bytes":
         return change.kind == "text"
     try:

@@ -1,0 +1,55 @@
+"""Random interleavings of typing, edits, rejections, saves and undo. Usage: interleavings.py [COUNT [SEED]]"""
+
+import asyncio
+import random
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from tests.simulation.clock import InlineDatabase, VirtualLoop
+from tests.simulation.interleaving import EDITS, HABITS, PAUSES, TYPING, Interleaving
+
+
+async def play(seed: int, root: Path, database: InlineDatabase) -> Counter[str]:
+    dice = random.Random(seed)
+    habits, ending = HABITS[seed % len(HABITS)], dice.choice(["\n", "\r\n"])
+    game = Interleaving(root, database, habits, is_open=dice.random() < 0.7, ending=ending)
+    game.editor.up.latency, game.editor.down.latency = dice.choices([0.001, 0.003, 0.03], k=2)
+    for action in dice.choices(["type", "edit", "undo", "save"], [10, 5, 1, 1], k=10):
+        match action:
+            case "type":
+                game.type(dice.choice(TYPING), dice.randrange(100))
+            case "edit":
+                game.edit(dice.choice(EDITS), dice.randrange(100), dice.choice(["auto", "accept", "reject"]))
+            case "undo":
+                game.undo()
+            case "save":
+                game.save()
+        await asyncio.sleep(dice.choice(PAUSES))
+    lost, wrong = await game.finish()
+    if lost or wrong:
+        print(f"seed {seed}, {habits.name}: lost {sorted(lost)}, wrong {sorted(wrong)}")
+    game.tally.update({"keystrokes": len(game.keystrokes), "keystrokes lost": len(lost)})
+    game.tally.update({"other words lost, doubled or misreported": len(wrong), "interleavings": 1})
+    return game.tally
+
+
+async def main(count: int = 10_000, first_seed: int = 0) -> int:
+    totals: Counter[str] = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder).resolve()
+        database = InlineDatabase(root / "journal.db")
+        for seed in range(first_seed, first_seed + count):
+            totals.update(await play(seed, root, database))
+        await database.aclose()
+    for name, total in sorted(totals.items()):
+        print(f"{name}: {total:,}")
+    return int(totals["keystrokes lost"] + totals["other words lost, doubled or misreported"] > 0)
+
+
+if __name__ == "__main__":
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        sys.exit(runner.run(main(*map(int, sys.argv[1:]))))

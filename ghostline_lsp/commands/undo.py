@@ -1,0 +1,108 @@
+"""Undo, redo and review a run."""
+
+from typing import Any, ClassVar
+
+from ghostline_lsp.commands.base import Command, Slash, Typed
+from ghostline_lsp.events import Envelope, Notice
+from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.store.journal import Journal, State, latest_journal
+from ghostline_lsp.workspace.edits import RunEdits
+from ghostline_lsp.workspace.review import ReviewReport, review_run
+from ghostline_lsp.workspace.undo import UndoReport, reverse
+
+
+class OnRun(Command):
+    session_id: str | None = None
+    run_id: str | None = None
+
+    async def journal(self, runtime: Runtime, state: State) -> Journal | None:
+        if self.run_id:
+            return await latest_journal(runtime.database, state, run_ids=[self.run_id])
+        runs = runtime.workspace.runs
+        return await latest_journal(runtime.database, state, session_id=self.session_id, run_ids=runs)
+
+    async def conclude(
+        self, runtime: Runtime, journal: Journal | None, report: UndoReport | ReviewReport
+    ) -> None:
+        if journal:
+            workspace, settings = runtime.workspace, runtime.settings
+            await RunEdits(workspace, runtime.user, settings, journal.session_id, journal.run_id).save()
+        notice = Notice(report.text, "warning" if report.problems else "info")
+        runtime.publish(Envelope(notice, self.session_id))
+
+
+class Undo(OnRun):
+    """Take back one run's changes to files, keeping whatever the user has typed since.
+
+    Without `runId` it is the latest run with changes left, of the session or else of this server. A run
+    that is still going is stopped first. Returns
+    `{runId, restored, problems, text}`: the files that changed, and what could not be taken back.
+    """
+
+    command_name = "ghostline.undo"
+    reverses: ClassVar[State] = "made"
+
+    async def run(self, runtime: Runtime) -> Any:
+        journal = await self.journal(runtime, self.reverses)
+        for run in [run for run in runtime.runs if journal and run.id == journal.run_id]:
+            await run.cancel()
+        report = (
+            await reverse(runtime.workspace, journal) if journal else UndoReport(redo=self.reverses == "undo")
+        )
+        await self.conclude(runtime, journal, report)
+        return {
+            "runId": report.run_id,
+            "restored": report.restored,
+            "problems": report.problems,
+            "text": report.text,
+        }
+
+
+class Redo(Undo):
+    """Take back an undo, by default the latest. Returns what `ghostline.undo` does."""
+
+    command_name = "ghostline.redo"
+    reverses = "undo"
+
+
+class ReviewRun(OnRun):
+    """Go through what a run changed, file by file, keeping or reverting each hunk.
+
+    The run is chosen as for `ghostline.undo`. Returns `{started}` at once, or with `wait`, at the end,
+    `{kept, reverted, problems, text}`.
+    """
+
+    command_name = "ghostline.review"
+    wait: bool = False
+
+    async def run(self, runtime: Runtime) -> Any:
+        journal = await self.journal(runtime, "made")
+        if self.wait:
+            return await self._review(runtime, journal)
+        runtime.process.spawn(self._review(runtime, journal))
+        return {"started": journal is not None}
+
+    async def _review(self, runtime: Runtime, journal: Journal | None) -> dict[str, Any]:
+        report = await review_run(runtime.workspace, runtime.user, journal) if journal else ReviewReport()
+        await self.conclude(runtime, journal, report)
+        return {
+            "kept": report.kept,
+            "reverted": report.reverted,
+            "problems": report.problems,
+            "text": report.text,
+        }
+
+
+def _slash(name: str, description: str, kind: type[OnRun], **options: Any) -> Slash:
+    async def run(typed: Typed) -> None:
+        await kind(session_id=typed.session_id, run_id=typed.argument or None, **options).run(typed.runtime)
+
+    return Slash(name, description, run)
+
+
+COMMANDS: tuple[type[Command], ...] = (Undo, Redo, ReviewRun)
+SLASHES = (
+    _slash("undo", "Take back the last run's changes, keeping your own", Undo),
+    _slash("redo", "Bring back what /undo took", Redo),
+    _slash("review", "Keep or revert each hunk of the last run", ReviewRun, wait=True),
+)

@@ -1,0 +1,166 @@
+import asyncio
+from dataclasses import replace
+
+import pytest
+from lsprotocol import types
+
+from ghostline_lsp.server.uris import to_path, to_uri
+from ghostline_lsp.user import REJECT, Answer
+from tests.simulation.editors import EGLOT, HELIX, NAIVE, NEOVIM, PLUGIN, STOCK, VS_CODE
+from tests.simulation.testing import at_desk
+
+SILENT = replace(NAIVE, closed_files="hide", reports_edits=False)
+
+
+def ranges(edit):
+    return [(each.range.start.line, each.range.end.line, each.new_text) for each in edit.edits]
+
+
+def now():
+    return asyncio.get_running_loop().time()
+
+
+@at_desk(HELIX)
+async def test_an_edit_is_whole_lines_with_a_version_and_touches_no_others(desk):
+    path = await desk.open("a.txt", "a\n\fb\u2028\n🦆 c\nd\ne\n")
+    await desk.edit(path, "c", "C", "e\n", "e\nf\n")
+    [edit] = desk.editor.edits
+    assert (edit.text_document.version, ranges(edit)) == (0, [(2, 3, "🦆 C\n"), (4, 5, "e\nf\n")])
+    assert path.read_text() == "a\n\fb\u2028\n🦆 c\nd\ne\n"
+
+
+@pytest.mark.parametrize("sent", [True, False])
+@at_desk(NEOVIM, HELIX, VS_CODE, PLUGIN)
+async def test_an_edit_that_crosses_typing_is_sent_again_and_lands_once(desk, sent):
+    path = await desk.open("a.txt", "a\nb\n")
+    await desk.type(path, "a", "A")
+
+    def type_():
+        desk.editor.type(path, "A", "typed\nA")
+        if sent:
+            desk.editor.flush(desk.editor.buffers[path])
+
+    desk.editor.before_edit = type_
+    result = await desk.edit(path, "b\n", "b\nnew\n")
+    assert (desk.editor.text(path), len(desk.editor.edits)) == ("typed\nA\nb\nnew\n", 2)
+    assert result.text == "Edited a.txt (+1 −0)."
+
+
+@at_desk(NEOVIM, NAIVE)
+async def test_an_edit_applied_in_spite_of_its_version_is_mended(desk):
+    path = await desk.open("a.txt", "a\nb\n")
+    buffer = desk.editor.buffers[path]
+    desk.editor.before_edit = lambda: (desk.editor.type(path, "b", "typed\nb"), desk.editor.flush(buffer))[1]
+    await desk.edit(path, "b", "B")
+    assert desk.editor.text(path) == "a\ntyped\nB\n"
+    await desk.undo()
+    assert desk.editor.text(path) == "a\ntyped\nb\n"
+
+
+@at_desk(NEOVIM, EGLOT)
+async def test_an_edit_that_unsent_typing_pushed_onto_other_lines_is_reported(desk):
+    path = await desk.open("a.txt", "one\ntwo\nthree\nfour\n")
+    desk.editor.before_edit = lambda: desk.editor.type(path, "one", "typed\none")
+    result = await desk.edit(path, "three", "THREE")
+    assert "wrong lines" in result.text
+    assert "own undo" in desk.events[0].text
+
+
+@at_desk(replace(EGLOT, debounce=8))
+async def test_an_edit_reported_late_is_unconfirmed_and_never_sent_twice(desk):
+    path = await desk.open("a.txt", "a\n")
+    assert "unconfirmed" in (await desk.edit(path, "a\n", "a\nb\n")).text
+    assert await desk.read("a.txt") == "a\nb\n"
+    await asyncio.sleep(10)
+    assert (await desk.seen.changes(), len(desk.editor.edits)) == ("", 1)
+
+
+@at_desk(replace(EGLOT, declines=True))
+async def test_an_edit_that_may_have_been_declined_is_not_built_on_unasked(desk):
+    path = desk.file("a.txt", "a\nb\n")
+    assert "unconfirmed" in (await desk.edit(path, "a\n", "a\nnew\n")).text
+    desk.user.answer = Answer(REJECT)
+    assert "may have been declined" in (await desk.edit(path, "b", "B")).text
+    assert (await desk.read("a.txt"), len(desk.editor.edits)) == ("a\nb\n", 1)
+
+
+@at_desk(replace(SILENT, declines=True))
+async def test_an_edit_after_a_doubtful_one_is_right_whether_or_not_that_arrived(desk):
+    path = desk.file("a.txt", "a\nb\nc\n")
+    await desk.edit(path, "a\n", "a\nnew\n")
+    desk.editor.habits = SILENT
+    await desk.edit(path, "b", "B")
+    assert desk.editor.text(path) == "a\nnew\nB\nc\n"
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+@at_desk(SILENT)
+async def test_a_client_that_reports_nothing_costs_one_question_and_little_time(desk, is_open):
+    path = await desk.open("a.txt", "0\n") if is_open else desk.file("a.txt", "0\n")
+    if is_open:
+        desk.editor.close(path), desk.editor.open(path)
+    start = now()
+    for number in range(4):
+        await desk.edit(path, f"{number}\n", f"{number}\n{number + 1}\n")
+    assert (desk.editor.text(path), len(desk.user.questions)) == ("0\n1\n2\n3\n4\n", 1)
+    assert now() - start < 5
+
+
+@at_desk(replace(NEOVIM, closed_files="hide"))
+async def test_a_buffer_that_is_never_reported_is_remembered_until_the_disk_speaks(desk):
+    path = desk.file("NOTES", "a\n")
+    await desk.edit(path, "a", "b")
+    await desk.edit(path, "b", "c")
+    assert (await desk.workspace.overlays(), desk.user.questions) == ({path: "c\n"}, [])
+    desk.editor.type(path, "c", "c, typed")
+    desk.editor.save(path)
+    assert (await desk.read("NOTES"), await desk.workspace.overlays()) == ("c, typed\n", {})
+
+
+@pytest.mark.parametrize("answer", [types.ApplyWorkspaceEditResult(False, "busy"), RuntimeError("busy")])
+@at_desk(*STOCK)
+async def test_a_refusal_is_passed_on_and_not_retried(desk, answer):
+    path = await desk.open("a.txt", "a\n")
+    desk.editor.before_edit = lambda: answer
+    result = await desk.edit(path, "a", "b")
+    assert (result.status, len(desk.editor.edits), desk.edits.changed) == ("error", 1, [])
+    assert "busy" in result.text
+
+
+@at_desk(EGLOT)
+async def test_an_editor_that_never_answers_is_given_up_on(desk):
+    path = await desk.open("a.txt", "a\n")
+    desk.editor.before_edit = lambda: ...
+    assert "unconfirmed" in (await desk.edit(path, "a", "b")).text
+    await desk.type(path, "a", "a!")
+    assert "-b\n+a!" in await desk.seen.changes()
+
+
+@at_desk(replace(HELIX, declines=True))
+async def test_a_delete_that_did_not_happen_is_not_reported_as_done(desk):
+    desk.file("a.txt", "a\n")
+    assert "still there" in (await desk.call("delete_file", path="a.txt")).text
+
+
+@at_desk(HELIX)
+async def test_a_document_is_one_file_under_any_name_and_is_answered_under_the_clients(desk):
+    path = desk.file("é +#%.txt", "a\n")
+    (desk.root / "é").symlink_to(path)
+    desk.editor.open(path, uri := f"{desk.root.as_uri()}/%c3%a9")
+    await desk.type(path, "a", "typed")
+    await desk.edit(path.name, "typed", "b")
+    assert (desk.editor.edits[0].text_document.uri, to_path(to_uri(path))) == (uri, path)
+
+
+@at_desk(VS_CODE)
+async def test_a_drive_letter_is_one_document_in_every_spelling(desk):
+    desk.editor.open(to_path(uri := "file:///c%3A/p/a.txt"), uri)
+    desk.editor.type(to_path("file:///C:/p/a.txt"), "", "a\n")
+    await desk.settle()
+    await desk.edit("C:\\p\\a.txt", "a", "b")
+    assert desk.editor.edits[0].text_document.uri == uri
+
+
+@pytest.mark.parametrize("uri", ["untitled:Untitled-1", "https://localhost/a", "file://[", "file:///a%00"])
+def test_what_is_not_a_file_has_no_path(uri):
+    assert to_path(uri) is None

@@ -1,0 +1,218 @@
+import json
+import os
+from dataclasses import replace
+
+import pytest
+
+from ghostline_lsp.user import REJECT, Answer
+from tests.simulation.editors import EGLOT, HELIX, NAIVE, NEOVIM, PLUGIN, STOCK, VS_CODE
+from tests.simulation.testing import TERMINAL, at_desk
+from tests.support import SHARED
+
+EVERY = [*STOCK, PLUGIN, NAIVE, TERMINAL]
+RECORDED = SHARED / "cases" / "edits.json"
+JAPANESE = "設定ファイルです。\n名前を入力してください。\nn=1\n"
+
+CASES = {
+    "crlf lines added": (b"a\r\nb\r\nc\r\n", ["a\nb", "a\nx\nb"], b"a\r\nx\r\nb\r\nc\r\n"),
+    "crlf one word": (b"a\r\nb\r\nc\r\n", ["b", "z"], b"a\r\nz\r\nc\r\n"),
+    "crlf unterminated grows": (b"a\r\nb", ["b", "b\nc"], b"a\r\nb\r\nc"),
+    "crlf sent for lf": (b"a\nb\n", ["a\r\nb", "a\r\nx\r\nb"], b"a\nx\nb\n"),
+    "mixed ends": (b"a\r\nb\nc\r\nd\n", ["a\nb\nc", "a\nB\nB2\nc"], b"a\r\nB\nB2\nc\r\nd\n"),
+    "bom": (b"\xef\xbb\xbf<a/>\n", ["<a/>", "<b/>"], b"\xef\xbb\xbf<b/>\n"),
+    "utf-16 be": ("\ufeffhé\n".encode("utf-16-be"), ["hé", "🦆"], "\ufeff🦆\n".encode("utf-16-be")),
+    "latin-1": (b"# caf\xe9\nn=1\n", ["n=1", "n=2"], b"# caf\xe9\nn=2\n"),
+    "latin-1 accent copied": (b"# caf\xe9\n", ["café", "thé"], b"# th\xe9\n"),
+    "latin-1 cannot hold it": (b"# caf\xe9\nn=1\n", ["n=1", "n=→"], None),
+    "shift-jis": (JAPANESE.encode("sjis"), ["n=1", "名前=1"], JAPANESE.replace("n=", "名前=").encode("sjis")),
+    "no final newline": (b"a\nb", ["a", "c"], b"c\nb"),
+    "last line unterminated": (b"a\nb", ["b\n", "c\n"], b"a\nc"),
+    "append": (b"a\n", ["a\n", "a\nb\n"], b"a\nb\n"),
+    "emoji": ("🦆 x=1\n".encode(), ["x", "y"], "🦆 y=1\n".encode()),
+    "separators": ("a\n\fb\u2028\rz\nc\n".encode(), ["c", "d"], "a\n\fb\u2028\rz\nd\n".encode()),
+    "curly quote": (b"it's\n", ["it's", "it’s"], "it’s\n".encode()),
+    "templates": (b"x\n", ["x", r"$& $$ \1 \n"], rb"$& $$ \1 \n" + b"\n"),
+    "bottom first": (b"a\nb\n", ["b", "y", "a", "x"], b"x\ny\n"),
+    "second missing": (b"a\nb\n", ["a", "x", "q", "y"], None),
+    "binary": (b"PNG\0\1 a", ["a", "b"], None),
+}
+
+
+def recorded_cases():
+    if not RECORDED.exists():
+        return [pytest.param(None, marks=pytest.mark.skip(f"{RECORDED} is absent"))]
+    return [pytest.param(case, id=case["name"]) for case in json.loads(RECORDED.read_text("utf-8"))]
+
+
+async def check_bytes(desk, name, before, pairs, after, may_refuse=False):
+    habits = getattr(desk, "editor", None) and desk.editor.habits
+    if habits and habits.utf8_only and "\ufffd" in before.decode(errors="replace") and before[0] < 0xFE:
+        after = None
+    for folder in ("closed", "open") if habits else ("closed",):
+        path = desk.file(f"{folder}/{name}", before)
+        if folder == "open" and b"PNG" not in before:
+            await desk.open(path, before)
+        result = await desk.edit(path, *pairs)
+        if habits and result.status == "ok":
+            desk.editor.save(path)
+        refused = after is None or (may_refuse and result.status == "error")
+        assert (result.status, path.read_bytes()) == (("error", before) if refused else ("ok", after)), (
+            result.text
+        )
+        assert "unconfirmed" not in result.text
+
+
+@pytest.mark.parametrize("case", recorded_cases())
+@at_desk(*STOCK, TERMINAL)
+async def test_recorded_cases_come_out_byte_for_byte(desk, case):
+    before, after = (case[side] and case[side].encode(case["encoding"]) for side in ("before", "after"))
+    pairs = [text for edit in case["edits"] for text in (edit["old"], edit["new"])]
+    await check_bytes(desk, case["file"], before, pairs, after, case["mayRefuse"])
+
+
+@at_desk(*EVERY)
+async def test_untouched_bytes_stay(desk):
+    for name, (before, pairs, after) in CASES.items():
+        await check_bytes(desk, name, before, pairs, after)
+
+
+@at_desk(TERMINAL)
+async def test_a_guessed_encoding_takes_no_new_characters(desk):
+    path = desk.file("a.txt", JAPANESE.encode("sjis"))
+    assert "for certain" in (await desk.edit(path, "n=1", "火=1")).text
+
+
+@at_desk(VS_CODE)
+async def test_text_decoded_with_loss_is_refused_by_name(desk):
+    path = desk.file("menu.txt", b"caf\xe9\nn=1\n")
+    assert "could not decode menu.txt" in (await desk.edit(path, "n=1", "n=2")).text
+    assert not desk.editor.edits
+
+
+@at_desk(*EVERY)
+async def test_a_rewrite_keeps_one_bom_and_the_line_ends(desk):
+    path = desk.file("a.xml", b"\xef\xbb\xbf<a/>\r\n")
+    await desk.read("a.xml")
+    await desk.call("write_file", path="a.xml", content='\ufeff<b/>\nputs("a\\tb\\n")\n')
+    if hasattr(desk, "editor"):
+        desk.editor.save(path)
+    assert path.read_bytes() == b'\xef\xbb\xbf<b/>\r\nputs("a\\tb\\n")\r\n'
+
+
+@at_desk(HELIX)
+async def test_a_rewrite_needs_a_read(desk):
+    path = desk.file("a.txt", "mine\n")
+    assert "Read it" in (await desk.call("write_file", path="a.txt", content="new\n")).text
+    assert desk.editor.text(path) == "mine\n"
+
+
+@at_desk(*STOCK, PLUGIN)
+async def test_a_rewrite_keeps_what_was_typed_since_the_read_even_once_the_model_has_heard(desk):
+    path = await desk.open("a.txt", "one\ntwo\n")
+    await desk.read("a.txt")
+    await desk.type(path, "two\n", "two\nmine\n")
+    assert "+mine" in await desk.seen.changes()
+    await desk.call("write_file", path="a.txt", content="ONE\ntwo\n")
+    assert desk.editor.text(path) == "ONE\ntwo\nmine\n"
+    await desk.call("write_file", path="a.txt", content="ONE\nTWO\nmine\nmore\n")
+    assert desk.editor.text(path) == "ONE\nTWO\nmine\nmore\n"
+
+
+@pytest.mark.parametrize("content", ["x = 1\n", "x = 1", ""])
+@at_desk(*EVERY)
+async def test_a_new_file_gets_its_folders(desk, content):
+    result = await desk.call("write_file", review=True, path="a b/#%é/new.py", content=content)
+    assert result.text.startswith("Created a b/#%é/new.py")
+    assert len(desk.user.reviews + desk.user.questions) == 1
+    assert await desk.read("a b/#%é/new.py") == content
+    assert (desk.root / "a b/#%é").is_dir()
+
+
+@at_desk(*STOCK)
+async def test_a_file_made_during_the_review_is_not_overwritten(desk):
+    accept = desk.user.decide
+    desk.user.decide = lambda review: (desk.file("a.txt", "mine\n"), accept(review))[1]
+    assert (
+        "exists already" in (await desk.call("write_file", review=True, path="a.txt", content="new\n")).text
+    )
+    assert desk.editor.text(desk.root / "a.txt") == "mine\n"
+
+
+@at_desk(*EVERY)
+async def test_closed_files_are_renamed_and_deleted(desk):
+    desk.file("a.txt", "a\n"), desk.file("b.txt", "b\n")
+    assert "never overwritten" in (await desk.call("rename_file", old_path="a.txt", new_path="b.txt")).text
+    await desk.call("rename_file", old_path="a.txt", new_path="sub/c.txt")
+    await desk.call("delete_file", path="b.txt")
+    await desk.call("create_directory", path="x/y")
+    left = sorted(path.relative_to(desk.root).as_posix() for path in desk.root.rglob("*"))
+    assert left == ["sub", "sub/c.txt", "x", "x/y"]
+
+
+@at_desk(*STOCK, PLUGIN)
+async def test_a_file_with_unsaved_typing_stays_where_it_is(desk):
+    path = await desk.open("sub/a.txt", "a\n")
+    await desk.type(path, "a", "typed")
+    for result in (
+        await desk.call("delete_file", path="sub/a.txt"),
+        await desk.call("rename_file", old_path="sub/a.txt", new_path="b.txt"),
+        await desk.call("rename_file", old_path="sub", new_path="other"),
+    ):
+        assert "the user's unsaved text" in result.text
+    assert desk.editor.text(path) == "typed\n"
+
+
+@at_desk(NEOVIM, HELIX, VS_CODE, PLUGIN, replace(NEOVIM, closed_files="hide"))
+async def test_the_agents_own_unsaved_edit_moves_with_the_file(desk):
+    await desk.edit(desk.file("a.txt", "a\n"), "a", "b")
+    await desk.call("rename_file", old_path="a.txt", new_path="c.txt")
+    await desk.settle()
+    assert await desk.read("c.txt") == "b\n"
+    assert not await desk.workspace.exists(desk.root / "a.txt")
+
+
+@at_desk(EGLOT)
+async def test_an_open_file_is_not_moved_behind_an_editor_that_cannot_follow(desk):
+    path = await desk.open("a.txt", "a\n")
+    assert "close it first" in (await desk.call("delete_file", path="a.txt")).text
+    assert path.exists()
+
+
+@at_desk(HELIX)
+async def test_a_rejected_move_changes_nothing_and_passes_on_the_reason(desk):
+    path = desk.file("a.txt", "a\n")
+    desk.user.answer = Answer(REJECT, "I need it")
+    for name, arguments in {
+        "delete_file": {"path": "a.txt"},
+        "rename_file": {"old_path": "a.txt", "new_path": "b.txt"},
+        "create_directory": {"path": "x"},
+    }.items():
+        assert "I need it" in (await desk.call(name, review=True, **arguments)).text
+    assert list(desk.root.iterdir()) == [path]
+
+
+@at_desk(TERMINAL)
+async def test_deleting_spares_a_links_target_a_full_folder_and_the_root(desk):
+    target = desk.file("sub/a.txt", "a\n")
+    (desk.root / "link").symlink_to(target)
+    for name, why in {
+        "link": "is a link",
+        "sub": "not empty",
+        ".": "workspace itself",
+        "no": "not exist",
+    }.items():
+        assert why in (await desk.call("delete_file", path=name)).text
+    assert target.exists()
+
+
+@at_desk(TERMINAL)
+async def test_modes_and_links_survive_a_write_to_the_disk(desk):
+    script, twin = desk.file("run.sh", "a\n"), desk.file("twin", "a\n")
+    script.chmod(0o751)
+    (desk.root / "link").symlink_to(script)
+    os.link(twin, desk.root / "hard")
+    await desk.edit("link", "a", "b")
+    await desk.edit("hard", "a", "b")
+    assert (script.read_text(), script.stat().st_mode & 0o777, twin.read_text()) == ("b\n", 0o751, "b\n")
+    assert (desk.root / "link").is_symlink()
+    assert len(list(desk.root.iterdir())) == 4
