@@ -1,4 +1,4 @@
-"""Random interleavings of typing, edits, rejections, saves and undo. Usage: interleavings.py [COUNT [SEED]]"""
+"""Random interleavings of typing, edits, rejections, saves and undo. Arguments: [COUNT [SEED]]"""
 
 import asyncio
 import random

@@ -69,6 +69,8 @@ class RunEdits:
         if before == after:
             return EditReport(f"{name} already has this text. Nothing changed.")
         rejections = ""
+        if seen and base is not None:
+            seen.notice(path, base)
         if review:
             base, text, rejections = await self._review(path, base, text)
         known = self._editor.diagnostics(path)
@@ -176,8 +178,8 @@ class RunEdits:
         warning = ""
         if not landed.outcome.confirmed:
             text = (
-                f"Sent the edit of {name} (+{patch.added} −{patch.removed}), but it is unconfirmed: the editor "
-                "has not reported the new text, so it may not have been applied. Do not send it again."
+                f"Sent the edit of {name} (+{patch.added} −{patch.removed}), but it is unconfirmed: the "
+                "editor has not reported the new text, so it may not have been applied. Do not send it again."
             )
         if landed.outcome.garbled:
             warning = (

@@ -36,6 +36,10 @@ class Seen:
         """
         return self._read.get(path)
 
+    def notice(self, path: Path, text: str) -> None:
+        """Start watching a file that the agent edits without having read it."""
+        self._watch(self._told.get(path) or Document(path, text))
+
     def wrote(self, path: Path, before: str | None, after: str) -> None:
         """The agent changed the file from `before`, which may hold typing that it has not heard of."""
         if before is None:

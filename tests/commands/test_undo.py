@@ -31,7 +31,7 @@ async def test_undo_steps_back_run_by_run_and_redo_forward(bench, file):
 async def test_another_server_undoes_a_run_only_when_it_is_named(start_bench, file):
     first, second = await start_bench(), await start_bench()
     await first.tool("edit_file", **change("a", "A"))
-    run_id = first.runtime.latest_run_id
+    run_id = first.runtime.workspace.runs[-1]
     await first.tool("edit_file", **change("c", "C"))
     assert (await second.command("undo"))["text"] == "Nothing to undo."
     assert (await second.command("undo", runId=run_id))["restored"] == ["a.txt"]

@@ -74,7 +74,7 @@ class SimulatedEditor:
         self.edits = []
         self.up, self.down = Wire(), Wire()
         self.before_edit = None
-        """Called once, as the next edit with text in it arrives. It may return the answer, or `...` for none."""
+        """Called once, as the next real edit arrives. It may return the answer, or `...` for none."""
         self.on_save = str
         self.checker = None
         self._handlers = {}
