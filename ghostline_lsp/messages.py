@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Mode = Literal["agent", "ask", "plan", "edit"]
+Strategy = Literal["direct", "planned", "iterative", "parallel", "auto"]
 Role = Literal["main", "subagent", "summary", "audit"]
 Stop = Literal["end", "tools", "length", "refusal"]
 CallStatus = Literal["ok", "error", "rejected", "cancelled"]

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ghostline_lsp.agent import prompts
 from ghostline_lsp.agent.loop import Until, work
@@ -10,7 +10,7 @@ from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.conversation import Conversation
 from ghostline_lsp.context.history import History
 from ghostline_lsp.context.system import compose_system
-from ghostline_lsp.messages import Role, ToolMessage
+from ghostline_lsp.messages import Attachment, Mode, Role, ToolMessage
 from ghostline_lsp.tools.base import Tool
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.tools.toolbox import Toolbox
@@ -36,9 +36,29 @@ class Agent:
 
     async def answer(self, until: Until | None = None) -> str:
         """Work on what is in the inbox, and return the last reply."""
-        if self.conversation.scope.mode == "edit":
+        if self.scope.mode == "edit":
             until = until or self._edit_is_settled
         return (await work(self.conversation, self.toolbox, until)).text
+
+    async def follow(self, instruction: str) -> str:
+        """Work on an instruction of Ghostline's own."""
+        self.tell(instruction)
+        return await self.answer()
+
+    def tell(self, instruction: str) -> None:
+        self.conversation.notices.append(Attachment("instruction", instruction))
+
+    def in_mode(self, mode: Mode) -> "Agent":
+        scope = replace(self.scope, mode=mode)
+        return Agent(replace(self.conversation, scope=scope), Toolbox(scope, self.toolbox.tools.values()))
+
+    @property
+    def scope(self) -> Scope:
+        return self.conversation.scope
+
+    @property
+    def history(self) -> History:
+        return self.conversation.history
 
     def _edit_is_settled(self, results: Sequence[ToolMessage]) -> bool:
         return all(result.status != "error" for result in results) and any(

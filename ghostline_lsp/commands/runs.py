@@ -1,12 +1,12 @@
 """Starting and stopping runs."""
 
 from dataclasses import replace
-from typing import get_args
+from typing import cast, get_args
 
 from ghostline_lsp.agent.prompts import CONTINUE
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.ask import Ask
-from ghostline_lsp.messages import Mode
+from ghostline_lsp.messages import Mode, Strategy
 from ghostline_lsp.runtime import Runtime
 
 
@@ -44,10 +44,25 @@ async def _mode(typed: Typed) -> None:
         typed.say(f"Mode: {mode}.")
 
 
+async def _strategy(typed: Typed) -> None:
+    runtime, names = typed.runtime, get_args(Strategy)
+    choice = await typed.pick(f"Strategy (now {runtime.settings.strategy})", list(names))
+    match (choice or "").split(maxsplit=1):
+        case [name, prompt] if name in names:
+            ask = replace(typed.ask, prompt=prompt, strategy=cast(Strategy, name))
+            await (await runtime.ask(ask, typed.session_id, queue=True)).wait()
+        case [name, *_]:
+            await runtime.override({"strategy": name})
+            typed.say(f"Strategy: {name}.")
+
+
 COMMANDS = (Cancel,)
 SLASHES = (
     Slash("stop", "Stop the run", _stop),
     Slash("continue", "Go on after a limit or a stop", _continue),
     Slash("queue", "Send a message when the run ends", _queue),
     Slash("mode", "Choose agent, ask, plan or edit", _mode),
+    Slash(
+        "strategy", "Choose how tasks are worked on; with a prompt after the name, just that one", _strategy
+    ),
 )

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from ghostline_lsp.commands.base import Command
 from ghostline_lsp.commands.transcript import Markdown, replay
+from ghostline_lsp.context.history import Transcript
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope, SessionOpened, to_json
 from ghostline_lsp.locations import chat_file
@@ -237,9 +238,11 @@ def _details(node: Node) -> Json | None:
 
 def _with_results(session: StoredSession, path: list[Node]) -> list[Node]:
     """A cut never parts a call from its result."""
+    path, so_far = list(path), Transcript(node.entry for node in path)
     for node in session.nodes.values():
-        if node.parent_id == path[-1].id and isinstance(node.entry, ToolMessage):
-            path = [*path, node]
+        if node.parent_id == path[-1].id and so_far.open_calls():
+            path.append(node)
+            so_far.add(node.entry)
     return path
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ghostline_lsp import events
 from ghostline_lsp.events import Envelope, Event
-from ghostline_lsp.messages import AssistantMessage, Entry, FreshStart, ToolMessage, Usage, UserMessage
+from ghostline_lsp.messages import AssistantMessage, Entry, FreshStart, Note, ToolMessage, Usage, UserMessage
 from ghostline_lsp.store.sessions import Sessions, StoredSession
 
 
@@ -41,6 +41,13 @@ def events_of(entries: Iterable[Entry]) -> Iterator[Event]:
                 title = entry.title or entry.name
                 yield events.ToolStarted(entry.call_id, entry.name, title)
                 yield events.ToolFinished(entry.call_id, entry.name, title, entry.status, entry.summary)
+            case Note(key="steps", value=steps):
+                yield events.Steps(tuple(events.Step(**step) for step in steps))
+            case Note(key="subagent", value={"id": call_id, "title": title, "status": status}):
+                yield events.ToolStarted(call_id, "delegate", title)
+                yield events.ToolFinished(call_id, "delegate", title, status)
+            case Note(key="report", value=text):
+                yield events.Text(text)
             case FreshStart(summary=summary) if summary:
                 yield events.Notice("What came before was summarised for the model.")
     if last:

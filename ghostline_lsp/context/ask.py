@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ghostline_lsp.messages import Attachment, Mode
+from ghostline_lsp.messages import Attachment, Mode, Strategy
 from ghostline_lsp.workspace.editor import Diagnostic
 
 
@@ -25,7 +25,7 @@ class Ask:
     """Those that the user pointed at."""
     attachments: tuple[Attachment, ...] = ()
     mode: Mode | None = None
-    strategy: str | None = None
+    strategy: Strategy | None = None
     comment: str | None = None
     """The `ghostline: …` comment that this came from. It goes away with the edit."""
     ticket: int | None = None

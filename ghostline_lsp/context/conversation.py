@@ -53,24 +53,32 @@ class Conversation:
                 return reply
         raise RunStopped(f"{problem} Start a new session, or choose another model.")
 
-    async def _prepare(self, *, overflowed: bool) -> None:
+    async def hear(self) -> None:
+        """Move what is in the inbox into the history."""
         model = await self.scope.models.info(self.role)
         system = f"{self.system}\n\n{model.prompt}" if model.prompt else self.system
         await self.history.use(system, self.tools, model.name)
         while self.inbox:
-            await self._hear(self.inbox[0])
+            await self._add(self.inbox[0])
             self.inbox.popleft()
+
+    async def _prepare(self, *, overflowed: bool) -> None:
+        await self.hear()
+        self.notices[:0] = await self._mode_note(remind=False)
         if notices := (*self.notices, *await sources.for_step(self.scope, self.history, self.role)):
             self.notices.clear()
             await self.history.append(UserMessage("", notices))
         await make_room(self.scope, self.history, self.role, force=overflowed)
 
-    async def _hear(self, ask: Ask) -> None:
+    async def _add(self, ask: Ask) -> None:
         prompt, attachments = await sources.for_ask(self.scope, ask, self.history, self.role)
-        mode = self.scope.mode
-        changed = mode != self.history.notes.get("mode", "agent")
-        if changed:
-            await self.history.note("mode", mode)
-        if changed or mode != "agent":
-            attachments = (*attachments, Attachment("mode", self.mode_notes[mode]))
+        attachments = (*attachments, *await self._mode_note(remind=True))
         await self.history.append(UserMessage(well_formed(prompt), attachments), ticket=ask.ticket)
+
+    async def _mode_note(self, *, remind: bool) -> list[Attachment]:
+        mode = self.scope.mode
+        if mode != self.history.notes.get("mode", "agent"):
+            await self.history.note("mode", mode)
+        elif mode == "agent" or not remind:
+            return []
+        return [Attachment("mode", self.mode_notes[mode])]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ghostline_lsp.agent.strategies import own_tools
 from ghostline_lsp.agent.toolset import built_in
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.history import History
@@ -97,7 +98,8 @@ class Runtime:
         """Do now what the first request would otherwise wait for. Its problems are left for that request."""
         with contextlib.suppress(GhostlineError):
             await self.database.rows("SELECT 1")
-        await asyncio.to_thread(lambda: [tool.spec() for tool in built_in(self.settings)])
+        tools = [*built_in(self.settings), *own_tools(self.settings)]
+        await asyncio.to_thread(lambda: [tool.spec() for tool in tools])
         await self.models.warm()
 
     async def ask(self, ask: Ask, session_id: str | None = None, *, queue: bool = False) -> Run:

@@ -13,7 +13,7 @@ from ghostline_lsp.commands.base import Named
 from ghostline_lsp.commands.registry import submit
 from ghostline_lsp.context.ask import Ask, Selection
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.messages import Mode
+from ghostline_lsp.messages import Mode, Strategy
 from ghostline_lsp.runtime import Run
 from ghostline_lsp.server import positions
 from ghostline_lsp.server.actions import PRESETS
@@ -60,7 +60,7 @@ class AskCommand(ServerCommand):
     range: Range | None = None
     session_id: str | None = None
     mode: Mode | None = None
-    strategy: str | None = None
+    strategy: Strategy | None = None
     queue: bool | None = None
     wait: bool | None = None
 
