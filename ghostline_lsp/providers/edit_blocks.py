@@ -45,7 +45,7 @@ def _split(text: str) -> tuple[str, list[_Block]]:
     prose: list[str] = []
     blocks: list[_Block] = []
     just_closed = False
-    for line in text.split("\n"):
+    for line in re.split(r"\r?\n", text):
         if blocks and not blocks[-1].closed:
             just_closed = blocks[-1].closed = bool(_REPLACE.fullmatch(line))
             if not just_closed:

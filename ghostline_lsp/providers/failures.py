@@ -71,6 +71,10 @@ class Unavailable(RunStopped):
     """This model cannot answer now, though another might."""
 
 
+class Misconfigured(Unavailable):
+    """Its remedy is another key or another model, so nothing known about this one should be kept."""
+
+
 def ended_early() -> ServiceError:
     return ServiceError("the reply ended before it was complete")
 
@@ -111,7 +115,7 @@ def describe(error: ServiceError, endpoint: Endpoint) -> str:
 
 def explain(error: ServiceError, endpoint: Endpoint, model: str) -> RunStopped:
     """The cause with its remedy, once trying again is of no use."""
-    failure = RunStopped if error.kind == "request" else Unavailable
+    failure = {"request": RunStopped, "key": Misconfigured, "model": Misconfigured}.get(error.kind, Unavailable)
     return failure(f"{describe(error, endpoint)} {_remedy(error.kind, endpoint, model)}")
 
 

@@ -11,7 +11,7 @@ from ghostline_lsp.errors import GhostlineError, RunStopped
 from ghostline_lsp.events import Emit, Retry, Text, Thinking
 from ghostline_lsp.messages import AssistantMessage, Request, Role, Usage
 from ghostline_lsp.providers.base import Endpoint, ModelInfo
-from ghostline_lsp.providers.failures import ServiceError, Unavailable, explain
+from ghostline_lsp.providers.failures import Misconfigured, ServiceError, Unavailable, explain
 from ghostline_lsp.providers.keys import remember_keys
 from ghostline_lsp.providers.meter import Meter, Pace
 from ghostline_lsp.providers.model import Model, unreadable_as_error
@@ -63,6 +63,10 @@ class Models:
             return replace(info, prompt=prompt) if prompt else info
         raise failures[0]
 
+    async def try_out(self, reference: str) -> ModelInfo:
+        """The model that a value of `model` would give. Raises if it has no key or cannot be named."""
+        return (await self._model(find_endpoint(self._settings, reference))).info
+
     async def respond(self, request: Request, *, role: Role, meter: Meter, emit: Emit) -> AssistantMessage:
         """Raises `ContextOverflow` or `ModelChanged` when the caller should prepare the request again."""
         meter.check()
@@ -77,9 +81,8 @@ class Models:
             except Unavailable as error:
                 failures.append(str(error))
                 self._down_until[endpoint] = time.monotonic() + REST_SECONDS
-                # The remedy may be a new key or a newly installed model, so the next try starts afresh.
-                if stale := self._open.pop(endpoint, None):
-                    self._retired.append(stale)
+                if isinstance(error, Misconfigured) and (stale := self._open.pop(endpoint, None)):
+                    self._retired.append(stale)  # Not closed yet: another run may be streaming from it.
         raise RunStopped(" ".join(dict.fromkeys(failures)))
 
     async def embed(self, texts: Sequence[str], model: str) -> list[list[float]]:

@@ -4,6 +4,7 @@ Requests go through the client's own `post`, as bytes. The typed methods would w
 every round, and their helpers garble what compatible servers send.
 """
 
+import re
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
@@ -17,6 +18,7 @@ from ghostline_lsp.providers.keys import custom_header_names
 from ghostline_lsp.providers.transcript import Json
 
 _WINDOW_FIELDS = ("n_ctx", "max_model_len", "context_length", "context_window", "max_context_length")
+_NOT_FOR_CHAT = re.compile(r"embed|whisper|\btts\b|dall-e|moderation|realtime|transcribe|gpt-image|gpt-audio")
 _OPTIONS: openai.RequestOptions = {"security": {"bearer_auth": True}}
 
 
@@ -47,7 +49,7 @@ class OpenAiService:
 
     async def models(self) -> list[str]:
         listed = sorted(await self._listed(), key=lambda entry: -(entry.get("created") or 0))
-        return [entry["id"] for entry in listed]
+        return [entry["id"] for entry in listed if not _NOT_FOR_CHAT.search(entry["id"])]
 
     async def describe(self, model: str) -> Abilities:
         listed = await self._listed()

@@ -5,6 +5,7 @@ import re
 from typing import get_args
 from urllib.parse import urlsplit
 
+from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.messages import Role
 from ghostline_lsp.providers.base import Endpoint, Wire
 from ghostline_lsp.providers.keys import VENDOR_KEYS
@@ -15,6 +16,7 @@ OLLAMA_PORT = 11434
 PROVIDERS: tuple[ProviderName, ...] = get_args(ProviderName)
 
 _VENDOR_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+_MODEL_NAMES: dict[ProviderName, str] = {"anthropic": "claude-", "openai": r"gpt-\d|o\d|ft:", "ollama": ".+:"}
 
 
 def chosen(settings: Settings, role: Role = "main") -> str | None:
@@ -25,8 +27,7 @@ def chosen(settings: Settings, role: Role = "main") -> str | None:
 
 def find_endpoint(settings: Settings, reference: str | None) -> Endpoint:
     """`reference` is a profile's name, `PROVIDER:NAME`, or a name at the top level's service."""
-    profile = _profile(settings, reference)
-    provider = profile.provider or _detect(profile)
+    provider, profile = _resolve(settings, reference)
     usual = _usual_url(provider)
     url = profile.base_url or usual
     wire: Wire = (
@@ -40,37 +41,39 @@ def has_vendor_key(provider: ProviderName) -> bool:
     return bool(os.environ.get(VENDOR_KEYS[provider], "").strip())
 
 
-def _profile(settings: Settings, reference: str | None) -> Profile:
-    top = {name: getattr(settings, name) for name in Profile.model_fields}
-    tuning = {name: top[name] for name in Tuning.model_fields}
-    own = {}
-    if named := settings.profiles.get(reference or ""):
-        own = {name: value for name, value in named if value is not None}
-        reference = named.model or (None if settings.model in settings.profiles else settings.model)
-        if named.base_url or named.provider:
-            return Profile.model_construct(**{**tuning, **own})
-    prefix, colon, rest = (reference or "").partition(":")
-    if colon and prefix in PROVIDERS:
-        reference = rest or None
-        if prefix != (settings.provider or _detect(settings)):
-            top = tuning
-        top["provider"] = prefix
-    return Profile.model_construct(**{**top, **own, "model": reference})
+def _resolve(settings: Settings, reference: str | None) -> tuple[ProviderName, Profile]:
+    values = {name: getattr(settings, name) for name in Tuning.model_fields}
+    named = settings.profiles.get(reference or "")
+    if named and (named.provider or named.base_url):
+        provider, model = _provider(named, named.model), named.model
+    else:
+        model = (named.model or (None if settings.model in settings.profiles else settings.model)) if named else reference
+        provider = _prefix(model) or _provider(settings, model)
+        # The top level's address and key belong to one provider, and go to no other.
+        if provider == _provider(settings, settings.model):
+            values = {name: getattr(settings, name) for name in Profile.model_fields}
+    values |= {name: value for name, value in named or () if value is not None}
+    values["model"] = (model.partition(":")[2] if model and _prefix(model) else model) or None
+    return provider, Profile.model_construct(**values)
 
 
-def _detect(profile: Profile) -> ProviderName:
-    model = profile.model or ""
+def _prefix(model: str | None) -> ProviderName | None:
+    return next((name for name in PROVIDERS if model and model.startswith(f"{name}:")), None)
+
+
+def _provider(profile: Profile, model: str | None) -> ProviderName:
+    if named := profile.provider or _prefix(model):
+        return named
     if profile.base_url:
         parts = urlsplit(profile.base_url)
         if parts.hostname == "api.anthropic.com":
             return "anthropic"
         return "ollama" if parts.port == OLLAMA_PORT and not parts.path else "openai"
-    if ":" in model and not model.startswith("ft:"):
-        return "ollama"
-    if model.startswith("claude-"):
-        return "anthropic"
-    if re.match(r"gpt-\d|o\d|ft:", model):
-        return "openai"
+    for provider, pattern in _MODEL_NAMES.items():
+        if re.match(pattern, model or ""):
+            return provider
+    if profile.api_key_env or profile.api_key_command or profile.api_key_keyring:
+        raise GhostlineError("The settings name a key, but not whose it is. Set `provider` or `baseUrl`.")
     return next(filter(has_vendor_key, PROVIDERS), "ollama")
 
 

@@ -1,0 +1,79 @@
+"""Listing and switching models."""
+
+from itertools import groupby, islice
+from typing import Any
+
+from pydantic import Field
+
+from ghostline_lsp.commands.base import Command, Slash, Typed
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.events import to_json
+from ghostline_lsp.messages import Role
+from ghostline_lsp.providers.base import ModelInfo
+from ghostline_lsp.providers.catalog import offers
+from ghostline_lsp.runtime import Runtime
+
+MAX_PICKS = 12
+"""For each service. A gateway offers hundreds, and some editors draw a button for each."""
+
+
+class ListModels(Command):
+    """The profiles, and the models of each service that answers: `[{name, provider, model, profile, current}]`."""
+
+    command_name = "ghostline.model.list"
+
+    async def run(self, runtime: Runtime) -> Any:
+        current = await _current(runtime)
+        return [
+            {**to_json(offer), "current": f"{offer.provider}/{offer.model}" == current}
+            for offer in await offers(runtime.settings)
+        ]
+
+
+class SetModel(Command):
+    """Use another model from the next step on, until the server exits. Returns `{name, contextTokens, tools}`."""
+
+    command_name = "ghostline.model.set"
+
+    model: str = Field(min_length=1)
+    """A `name` from the list, or anything else that the `model` setting takes."""
+    role: Role = "main"
+
+    async def run(self, runtime: Runtime) -> Any:
+        info = await _switch(runtime, self.model, self.role)
+        return {"name": info.name, "contextTokens": info.context_tokens, "tools": info.tools}
+
+
+async def _current(runtime: Runtime) -> str | None:
+    try:
+        return (await runtime.models.info()).name
+    except GhostlineError:
+        return None
+
+
+async def _switch(runtime: Runtime, model: str, role: Role) -> ModelInfo:
+    info = await runtime.models.try_out(model)
+    roles = {name: each.model_dump() for name, each in runtime.settings.roles.items()}
+    await runtime.override({"roles": {**roles, role: {**roles.get(role, {}), "model": model}}})
+    return info
+
+
+async def _pick(typed: Typed) -> str | None:
+    services = groupby(await offers(typed.runtime.settings), lambda offer: offer.profile or offer.provider)
+    names = [offer.name for _, listed in services for offer in islice(listed, MAX_PICKS)]
+    if not names:
+        current = await typed.runtime.models.info()
+        typed.say(f"The model is {current.name}. Its service lists no others: name one with /model NAME.")
+        return None
+    return await typed.pick(f"Model (now {await _current(typed.runtime) or 'none'})", names)
+
+
+async def _model(typed: Typed) -> None:
+    if name := typed.argument or await _pick(typed):
+        info = await _switch(typed.runtime, name, "main")
+        manner = "" if info.tools else " It cannot call tools, so it will write its edits as text."
+        typed.say(f"The model is now {info.name}, with a window of {info.context_tokens:,} tokens.{manner}")
+
+
+COMMANDS: tuple[type[Command], ...] = (ListModels, SetModel)
+SLASHES = (Slash("model", "List the models, or switch to one", _model),)
