@@ -40,6 +40,7 @@ class Model:
     def __init__(self, endpoint: Endpoint, provider: Provider, name: str, listing: Listing | None) -> None:
         self.endpoint = endpoint
         self.provider = provider
+        self.is_local = endpoint.provider == "ollama"
         self._name = name
         self._listing = listing
         self._abilities: Abilities | None = None
@@ -85,7 +86,7 @@ class Model:
 
     def _info(self, abilities: Abilities) -> ModelInfo:
         endpoint, profile = self.endpoint, self.endpoint.profile
-        if endpoint.provider == "ollama":
+        if self.is_local:
             wanted = profile.context_tokens or abilities.usual_context_tokens or LOCAL_WINDOW
             window = min(wanted, abilities.context_tokens or wanted)
         else:
@@ -104,7 +105,7 @@ class Model:
         )
 
     def _cuts_silently(self, request: Request, reply: AssistantMessage) -> bool:
-        if self.endpoint.provider == "ollama":
+        if self.is_local:
             return False
         if self.endpoint.host.endswith(f":{OLLAMA_PORT}") or (
             self._abilities and self._abilities.cuts_silently
@@ -119,9 +120,8 @@ class Model:
     def _showing_a_wait(self, emit: Emit) -> Iterator[Emit]:
         """Until the first word arrives, say for how long the model has been silent."""
         loop = asyncio.get_running_loop()
-        local = self.endpoint.provider == "ollama"
         timer: asyncio.TimerHandle
-        waiting = f"Waiting for {self._name}{' to load and read the prompt' if local else ''}"
+        waiting = f"Waiting for {self._name}{' to load and read the prompt' if self.is_local else ''}"
 
         def tick(seconds: float) -> None:
             nonlocal timer

@@ -76,7 +76,7 @@ class Models:
             try:
                 model = await self._model(endpoint)
                 if failures:
-                    emit(Retry(f"{failures[-1]} Falling back to {model.info.name}.", len(failures) + 1, 0))
+                    emit(Retry(f"{failures[0]} Falling back to {model.info.name}.", len(failures) + 1, 0))
                 return await (self._cached(call, model) if call.settings.reply_cache else call.answer(model))
             except Unavailable as error:
                 failures.append(str(error))

@@ -6,11 +6,11 @@ from dataclasses import replace
 from ghostline_lsp.providers.base import ModelInfo, Quirk
 from ghostline_lsp.providers.failures import ServiceError
 
+_TOOLS = r"['\"`]?(tools\b(?![.\[])|(tool|function)[ -](use|call(s|ing)))( param\w*)?['\"`:]?"
 _NO_TOOLS = re.compile(
-    r"(not|n't) support\w* (for )?(the )?['\"`]?(tool|function)|support tool use|enable-auto-tool-choice"
-    r"|\b(tools?|functions?)(['\"`]| use| calling| calls| param\w*)*"
-    r" (is |are )?(not (\w+ )?(supported|allowed|enabled)|unsupported)"
-    r"|(unsupported|unknown|unrecognized) [\w ]{0,30}[:'\"` ]+tools\b|tools param requires"
+    rf"(support\w*|cannot use|unsupported|unknown|unrecognized)[\w ]{{0,30}}:? {_TOOLS}"
+    rf"|{_TOOLS} (is |are )?(not (\w+ )?(supported|allowed|enabled|available)|unsupported|extra inputs|requires)"
+    r"|enable-auto-tool-choice"
 )
 _NO_IMAGES = re.compile(r"(image|vision|multi-?modal).*(support|model\b)|support.*image|image_url")
 _SIGNS: dict[Quirk, str] = {

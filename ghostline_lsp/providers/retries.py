@@ -63,7 +63,10 @@ class Call:
             await self.meter.record(name, self.role, Usage(), time.monotonic() - started, failed=True)
             raise
         seconds = time.monotonic() - started
-        self.emit(await self.meter.record(name, self.role, reply.usage, seconds, failed=False))
+        spent = await self.meter.record(name, self.role, reply.usage, seconds, failed=False)
+        self.emit(spent)
+        if self.settings.budget_dollars and reply.usage.cost is None and spent.round == 1 and not model.is_local:
+            self.emit(Notice(f"{name} has no known price, so `budgetDollars` cannot limit it.", "warning"))
         return reply
 
     def _allowed_retries(self, error: ServiceError) -> int:

@@ -82,6 +82,7 @@ def _usual_url(provider: ProviderName) -> str:
     if provider != "ollama":
         return os.environ.get(f"{provider.upper()}_BASE_URL", "").rstrip("/") or _VENDOR_URLS[provider]
     host = os.environ.get("OLLAMA_HOST", "").strip().rstrip("/") or "127.0.0.1"
+    host = f"127.0.0.1{host}" if host.startswith(":") else host
     if "://" in host:
         return host
     return f"http://{host}" if re.search(r":\d+(/|$)", host) else f"http://{host}:{OLLAMA_PORT}"

@@ -1,0 +1,101 @@
+import pytest
+
+from ghostline_lsp.events import Notice
+from ghostline_lsp.messages import ToolMessage, UserMessage
+from tests.providers.service import chat, says, sse
+
+A, B = '{"path": "a"}', '{"path": "b"}'
+
+
+def part(arguments="", name=None, **rest):
+    return {"tool_calls": [{"function": {"name": name, "arguments": arguments}, **rest}]}
+
+
+def start(arguments="", **rest):
+    return part(arguments, "read_file", **rest)
+
+
+TWO_CALLS = {
+    "no index": [start(A[:5], id="1"), part(A[5:]), start(B[:5], id="2"), part(B[5:])],
+    "shared index": [start(A, id="1", index=0), start(B, id="2", index=0)],
+    "no id": [start(A, index=0), start(B, index=1)],
+    "no id and no index": [start(A, id=""), start(B, id="")],
+    "shared id": [start(A, id="1", index=0), start(B, id="1", index=1)],
+    "interleaved": [start(id="1", index=0), start(id="2", index=1), part(A, index=0), part(B, index=1)],
+    "interleaved by id": [start(id="1"), start(id="2"), part(A, id="1"), part(B, id="2")],
+    "empty fillers": [
+        {"content": None, "tool_calls": None, "refusal": ""},
+        *(start(id="1", index=0), part(A, "", id="", index=0, type="")),
+        *(start(B, id="2", index=1), part(None, "", id=None, index=2), {"tool_calls": []}),
+    ],
+    "name in every fragment": [start(A[:5], id="1", index=0), start(A[5:], id="1", index=0), start(B, index=1)],
+    "new id in every fragment": [start(A[:5], id="1", index=0), start(A[5:], id="2", index=0), start(B, index=1)],
+    "placeholder arguments": [start("{}", index=0), part(A, index=0), start(B, index=1), part("{}", index=1)],
+    "arguments as objects": [start({"path": "a"}, index=0), start({"path": "b"}, index=1)],
+}
+
+
+@pytest.mark.parametrize("deltas", TWO_CALLS.values(), ids=TWO_CALLS)
+async def test_two_calls_stay_two_even_when_the_reason_is_stop(deltas, service, connect):
+    service.script(chat(*deltas, finish="stop"))
+    reply = await connect("chat").ask()
+    assert [(call.arguments, call.problem) for call in reply.calls] == [({"path": "a"}, None), ({"path": "b"}, None)]
+    assert len({call.id for call in reply.calls if call.id}) == 2
+    assert reply.stop == "tools"
+
+
+async def test_an_empty_object_inside_arguments_survives(service, connect):
+    service.script(chat(start('{"a": {"b": 1}', index=0), *(part(bit, index=0) for bit in (', "c": "}', "{}", '"}'))))
+    assert (await connect("chat").ask()).calls[0].arguments == {"a": {"b": 1}, "c": "}{}"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "finish"), [('{"path": "a', "length"), ('{"path": "a', "stop"), ("", "length"), ("[1]", "stop")]
+)
+async def test_a_cut_off_call_is_not_repaired(arguments, finish, service, connect):
+    service.script(chat(start(arguments, id="1", index=0), finish=finish))
+    [call] = (await connect("chat").ask()).calls
+    assert call.arguments == {}
+    assert "cut off" in call.problem
+
+
+@pytest.mark.parametrize(("field", "echoed"), [("reasoning_content", True), ("reasoning", False)])
+async def test_reasoning_and_signatures_are_echoed_as_they_came(field, echoed, service, connect):
+    extra = {"google": {"thought_signature": "c2ln"}}
+    service.script(chat({field: "Hm"}, {field: "m."}, start(A, id="f.x:0", extra_content=extra)), says("chat", "."))
+    asker = connect("chat")
+    reply = await asker.ask()
+    await asker.ask(UserMessage("Hi"), reply, ToolMessage("f.x:0", "read_file", "ok"))
+    function = {"name": "read_file", "arguments": A}
+    assert service.bodies[-1]["messages"][2] == {
+        "role": "assistant",
+        "content": "",
+        "tool_calls": [{"id": "f.x:0", "type": "function", "function": function, "extra_content": extra}],
+        **({"reasoning_content": "Hmm."} if echoed else {}),
+    }
+
+
+async def test_done_alone_ends_a_reply(service, connect):
+    service.script(sse({"choices": [{"delta": {"content": "4"}}]}, done=True))
+    assert (await connect("chat").ask()).text == "4"
+
+
+@pytest.mark.parametrize(
+    "entry", [{"max_model_len": 9000}, {"meta": {"n_ctx": 9000}}, {"context_length": 9000}, {"context_window": 9000}]
+)
+async def test_the_window_and_the_name_come_from_the_server(entry, service, connect):
+    service.lookups["/models"] = {"data": [{"id": "served", **entry}]}
+    info = await connect(baseUrl=service.url).models.info()
+    assert (info.name, info.context_tokens) == ("openai/served", 9000)
+
+
+@pytest.mark.parametrize(
+    ("owner", "counted", "warnings"), [("library", 10_000, 1), ("vllm", 4096, 1), ("vllm", 10_000, 0)]
+)
+async def test_ollama_behind_v1_earns_one_warning(owner, counted, warnings, service, connect):
+    service.lookups["/models"] = {"data": [{"id": "tiny", "owned_by": owner}]}
+    asker = connect("chat")
+    for _ in range(2):
+        service.script(chat({"content": "Hi"}, usage={"prompt_tokens": counted}))
+        await asker.ask(UserMessage("word " * 10_000))
+    assert ["num_ctx" in notice.text for notice in asker.seen(Notice)] == [True] * warnings
