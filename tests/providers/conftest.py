@@ -1,6 +1,3 @@
-import os
-from pathlib import Path
-
 import pytest
 
 from ghostline_lsp.messages import Request, ToolSpec, UserMessage
@@ -10,8 +7,9 @@ from ghostline_lsp.providers.models import Models
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
 from tests.providers.service import WIRES, Raw, Service
+from tests.support import SHARED
 
-STREAMS = Path(__file__).parents[3] / "shared" / "streams"
+STREAMS = SHARED / "streams"
 TOOLS = tuple(
     ToolSpec(name, "A tool.", {"type": "object", "properties": {"path": {"type": "string"}}})
     for name in ("read_file", "edit_file")
@@ -53,9 +51,6 @@ async def services():
 async def service(services, monkeypatch):
     """It also stands for every vendor's own address."""
     service = await services()
-    for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "OPENAI_", "OLLAMA_")) or name.lower().endswith("_proxy"):
-            monkeypatch.delenv(name)
     for name in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OLLAMA_HOST"):
         monkeypatch.setenv(name, service.url)
     return service

@@ -29,7 +29,8 @@ def error(status, message, headers=None, **details):
 
 
 def sse(*events, done=False):
-    lines = [f"event: {event['type']}\n" * ("type" in event) + f"data: {json.dumps(event)}\n\n" for event in events]
+    names = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
+    lines = [f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events, strict=True)]
     return Raw("".join(lines).encode() + b"data: [DONE]\n\n" * done)
 
 

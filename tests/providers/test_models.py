@@ -7,6 +7,7 @@ from ghostline_lsp.events import Activity, Notice, Retry, Spent, Text
 from ghostline_lsp.messages import Usage, UserMessage
 from ghostline_lsp.providers.meter import Pace
 from tests.providers.service import chat, error, says
+from tests.support import eventually
 
 USAGE = {"prompt_tokens": 1000, "completion_tokens": 100, "prompt_tokens_details": {"cached_tokens": 400}}
 
@@ -81,8 +82,7 @@ async def test_a_request_beyond_the_rate_waits_in_view(service, connect):
     asker = connect("chat", requestsPerMinute=1)
     await asker.ask()
     waiting = asyncio.create_task(asker.ask())
-    while not any("requestsPerMinute" in activity.text for activity in asker.seen(Activity)):
-        await asyncio.sleep(0)
+    await eventually(lambda: any("requestsPerMinute" in each.text for each in asker.seen(Activity)))
     waiting.cancel()
     await asyncio.wait([waiting])
     assert len(service.bodies) == 1

@@ -1,5 +1,4 @@
 import asyncio
-import socket
 from dataclasses import replace
 
 import pytest
@@ -8,6 +7,7 @@ from ghostline_lsp.errors import ContextOverflow, RunStopped
 from ghostline_lsp.events import Activity, Retry, Text
 from ghostline_lsp.providers import model
 from tests.providers.service import WIRES, Raw, beginning, chat, error, ndjson, says, sse
+from tests.support import eventually
 
 OVERLOADED = {"type": "overloaded_error", "message": "Overloaded"}
 IN_MID_STREAM = {
@@ -19,12 +19,6 @@ IN_MID_STREAM = {
     "anthropic": [sse({"type": "error", "error": OVERLOADED})],
     "ollama": [ndjson({"error": "Overloaded"})],
 }
-
-
-async def until(condition):
-    async with asyncio.timeout(30):
-        while not condition():
-            await asyncio.sleep(0.005)
 
 
 @pytest.mark.parametrize("wire", WIRES)
@@ -59,7 +53,7 @@ async def test_retry_after_is_honoured_up_to_a_cap_and_can_be_cancelled(wire, he
     service.script(error(429, "Slow down", {"retry-after": header}))
     asker = connect(wire)
     asking = asyncio.create_task(asker.ask())
-    await until(lambda: asker.seen(Retry))
+    await eventually(lambda: asker.seen(Retry))
     asking.cancel()
     with pytest.raises(asyncio.CancelledError):
         await asking
@@ -71,11 +65,11 @@ async def test_a_cancel_closes_the_connection(wire, service, connect):
     service.script(replace(beginning(wire, "Half"), then="hang"))
     asker = connect(wire)
     asking = asyncio.create_task(asker.ask())
-    await until(lambda: asker.seen(Text))
+    await eventually(lambda: asker.seen(Text))
     asking.cancel()
     with pytest.raises(asyncio.CancelledError):
         await asking
-    await until(service.hung_up.is_set)
+    await eventually(service.hung_up.is_set)
 
 
 async def test_a_slow_start_shows_progress(service, connect, monkeypatch):
@@ -83,7 +77,7 @@ async def test_a_slow_start_shows_progress(service, connect, monkeypatch):
     service.script(Raw(b"", then="hang"))
     asker = connect("ollama")
     asking = asyncio.create_task(asker.ask())
-    await until(lambda: len(asker.seen(Activity)) > 1)
+    await eventually(lambda: len(asker.seen(Activity)) > 1)
     asking.cancel()
     await asyncio.wait([asking])
     assert "tiny to load" in asker.seen(Activity)[0].text
@@ -119,21 +113,14 @@ async def test_a_lasting_fault_is_not_retried_and_names_its_remedy(wire, fault, 
     assert len(service.bodies) == 1
 
 
-@pytest.fixture
-def nobody():
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{held.getsockname()[1]}"
-
-
 @pytest.mark.parametrize("wire", WIRES)
-async def test_a_server_that_is_down_is_named(wire, nobody, connect):
-    with pytest.raises(RunStopped, match=f"Cannot reach .* at {nobody[7:]}.*baseUrl"):
-        await connect(wire, baseUrl=nobody).ask()
+async def test_a_server_that_is_down_is_named(wire, closed_port, connect):
+    with pytest.raises(RunStopped, match=f"Cannot reach .* at {closed_port[7:]}.*baseUrl"):
+        await connect(wire, baseUrl=closed_port).ask()
 
 
-async def test_with_no_model_at_all_the_ways_to_get_one_are_named(nobody, connect, monkeypatch):
-    monkeypatch.setenv("OLLAMA_HOST", nobody)
+async def test_with_no_model_at_all_the_ways_to_get_one_are_named(closed_port, connect, monkeypatch):
+    monkeypatch.setenv("OLLAMA_HOST", closed_port)
     asker = connect()
     await asker.models.warm()
     with pytest.raises(RunStopped, match=r"No model.*ANTHROPIC_API_KEY.*ollama serve.*baseUrl"):

@@ -83,7 +83,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=14).map("".join))
 def test_any_text_gives_well_formed_calls_or_stays_whole(text):
     for reply in (recognise(text), from_text(AssistantMessage(text), TOOLS)):

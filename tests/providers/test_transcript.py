@@ -68,7 +68,7 @@ TURNS = st.lists(st.sampled_from(["a", "b", "c.1"]), unique=True).map(lambda ids
 STEPS = st.lists(TURNS | st.just([UserMessage("Hi")]) | st.integers(1, 4), max_size=12)
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@settings(max_examples=150)
 @given(STEPS)
 def test_a_body_is_the_same_whatever_was_encoded_before(steps):
     kept, turns = Transcripts("messages", plain), [[UserMessage("Start")]]
