@@ -188,7 +188,9 @@ def _user_content(message: UserMessage, info: ModelInfo) -> str | list[Json]:
 
 
 def _assistant(reply: AssistantMessage, info: ModelInfo) -> Json:
-    replay: Json = reply.replay.payload if reply.replay else {"message": {}, "calls": [None] * len(reply.calls)}
+    replay: Json = (
+        reply.replay.payload if reply.replay else {"message": {}, "calls": [None] * len(reply.calls)}
+    )
     encoded: Json = {"role": "assistant", "content": reply.text or ("" if reply.calls else NOTHING)}
     if "reasoning_required" in info.quirks:
         encoded["reasoning_content"] = ""

@@ -115,7 +115,9 @@ def describe(error: ServiceError, endpoint: Endpoint) -> str:
 
 def explain(error: ServiceError, endpoint: Endpoint, model: str) -> RunStopped:
     """The cause with its remedy, once trying again is of no use."""
-    failure = {"request": RunStopped, "key": Misconfigured, "model": Misconfigured}.get(error.kind, Unavailable)
+    failure = {"request": RunStopped, "key": Misconfigured, "model": Misconfigured}.get(
+        error.kind, Unavailable
+    )
     return failure(f"{describe(error, endpoint)} {_remedy(error.kind, endpoint, model)}")
 
 

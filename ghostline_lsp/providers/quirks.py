@@ -6,7 +6,7 @@ from dataclasses import replace
 from ghostline_lsp.providers.base import ModelInfo, Quirk
 from ghostline_lsp.providers.failures import ServiceError
 
-_TOOLS = r"['\"`]?(tools\b(?![.\[])|(tool|function)[ -](use|call(s|ing)))( param\w*)?['\"`:]?"
+_TOOLS = r"['\"`]?(tools\b(?!\[|\.\w)|(tool|function)[ -](use|call(s|ing)))( param\w*)?['\"`:]?"
 _NO_TOOLS = re.compile(
     rf"(support\w*|cannot use|unsupported|unknown|unrecognized)[\w ]{{0,30}}:? {_TOOLS}"
     rf"|{_TOOLS} (is |are )?(not (\w+ )?(supported|allowed|enabled|available)|unsupported|extra inputs|requires)"

@@ -65,7 +65,12 @@ class Call:
         seconds = time.monotonic() - started
         spent = await self.meter.record(name, self.role, reply.usage, seconds, failed=False)
         self.emit(spent)
-        if self.settings.budget_dollars and reply.usage.cost is None and spent.round == 1 and not model.is_local:
+        if (
+            self.settings.budget_dollars
+            and reply.usage.cost is None
+            and spent.round == 1
+            and not model.is_local
+        ):
             self.emit(Notice(f"{name} has no known price, so `budgetDollars` cannot limit it.", "warning"))
         return reply
 

@@ -47,7 +47,11 @@ def _resolve(settings: Settings, reference: str | None) -> tuple[ProviderName, P
     if named and (named.provider or named.base_url):
         provider, model = _provider(named, named.model), named.model
     else:
-        model = (named.model or (None if settings.model in settings.profiles else settings.model)) if named else reference
+        model = (
+            (named.model or (None if settings.model in settings.profiles else settings.model))
+            if named
+            else reference
+        )
         provider = _prefix(model) or _provider(settings, model)
         # The top level's address and key belong to one provider, and go to no other.
         if provider == _provider(settings, settings.model):

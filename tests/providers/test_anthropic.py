@@ -44,7 +44,9 @@ async def test_the_prompt_is_the_sum_of_its_parts_and_later_counts_are_totals(se
     assert (await connect("anthropic").ask()).usage == Usage(321, 7, 20, 300)
 
 
-@pytest.mark.parametrize(("details", "text"), [({"explanation": "No."}, "No."), (None, "The model declined to answer.")])
+@pytest.mark.parametrize(
+    ("details", "text"), [({"explanation": "No."}, "No."), (None, "The model declined to answer.")]
+)
 async def test_a_refusal_has_words(details, text, service, connect):
     service.script(sse(ending("refusal", stop_details=details)))
     reply = await connect("anthropic").ask()

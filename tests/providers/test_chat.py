@@ -28,8 +28,16 @@ TWO_CALLS = {
         *(start(id="1", index=0), part(A, "", id="", index=0, type="")),
         *(start(B, id="2", index=1), part(None, "", id=None, index=2), {"tool_calls": []}),
     ],
-    "name in every fragment": [start(A[:5], id="1", index=0), start(A[5:], id="1", index=0), start(B, index=1)],
-    "new id in every fragment": [start(A[:5], id="1", index=0), start(A[5:], id="2", index=0), start(B, index=1)],
+    "name in every fragment": [
+        start(A[:5], id="1", index=0),
+        start(A[5:], id="1", index=0),
+        start(B, index=1),
+    ],
+    "new id in every fragment": [
+        start(A[:5], id="1", index=0),
+        start(A[5:], id="2", index=0),
+        start(B, index=1),
+    ],
     "placeholder arguments": [start("{}", index=0), part(A, index=0), start(B, index=1), part("{}", index=1)],
     "arguments as objects": [start({"path": "a"}, index=0), start({"path": "b"}, index=1)],
 }
@@ -39,18 +47,24 @@ TWO_CALLS = {
 async def test_two_calls_stay_two_even_when_the_reason_is_stop(deltas, service, connect):
     service.script(chat(*deltas, finish="stop"))
     reply = await connect("chat").ask()
-    assert [(call.arguments, call.problem) for call in reply.calls] == [({"path": "a"}, None), ({"path": "b"}, None)]
+    assert [(call.arguments, call.problem) for call in reply.calls] == [
+        ({"path": "a"}, None),
+        ({"path": "b"}, None),
+    ]
     assert len({call.id for call in reply.calls if call.id}) == 2
     assert reply.stop == "tools"
 
 
 async def test_an_empty_object_inside_arguments_survives(service, connect):
-    service.script(chat(start('{"a": {"b": 1}', index=0), *(part(bit, index=0) for bit in (', "c": "}', "{}", '"}'))))
+    service.script(
+        chat(start('{"a": {"b": 1}', index=0), *(part(bit, index=0) for bit in (', "c": "}', "{}", '"}')))
+    )
     assert (await connect("chat").ask()).calls[0].arguments == {"a": {"b": 1}, "c": "}{}"}
 
 
 @pytest.mark.parametrize(
-    ("arguments", "finish"), [('{"path": "a', "length"), ('{"path": "a', "stop"), ("", "length"), ("[1]", "stop")]
+    ("arguments", "finish"),
+    [('{"path": "a', "length"), ('{"path": "a', "stop"), ("", "length"), ("[1]", "stop")],
 )
 async def test_a_cut_off_call_is_not_repaired(arguments, finish, service, connect):
     service.script(chat(start(arguments, id="1", index=0), finish=finish))
@@ -62,7 +76,9 @@ async def test_a_cut_off_call_is_not_repaired(arguments, finish, service, connec
 @pytest.mark.parametrize(("field", "echoed"), [("reasoning_content", True), ("reasoning", False)])
 async def test_reasoning_and_signatures_are_echoed_as_they_came(field, echoed, service, connect):
     extra = {"google": {"thought_signature": "c2ln"}}
-    service.script(chat({field: "Hm"}, {field: "m."}, start(A, id="f.x:0", extra_content=extra)), says("chat", "."))
+    service.script(
+        chat({field: "Hm"}, {field: "m."}, start(A, id="f.x:0", extra_content=extra)), says("chat", ".")
+    )
     asker = connect("chat")
     reply = await asker.ask()
     await asker.ask(UserMessage("Hi"), reply, ToolMessage("f.x:0", "read_file", "ok"))
@@ -81,7 +97,8 @@ async def test_done_alone_ends_a_reply(service, connect):
 
 
 @pytest.mark.parametrize(
-    "entry", [{"max_model_len": 9000}, {"meta": {"n_ctx": 9000}}, {"context_length": 9000}, {"context_window": 9000}]
+    "entry",
+    [{"max_model_len": 9000}, {"meta": {"n_ctx": 9000}}, {"context_length": 9000}, {"context_window": 9000}],
 )
 async def test_the_window_and_the_name_come_from_the_server(entry, service, connect):
     service.lookups["/models"] = {"data": [{"id": "served", **entry}]}

@@ -38,7 +38,9 @@ def test_neighbouring_blocks_of_a_file_make_one_call():
 
 def test_an_empty_search_creates_the_file_whatever_it_holds():
     content = "Title\n=======\n```\ncode\n```\n"
-    assert calls_in(write_block("a.md", "", content)) == [("write_file", {"path": "a.md", "content": content})]
+    assert calls_in(write_block("a.md", "", content)) == [
+        ("write_file", {"path": "a.md", "content": content})
+    ]
 
 
 def test_deleted_lines_leave_no_blank_line():

@@ -101,7 +101,12 @@ async def test_the_cache_answers_only_identical_requests_and_only_when_asked(ser
     await connect("chat", replyCache=True).ask()
     again = connect("chat", replyCache=True)
     reply = await again.ask()
-    assert (reply.text, reply.usage, again.seen(Text), len(service.bodies)) == ("Hi", Usage(), [Text("Hi")], 1)
+    assert (reply.text, reply.usage, again.seen(Text), len(service.bodies)) == (
+        "Hi",
+        Usage(),
+        [Text("Hi")],
+        1,
+    )
     await again.ask(UserMessage("Another"))
     await connect("chat", replyCache=True, temperature=1).ask()
     await connect("chat").ask()

@@ -6,11 +6,19 @@ from tests.providers.service import ndjson, says
 
 
 def shown(*capabilities, ceiling=131_072, parameters=""):
-    return {"capabilities": capabilities, "model_info": {"llama.context_length": ceiling}, "parameters": parameters}
+    return {
+        "capabilities": capabilities,
+        "model_info": {"llama.context_length": ceiling},
+        "parameters": parameters,
+    }
 
 
 async def test_the_installed_model_that_can_call_tools_is_chosen(service, connect):
-    installed = {"embedder": shown("embedding"), "talker": shown("completion"), "doer": shown("completion", "tools")}
+    installed = {
+        "embedder": shown("embedding"),
+        "talker": shown("completion"),
+        "doer": shown("completion", "tools"),
+    }
     service.lookups = {
         "/api/tags": {"models": [{"model": name} for name in installed]},
         "/api/show": lambda body: installed[body["model"]],
@@ -53,7 +61,9 @@ async def test_schemas_arrive_whole_and_thinking_goes_back(service, connect):
     service.script(ndjson(thought), says("ollama", "Done"))
     schema = {"type": "object", "properties": {"a": {"type": "object", "properties": {"b": {"default": 1}}}}}
     asker = connect("ollama", reasoningEffort="none")
-    await asker.ask(UserMessage("Hi"), await asker.ask(), UserMessage("So?"), tools=(ToolSpec("t", "", schema),))
+    await asker.ask(
+        UserMessage("Hi"), await asker.ask(), UserMessage("So?"), tools=(ToolSpec("t", "", schema),)
+    )
     body = service.bodies[1]
     assert body["messages"][2] == {"role": "assistant", "content": "Yes", "thinking": "Hmm."}
     assert (body["tools"][0]["function"]["parameters"], body["think"]) == (schema, False)

@@ -39,7 +39,9 @@ HISTORY = (
         ("chat", "This model does not support image input", "ZHVjaw==", False),
     ],
 )
-async def test_a_refused_detail_is_mended_once_and_for_good(wire, refusal, sign, afterwards, service, connect):
+async def test_a_refused_detail_is_mended_once_and_for_good(
+    wire, refusal, sign, afterwards, service, connect
+):
     service.script(error(400, refusal), says(wire, "One"), says(wire, "Two"))
     asker = connect(wire, temperature=0.2, reasoningEffort="high", outputTokens=99)
     assert [(await asker.ask(*HISTORY)).text for _ in range(2)] == ["One", "Two"]

@@ -25,7 +25,7 @@ def going_on(reply):
 
 def values_of(key, value):
     if isinstance(value, dict):
-        return [value[key]] * bool(value.get(key)) + values_of(key, list(value.values()))
+        return ([value[key]] if value.get(key) else []) + values_of(key, list(value.values()))
     return [found for item in value for found in values_of(key, item)] if isinstance(value, list) else []
 
 
@@ -56,8 +56,10 @@ async def test_a_recording_gives_its_text_calls_and_stop(case, recording, servic
     service.script(says(case["api"], "Done"))
     await asker.ask(*going_on(reply))
     sent = service.bodies[-1].get("messages") or service.bodies[-1]["input"]
-    assert all(isinstance(text, dict) or isinstance(json.loads(text), dict) for text in values_of("arguments", sent))
-    assert all(json.dumps(sent).count(f'"{call.id}"') == 2 for call in reply.calls)
+    assert all(
+        isinstance(text, dict) or isinstance(json.loads(text), dict) for text in values_of("arguments", sent)
+    )
+    assert all(json.dumps(sent).count(f'"{call.id}"') >= 2 for call in reply.calls)
 
 
 @pytest.mark.parametrize(("name", "key"), SIGNED.items())

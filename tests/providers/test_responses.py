@@ -10,7 +10,10 @@ async def test_nothing_is_stored_and_no_tool_is_strict(service, connect):
     service.script(says("responses", "Hi"))
     await connect("responses", reasoningEffort="low", outputTokens=50).ask()
     [body] = service.bodies
-    assert [(tool["name"], tool["strict"]) for tool in body.pop("tools")] == [("read_file", False), ("edit_file", False)]
+    assert [(tool["name"], tool["strict"]) for tool in body.pop("tools")] == [
+        ("read_file", False),
+        ("edit_file", False),
+    ]
     assert body == {
         "model": "tiny",
         "stream": True,
@@ -44,7 +47,10 @@ async def test_a_refusal_has_its_words(service, connect):
 
 async def test_a_call_that_was_only_begun_does_not_run(service, connect):
     item = {"type": "function_call", "call_id": "1", "name": "read_file", "arguments": ""}
-    events = [{"type": "response.output_item.added", "item": item}, {"type": "response.incomplete", "response": {}}]
+    events = [
+        {"type": "response.output_item.added", "item": item},
+        {"type": "response.incomplete", "response": {}},
+    ]
     service.script(sse(*events))
     [call] = (await connect("responses").ask()).calls
     assert "cut off" in call.problem

@@ -48,8 +48,12 @@ async def test_a_silent_stream_times_out(wire, service, connect):
 
 
 @pytest.mark.parametrize("wire", WIRES)
-@pytest.mark.parametrize(("header", "seconds"), [("30", 30), ("3600", 60), ("Fri, 01 Jan 2100 00:00:00 GMT", 60)])
-async def test_retry_after_is_honoured_up_to_a_cap_and_can_be_cancelled(wire, header, seconds, service, connect):
+@pytest.mark.parametrize(
+    ("header", "seconds"), [("30", 30), ("3600", 60), ("Fri, 01 Jan 2100 00:00:00 GMT", 60)]
+)
+async def test_retry_after_is_honoured_up_to_a_cap_and_can_be_cancelled(
+    wire, header, seconds, service, connect
+):
     service.script(error(429, "Slow down", {"retry-after": header}))
     asker = connect(wire)
     asking = asyncio.create_task(asker.ask())

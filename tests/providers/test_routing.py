@@ -47,7 +47,12 @@ async def test_keys_decide_when_nothing_is_set(service, monkeypatch):
 
 @pytest.mark.parametrize(
     ("host", "url"),
-    [("", "http://127.0.0.1:11434"), ("box", "http://box:11434"), (":80", "http://127.0.0.1:80"), ("https://box/", "https://box")],
+    [
+        ("", "http://127.0.0.1:11434"),
+        ("box", "http://box:11434"),
+        (":80", "http://127.0.0.1:80"),
+        ("https://box/", "https://box"),
+    ],
 )
 def test_ollama_host_is_read_as_ollama_reads_it(host, url, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", host)

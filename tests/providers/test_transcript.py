@@ -48,7 +48,9 @@ async def test_an_awkward_history_from_elsewhere_is_made_valid(wire, service, co
     assert all(re.fullmatch(r"\w{1,40}", each) for each in ids)
     assert all(each["content"] or each["tool_calls"] for each in sent if each.get("role") == "assistant")
     if wire == "anthropic":
-        assert [(block["type"], block["is_error"]) for block in sent[3]["content"]] == [("tool_result", True)] * 2
+        assert [(block["type"], block["is_error"]) for block in sent[3]["content"]] == [
+            ("tool_result", True)
+        ] * 2
 
 
 @pytest.mark.parametrize("wire", WIRES)
