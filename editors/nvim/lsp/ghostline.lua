@@ -5,6 +5,7 @@ local server = require("ghostline.server")
 return {
   cmd = server.spawn,
   capabilities = {
+    general = { positionEncodings = { "utf-16" } },
     experimental = {
       ghostline = { events = true, questions = true, sync = true, save = true, diagnostics = true },
     },
@@ -20,6 +21,8 @@ return {
     return client.name == "ghostline" and not client:is_stopped()
   end,
   on_init = function(client)
+    -- The prompt has its own completion. With this one, Neovim would take over every buffer's 'omnifunc'.
+    client.server_capabilities.completionProvider = nil
     require("ghostline.highlights").install()
     require("ghostline.status").install()
     buffers.watch()

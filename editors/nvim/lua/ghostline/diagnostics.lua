@@ -1,10 +1,10 @@
 --- Relays what the user's other language servers and linters find.
 local M = {}
 
-local function to_lsp(diagnostic, encoding)
+local function to_lsp(diagnostic)
   local function position(row, column)
     local line = vim.api.nvim_buf_get_lines(diagnostic.bufnr, row, row + 1, false)[1] or ""
-    return { line = row, character = vim.str_utfindex(line, encoding, column, false) }
+    return { line = row, character = vim.str_utfindex(line, "utf-16", column, false) }
   end
   return {
     range = {
@@ -22,9 +22,7 @@ local function push(client, buf)
   if client:is_stopped() or not vim.api.nvim_buf_is_valid(buf) or vim.bo[buf].buftype ~= "" then
     return
   end
-  local diagnostics = vim.tbl_map(function(diagnostic)
-    return to_lsp(diagnostic, client.offset_encoding)
-  end, vim.diagnostic.get(buf))
+  local diagnostics = vim.tbl_map(to_lsp, vim.diagnostic.get(buf))
   client:notify("ghostline/diagnostics", { uri = vim.uri_from_bufnr(buf), diagnostics = diagnostics })
 end
 

@@ -1,7 +1,8 @@
 --- The server's state, for status lines.
 local M = {}
 
-local ITEM = "%{v:lua.require'ghostline'.status()}  "
+local ITEM = "%{v:lua.require'ghostline.status'.item()}  "
+local OTHER_COLUMNS = 42
 local BUILT_IN = "%<%f %h%w%m%r %=%-14.(%l,%c%V%) %P"
 
 --- The last `ghostline/status`.
@@ -16,6 +17,17 @@ end
 
 function M.text()
   return M.current and M.current.text or ""
+end
+
+--- In a narrow window the file's name matters more than the settings.
+function M.item()
+  local status = M.current
+  if not status then
+    return ""
+  elseif vim.fn.winwidth(0) >= vim.fn.strdisplaywidth(status.text .. vim.fn.expand("%:.")) + OTHER_COLUMNS then
+    return "Ghostline: " .. status.text
+  end
+  return status.pending > 0 and "Ghostline: waiting for you" or status.running > 0 and "Ghostline: working" or ""
 end
 
 --- Join Neovim's default status line. One that the user has set is left alone.

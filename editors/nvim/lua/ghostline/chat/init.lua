@@ -50,7 +50,7 @@ function M.stop()
 end
 
 function M.on_message(message)
-  M.notify(message.message, ({ "error", "warning" })[message.type])
+  M.notify(message.message:gsub("^" .. PREFIX, ""), ({ "error", "warning" })[message.type])
 end
 
 function M.on_event(event, client)
