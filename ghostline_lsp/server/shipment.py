@@ -18,6 +18,8 @@ class Shipment:
         If the buffer may hold `otherwise` instead of `before`, the edit gives `after` from either.
         """
         self._before, self._after, self._current = before, after, current
+        self._read = 0
+        self._found: Applied | Displaced | None = None
         old, new = split_lines(before), split_lines(after)
         self._splices = splices(old, new)
         if otherwise is not None:
@@ -37,15 +39,15 @@ class Shipment:
 
     def find_in(self, reports: list[Report]) -> Applied | Displaced | None:
         """None while no report shows the edit. Typing may come before it, after it, or along with it."""
-        previous = self._before
-        for report in reports:
-            if report.opened:  # This is the text from before the edit, except in a client that opens late.
-                if same_text(report.text, self._after) and not same_text(report.text, self._before):
-                    return Applied()
-            elif outcome := self._judge(previous, report.text):
-                return outcome
-            previous = report.text
-        return None
+        while self._found is None and self._read < len(reports):
+            report = reports[self._read]
+            previous = reports[self._read - 1].text if self._read else self._before
+            self._read += 1
+            if not report.opened:
+                self._found = self._judge(previous, report.text)
+            elif same_text(report.text, self._after) and not same_text(report.text, self._before):
+                self._found = Applied()  # Most editors open a file before they edit it, but not all.
+        return self._found
 
     def _judge(self, previous: str, text: str) -> Applied | Displaced | None:
         moved = not same_text(previous, self._before)

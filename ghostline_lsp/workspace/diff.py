@@ -17,13 +17,14 @@ class Splice(NamedTuple):
 def splices(old: Sequence[str], new: Sequence[str]) -> list[Splice]:
     from rapidfuzz.distance import Indel, Levenshtein
 
-    numbers = {item: number for number, item in enumerate({*old, *new})}
-    left, right = list(map(numbers.__getitem__, old)), list(map(numbers.__getitem__, new))
     # Levenshtein keeps a replacement in one piece among identical lines, but may swallow an unchanged line.
-    found = _gaps(Levenshtein.opcodes(left, right, score_hint=8), new)
+    found = _gaps(Levenshtein.opcodes(old, new, score_hint=8), new)
+    removed = {item for start, end, _ in found for item in old[start:end]}
+    if all(removed.isdisjoint(splice.new) for splice in found):
+        return found
     touched = sum(splice.end - splice.start + len(splice.new) for splice in found)
-    if Indel.distance(left, right, score_cutoff=touched) < touched:
-        return _gaps(Indel.opcodes(left, right), new)
+    if Indel.distance(old, new, score_cutoff=touched) < touched:
+        return _gaps(Indel.opcodes(old, new), new)
     return found
 
 
@@ -34,7 +35,8 @@ def spliced(old: Sequence[str], changes: Iterable[Splice]) -> list[str]:
         result += old[position:start]
         result += new
         position = end
-    return [*result, *old[position:]]
+    result += old[position:]
+    return result
 
 
 def distance(one: str, other: str) -> int:

@@ -29,10 +29,13 @@ class Merged:
 
 
 def merge(base: str, live: str, wanted: str, *, keep_both: bool = False) -> Merged:
-    """Bring the change from `base` to `wanted` onto `live`, in the line ends of `live`."""
+    """Bring the change from `base` to `wanted` onto `live`, in the line ends of `live`.
+
+    `keep_both` is for a `wanted` that holds the user's text too: a conflict then loses neither side.
+    """
     if live == base:
         return Merged(wanted)
-    if not with_lf(base).strip("\n") and same_text(base, live):
+    if same_text(base[:4], "") and same_text(base, live):
         return Merged(with_ends_of(live, wanted))
     old, theirs, ours = (split_lines(terminated(with_lf(text))) for text in (base, live, wanted))
     our_changes, their_changes = splices(old, ours), splices(old, theirs)
@@ -40,7 +43,7 @@ def merge(base: str, live: str, wanted: str, *, keep_both: bool = False) -> Merg
     if not (conflicts or keep_both) and (mirrored := _from_the_end(old, theirs)) != their_changes:
         # Among identical lines there is no telling which ones the user added or removed.
         other, other_conflicts = _merge_lines(old, mirrored, our_changes, keep_both)
-        if not other_conflicts and _without_blanks(other) != _without_blanks(lines):
+        if not other_conflicts and other != lines and _without_blanks(other) != _without_blanks(lines):
             return Merged(live, tuple(_unplaced(theirs, change) for change in our_changes))
     text = "".join(lines)
     deciding = live if base.endswith("\n") == wanted.endswith("\n") else wanted
@@ -67,7 +70,7 @@ def _merge_lines(
             text = wanted
         elif start == end:
             text = kept + wanted
-        elif (words := _merge_words("".join(old[start:end]), kept, wanted)) is not None:
+        elif (words := _merge_words("".join(old[start:end]), kept, wanted, keep_both)) is not None:
             text = words
         else:
             conflicts.append(Conflict(start + shift, kept, wanted))
@@ -77,16 +80,19 @@ def _merge_lines(
     return spliced(old, changes), conflicts
 
 
-def _merge_words(base: str, kept: str, wanted: str) -> str | None:
+def _merge_words(base: str, kept: str, wanted: str, keep_both: bool) -> str | None:
     old, their_words, our_words = (WORD.findall(text) for text in (base, kept, wanted))
     if max(len(old), len(their_words), len(our_words)) > MAX_WORDS:
         return None
     their_changes, our_changes = _phrases(old, their_words), _phrases(old, our_words)
     changes = []
     for theirs, ours in _overlaps(their_changes, our_changes):
-        if theirs and ours and theirs != ours:
+        if not (theirs and ours) or theirs == ours:
+            changes += theirs or ours
+        elif keep_both and all(change.start == change.end for change in theirs + ours):
+            changes += ours + theirs
+        else:
             return None
-        changes += theirs or ours
     for first, second in pairwise(changes):
         if first.end == second.start and _run_together(old, first, second):
             return None

@@ -33,14 +33,13 @@ def refuse_slips(before: str, after: str) -> None:
     """Raises if the change has a placeholder in place of code, or line numbers from a listing."""
     old = split_lines(with_lf(before))
     changes = splices(old, split_lines(with_lf(after)))
-    known = {line.strip() for line in old}
     lost = sum(end - start - len(new) for start, end, new in changes)
     for start, end, new in changes:
         for line in (line.strip() for line in new if len(line) < 200):
             stands_in = (PLACEHOLDER.match(line) and (end > start or lost > 0)) or (
                 BARE_DOTS.fullmatch(line) and end - start > len(new)
             )
-            if stands_in and line not in known:
+            if stands_in and line not in map(str.strip, old):
                 raise GhostlineError(
                     f"Nothing was changed: {line!r} is a placeholder, and would replace real code. "
                     "Write the text out in full, or use edit_file on just the lines that change."

@@ -116,19 +116,29 @@ class Writer:
                         f"The edit of {self._workspace.label(path)} was not applied: {reason}"
                     )
                 case Displaced():
-                    await self._take_back(path, outcome)
+                    return await self._mend(path, outcome, before or "", after)
             return None
 
-    async def _take_back(self, path: Path, displaced: Displaced) -> None:
-        """Bring back the lines that an edit overwrote, even if the user has typed on them again."""
+    async def _mend(self, path: Path, displaced: Displaced, before: str, after: str) -> Landed | None:
+        """Move an edit to where it belongs, or take it back if it no longer belongs anywhere."""
+        proper = merge(before, displaced.before, after)
+        if proper.conflicts:
+            await self._force(path, displaced.after, displaced.before)
+            return None
+        clean = await self._force(path, displaced.after, proper.text)
+        await self.record(Change.of_text(path, displaced.before, proper.text))
+        return Landed(displaced.before, proper.text, Applied(garbled=not clean))
+
+    async def _force(self, path: Path, base: str, text: str) -> bool:
+        """Bring back overwritten lines even if the user has typed there again. False if that doubled any."""
         for _ in range(ATTEMPTS):
             live = (await self._workspace.read(path)).text
-            mended = merge(displaced.after, live, displaced.before, keep_both=True).text
-            outcome = Applied() if mended == live else await self._editor.apply(path, live, mended)
+            mended = merge(base, live, text, keep_both=True)
+            outcome = Applied() if mended.text == live else await self._editor.apply(path, live, mended.text)
             if isinstance(outcome, Applied):
-                return
+                return not mended.conflicts
             if isinstance(outcome, Displaced):
-                await self._take_back(path, outcome)
+                await self._force(path, outcome.after, outcome.before)
         raise GhostlineError(
             f"The editor put the edit of {self._workspace.label(path)} on the wrong lines while the user "
             "typed, and it could not be mended. Tell the user to undo it in the editor."
