@@ -18,12 +18,15 @@
   :risky t
   :group 'ghostline)
 
+(defface ghostline-waiting '((t :foreground "black" :background "orange"))
+  "Face for the mode line's word that Ghostline waits for an answer."
+  :group 'ghostline)
+
 (defvar ghostline-event-functions nil
   "Functions called with each event from the server, as a plist.")
 
 (defconst ghostline-chat--prompt
-  (concat (propertize "\n" 'face '(:inherit shadow :underline t :extend t))
-          (propertize "❯ " 'face 'ghostline-prompt))
+  (concat "\n" (propertize "❯ " 'face 'ghostline-prompt))
   "What stands between the transcript and the user's input.")
 
 (defconst ghostline-chat--welcome "\
@@ -43,8 +46,11 @@ Ask about this project, or for a change.
 (defvar-local ghostline-chat--hint nil
   "The overlay that shows `ghostline-chat--welcome'.")
 
-(defvar-local ghostline-chat--usage ""
+(defvar-local ghostline-chat--usage nil
   "The session's tokens and cost.")
+
+(defvar-local ghostline-chat--activity nil
+  "What the run waits for, until its next event.")
 
 (defvar-local ghostline-chat--recalled nil
   "The place in `ghostline-history' of the input, and the draft it replaced.")
@@ -100,16 +106,16 @@ Ask about this project, or for a change.
 
 (defun ghostline-chat-state (workspace)
   "Return what WORKSPACE is doing, for a mode line, or nil when it is at rest."
-  (pcase-let (((map :text :running :pending) (ghostline-workspace-status workspace)))
+  (pcase-let (((map :running :pending) (ghostline-workspace-status workspace)))
     (cond ((not (ghostline-workspace-connection workspace)) nil)
-          ((not (ghostline-workspace-ready workspace)) "Ghostline: starting")
-          ((and pending (> pending 0)) (propertize (ghostline-literal text) 'face '(bold warning)))
-          ((and running (> running 0)) (propertize (ghostline-literal text) 'face 'bold)))))
+          ((not (ghostline-workspace-ready workspace)) "starting")
+          ((and pending (> pending 0)) (propertize "waiting for you" 'face 'ghostline-waiting))
+          ((and running (> running 0)) (propertize "working" 'face 'mode-line-emphasis)))))
 
 (defun ghostline-chat--footer ()
-  "Return the chat's mode line."
-  (or (ghostline-chat-state ghostline-workspace)
-      (ghostline-literal (if (string-empty-p ghostline-chat--usage) (buffer-name) ghostline-chat--usage))))
+  "Return the chat's mode line: what is going on, and what it has cost."
+  (let ((parts (list (ghostline-chat-state ghostline-workspace) ghostline-chat--activity ghostline-chat--usage)))
+    (ghostline-literal (string-join (or (delq nil parts) (list (buffer-name))) " · "))))
 
 (defun ghostline-chat--change (function)
   "Call FUNCTION to change the transcript, and keep the input as it is."
@@ -130,7 +136,7 @@ Ask about this project, or for a change.
 (defun ghostline-chat--clear ()
   "Empty the transcript."
   (ghostline-chat--change #'ghostline-transcript-reset)
-  (setq ghostline-chat--usage "")
+  (setq ghostline-chat--usage nil)
   (move-overlay ghostline-chat--hint (point-min) (point-min))
   (overlay-put ghostline-chat--hint 'before-string (substitute-command-keys ghostline-chat--welcome)))
 
@@ -148,17 +154,20 @@ Ask about this project, or for a change.
 (defun ghostline-chat--draw (workspace event)
   "Draw EVENT in the chat of WORKSPACE.  Echo what matters if the chat is hidden."
   (with-current-buffer (ghostline-chat-buffer workspace)
-    (pcase-let (((map :type :line :parent) event))
+    (pcase-let (((map :type :text :line :parent :changed) event))
       (if (equal type "session")
           (ghostline-chat--clear)
         (ghostline-chat--change (lambda () (ghostline-transcript-draw event))))
       (when (> ghostline-chat--input (1+ (length ghostline-chat--prompt)))
         (delete-overlay ghostline-chat--hint))
       (when (equal type "usage")
-        (setq ghostline-chat--usage line)
-        (force-mode-line-update))
+        (setq ghostline-chat--usage line))
+      (setq ghostline-chat--activity (and (equal type "activity") (not (string-empty-p text)) text))
+      (force-mode-line-update)
       (when (and (member type '("notice" "done")) (not parent) (not (get-buffer-window nil 'visible)))
-        (if (length> (split-string line "\n") 3)
+        (if (or (length> (split-string line "\n") 3)
+                ;; An answer in words where an edit was expected.
+                (and (equal changed []) (not (string-blank-p text))))
             (ghostline-chat-show workspace)
           (message "Ghostline: %s" line))))))
 

@@ -73,7 +73,7 @@ Each gets the workspace, and what to tell the user if it was a crash.")
   "Send `ghostline-settings' to the running server of WORKSPACE if they changed."
   (when (and (ghostline-workspace-ready workspace)
              (not (equal ghostline-settings (ghostline-workspace-settings workspace))))
-    (ghostline-workspace-notify workspace :workspace/didChangeConfiguration
+    (ghostline-workspace-notify workspace 'workspace/didChangeConfiguration
                                 `(:settings (:ghostline ,(ghostline-connection-settings workspace))))))
 
 (defun ghostline-connection--release (workspace)

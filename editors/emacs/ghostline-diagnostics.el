@@ -50,7 +50,7 @@
   (when-let* ((document (ghostline-sync-document workspace))
               ((ghostline-diagnostics--differ-p (ghostline-document-diagnostics document))))
     (setf (ghostline-document-diagnostics document) (ghostline-diagnostics--all))
-    (ghostline-workspace-notify workspace :ghostline/diagnostics
+    (ghostline-workspace-notify workspace 'ghostline/diagnostics
                                 (list :uri (ghostline-document-uri document)
                                       :diagnostics (ghostline-diagnostics-in)))))
 

@@ -46,6 +46,13 @@
        (eql (ghostline-document-tick document) (buffer-chars-modified-tick))
        (memql version (list nil (ghostline-document-version document)))))
 
+(defun ghostline-edit--formatting-p ()
+  "Return non-nil if a formatter may be at work on the current buffer.
+Edits arrive while Emacs waits for one, and its result would then land
+on the wrong text."
+  (and (eq (current-buffer) (window-buffer))
+       (or (backtrace-frame 0 'basic-save-buffer) (backtrace-frame 0 'eglot-format))))
+
 (defun ghostline-edit--text (workspace change)
   "Apply CHANGE, an LSP text document edit, in WORKSPACE."
   (let ((identifier (plist-get change :textDocument)))
@@ -53,6 +60,7 @@
       (let ((document (ghostline-sync-document workspace)))
         (cond ((not document) (error "The buffer %s" (ghostline-sync-obstacle)))
               (buffer-read-only (error "The buffer is read-only"))
+              ((ghostline-edit--formatting-p) (error "The buffer is being formatted; try again"))
               ((not (ghostline-edit--current-p document (plist-get identifier :version)))
                (error "The buffer has changed"))))
       (ghostline-edit--apply (plist-get change :edits)))))

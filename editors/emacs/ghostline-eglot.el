@@ -43,18 +43,10 @@
   (plist-put (copy-sequence ghostline-connection-capabilities)
              :textDocument (plist-get (cl-call-next-method) :textDocument)))
 
-(defvar ghostline-eglot--ours nil
-  "Non-nil while this package, and not Eglot, sends a notification.")
-
-(cl-defmethod ghostline-notify :around ((_server ghostline-eglot-server) _method _params)
-  "Mark the notification as this package's own."
-  (let ((ghostline-eglot--ours t))
-    (cl-call-next-method)))
-
 (cl-defmethod jsonrpc-connection-send :around ((server ghostline-eglot-server) &rest message)
   "Send MESSAGE to SERVER, with our account of the buffers in place of Eglot's."
   (let ((workspace (ghostline-eglot--workspace server)))
-    (pcase (and (not ghostline-eglot--ours) (plist-get message :method))
+    (pcase (plist-get message :method)
       (:initialized
        (cl-call-next-method)
        (ghostline-connection-ready workspace))

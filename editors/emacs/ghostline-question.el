@@ -135,8 +135,9 @@ It has NAME and the major MODE, and is filled by calling DRAW."
               (map (make-composed-keymap nil (current-local-map))))
     (cl-flet ((offer (key label action)
                 (keymap-set map key (lambda () (interactive) (funcall action)))
-                (insert (propertize key 'face 'help-key-binding) " "
-                        (buttonize label (lambda (_) (funcall action))) "   ")))
+                (insert "\n " (propertize key 'face 'help-key-binding) " "
+                        (propertize (buttonize label (lambda (_) (funcall action)))
+                                    'face 'default 'wrap-prefix "   "))))
       ;; The header line is cut at the window's edge, and nothing may be approved unseen.
       (insert (propertize title 'face 'bold) "\n")
       (unless (string-blank-p detail)

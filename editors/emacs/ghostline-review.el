@@ -48,7 +48,7 @@
   "Show the number and the verdict of HUNK at its head."
   (let ((applied (ghostline-true-p (plist-get ghostline-question :applied)))
         (reason (overlay-get hunk 'ghostline-reason)))
-    (overlay-put hunk 'face (when (eq (ghostline-review--verdict hunk) 'rejected) '(shadow (:strike-through t))))
+    (overlay-put hunk 'face (when (eq (ghostline-review--verdict hunk) 'rejected) '(shadow default)))
     (overlay-put hunk 'before-string
                  (concat (propertize (format "%d/%d " (1+ (cl-position hunk ghostline-review--hunks))
                                              (length ghostline-review--hunks))

@@ -67,8 +67,9 @@
 
 (defun ghostline-sync-file (&optional buffer)
   "Return the true name of the file of BUFFER, or nil if it has none or is dead."
-  (when-let* ((file (buffer-file-name buffer)))
-    (expand-file-name (or (buffer-local-value 'buffer-file-truename (or buffer (current-buffer))) file))))
+  (setq buffer (or buffer (current-buffer)))
+  (when (and (buffer-live-p buffer) (buffer-file-name buffer))
+    (expand-file-name (or (buffer-local-value 'buffer-file-truename buffer) (buffer-file-name buffer)))))
 
 (defun ghostline-sync-document (workspace &optional buffer)
   "Return the document in WORKSPACE of BUFFER, if it is attached."
@@ -87,7 +88,7 @@
          (language (replace-regexp-in-string "\\(-ts\\)?-mode\\'" "" (symbol-name major-mode))))
     (puthash (current-buffer) document (ghostline-workspace-documents workspace))
     (ghostline-workspace-notify
-     workspace :textDocument/didOpen
+     workspace 'textDocument/didOpen
      `(:textDocument (,@(ghostline-sync--advance document)
                       :languageId ,language :text ,(ghostline-sync-text))))))
 
@@ -95,7 +96,7 @@
   "Detach BUFFER, which may be dead, from WORKSPACE."
   (when-let* ((document (ghostline-sync-document workspace buffer)))
     (remhash buffer (ghostline-workspace-documents workspace))
-    (ghostline-workspace-notify workspace :textDocument/didClose
+    (ghostline-workspace-notify workspace 'textDocument/didClose
                                 `(:textDocument (:uri ,(ghostline-document-uri document))))))
 
 (defun ghostline-sync-buffer (workspace)
@@ -107,7 +108,7 @@ Return its document, or nil if it cannot be attached."
           ((not document) (ghostline-sync--open workspace))
           ((not (eql (ghostline-document-tick document) (buffer-chars-modified-tick)))
            (ghostline-workspace-notify
-            workspace :textDocument/didChange
+            workspace 'textDocument/didChange
             (list :textDocument (ghostline-sync--advance document)
                   :contentChanges (vector (list :text (ghostline-sync-text))))))))
   (ghostline-sync-document workspace))
@@ -175,7 +176,7 @@ Return its document, or nil if it cannot be attached."
   (dolist (workspace ghostline-workspaces)
     (ghostline-sync-flush workspace)
     (when-let* ((document (ghostline-sync-document workspace)))
-      (ghostline-workspace-notify workspace :textDocument/didSave
+      (ghostline-workspace-notify workspace 'textDocument/didSave
                                   `(:textDocument (:uri ,(ghostline-document-uri document)))))))
 
 (defun ghostline-sync--reverted ()

@@ -27,7 +27,7 @@
 
 (cl-defstruct (ghostline-entry (:constructor ghostline-transcript--entry) (:copier nil))
   (event nil :documentation "The latest event that it shows.")
-  (text "" :documentation "Thinking, or a command's output.")
+  (text "" :documentation "Thinking, output, or what an answer holds back.")
   (drawn 0 :documentation "How much of an answer is drawn for good.")
   (children nil :documentation "Newest first.")
   (finished nil :documentation "Whether its reply is complete.")
@@ -133,7 +133,8 @@
     (put-text-property start (point) 'wrap-prefix "  ")
     (ghostline-transcript--insert-folded (ghostline-transcript--output entry) 'shadow)
     (when (and diff (ghostline-entry-unfolded entry))
-      (ghostline-transcript--insert-folded (ghostline-markdown-highlight diff #'diff-mode) 'fixed-pitch))))
+      (ghostline-transcript--insert-folded
+       (substring (ghostline-markdown-highlight diff #'diff-mode) (string-match-p "^@@" diff)) 'fixed-pitch))))
 
 (defun ghostline-transcript--insert (entry)
   "Insert ENTRY, which is not an answer, without its last newline."
@@ -181,12 +182,15 @@
     (ghostline-transcript--seal entry start start)))
 
 (defun ghostline-transcript--append (entry text)
-  "Add TEXT to the answer ENTRY."
-  (let* ((overlay (ghostline-entry-overlay entry))
+  "Add TEXT to the answer ENTRY.  Its last newlines wait until more follows."
+  (let* ((whole (concat (ghostline-entry-text entry) text))
+         (shown (string-trim-right whole "\n+"))
+         (overlay (ghostline-entry-overlay entry))
          (start (overlay-start overlay))
          (unfinished (+ start (ghostline-entry-drawn entry))))
     (goto-char (1- (overlay-end overlay)))
-    (insert (if (= start (point)) (string-trim-left text "\n+") text))
+    (insert (if (= start (point)) (string-trim-left shown "\n+") shown))
+    (setf (ghostline-entry-text entry) (substring whole (length shown)))
     (ghostline-transcript--seal entry start unfinished)
     (setf (ghostline-entry-drawn entry) (- (ghostline-markdown-draw unfinished (1+ (point))) start))))
 

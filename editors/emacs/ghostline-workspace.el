@@ -84,15 +84,12 @@
         (string-remove-prefix "/" path)
       (concat remote path))))
 
-(cl-defgeneric ghostline-notify (connection method params)
-  "Send this package's notification METHOD with PARAMS over CONNECTION."
-  (jsonrpc-notify connection method params))
-
 (defun ghostline-workspace-notify (workspace method params)
-  "Send the notification METHOD with PARAMS to the server of WORKSPACE."
+  "Send the notification METHOD with PARAMS to the server of WORKSPACE.
+METHOD is a plain symbol, which tells it from Eglot's keywords."
   (let ((connection (ghostline-workspace-connection workspace)))
     (when (and connection (jsonrpc-running-p connection))
-      (ghostline-notify connection method params))))
+      (jsonrpc-notify connection method params))))
 
 (cl-defgeneric ghostline-handle (_workspace _method _params)
   "Handle a request or a notification from the server of WORKSPACE.

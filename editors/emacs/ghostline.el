@@ -110,9 +110,11 @@ They include running a \"ghostline:\" comment and fixing a diagnostic."
     (ghostline--slash "/review")))
 
 (defun ghostline--decide (accept)
-  "ACCEPT or reject all of the review or question that waits."
+  "ACCEPT or reject all of the question that waits.  Accept nothing unseen."
   (with-current-buffer (or (ghostline--pending) (user-error "Ghostline is not waiting for you"))
-    (funcall ghostline-question-decide-function accept)))
+    (if (and accept (not (get-buffer-window nil 'visible)))
+        (ghostline-question-show (current-buffer))
+      (funcall ghostline-question-decide-function accept))))
 
 (defun ghostline-accept ()
   "Accept the change or the command that waits, from wherever you are."
@@ -205,7 +207,8 @@ It is read when `global-ghostline-mode' is turned on."
 (defun ghostline--lighter ()
   "Return the mode line's text for the current buffer's workspace."
   (when-let* ((workspace (cl-find-if #'ghostline-sync-document ghostline-workspaces)))
-    (concat " " (or (ghostline-chat-state workspace) "Ghostline"))))
+    (let ((state (ghostline-chat-state workspace)))
+      (concat " Ghostline" (and state ":") state))))
 
 ;;;###autoload
 (define-minor-mode global-ghostline-mode

@@ -88,6 +88,18 @@
         (funcall spoil)
         (should (equal (plist-get (test-apply workspace identifier (test-edit 0 1 "b\n")) :failureReason) reason))))))
 
+(ert-deftest an-edit-does-not-land-under-a-formatter ()
+  (test-with-file "a\n"
+    (switch-to-buffer (current-buffer))
+    (insert "typed ")
+    (let* ((answer nil)
+           (before-save-hook
+            (lambda ()
+              (setq answer (test-apply workspace (plist-put (test-identifier workspace) :version nil)
+                                       (test-edit 0 1 "b\n"))))))
+      (save-buffer)
+      (should (equal (plist-get answer :failureReason) "The buffer is being formatted; try again")))))
+
 (ert-deftest a-file-that-changed-on-disk-is-not-saved-over ()
   (test-with-file "a\n"
     (test-apply workspace (test-identifier workspace) (test-edit 0 1 "b\n"))
@@ -140,7 +152,7 @@
 
 (ert-deftest a-retry-voids-only-the-unfinished-reply ()
   (test-with-chat
-   (draw :type "text" :text "Kept.")
+   (draw :type "text" :text "\nKept.\n\n")
    (draw :type "usage" :line "1 in")
    (draw :type "thinking" :text "Hm")
    (draw :type "text" :text "Void")
