@@ -1,0 +1,1 @@
+"""Tools that the user writes, a Python file each."""

@@ -1,0 +1,1 @@
+"""Tools and resources of MCP servers. Only `connection` imports the SDK."""
