@@ -88,5 +88,7 @@ class ForeignTool(Tool):
 
     def intent(self) -> Intent:
         given = json.dumps(self.arguments(), ensure_ascii=False)
-        detail = "" if one_line(given) == given else json.dumps(self.arguments(), ensure_ascii=False, indent=2)
+        detail = (
+            "" if one_line(given) == given else json.dumps(self.arguments(), ensure_ascii=False, indent=2)
+        )
         return Intent(visible(f"{self.tool_name} {one_line(given)}"), detail=detail, mutates=True)

@@ -43,7 +43,9 @@ def declared(code: str) -> Declaration:
     if not (isinstance(name, str) and _NAME.fullmatch(name)):
         raise GhostlineError(f'Set NAME to up to {MAX_NAME_CHARS} letters, digits and _: NAME = "my_tool".')
     if not _is_object_schema(schema):
-        raise GhostlineError('SCHEMA must be a JSON schema such as {"properties": {"n": {"type": "integer"}}}.')
+        raise GhostlineError(
+            'SCHEMA must be a JSON schema such as {"properties": {"n": {"type": "integer"}}}.'
+        )
     if not isinstance(permissions, list | tuple | set) or any(str(p) not in PERMISSIONS for p in permissions):
         raise GhostlineError(f"PERMISSIONS must be a list with some of: {', '.join(PERMISSIONS)}.")
     if not any(isinstance(node, ast.FunctionDef) and node.name == "run" for node in module.body):
@@ -66,13 +68,15 @@ def _parse(code: str) -> ast.Module:
 def _constant(module: ast.Module, name: str, default: object) -> Any:
     for node in reversed(module.body):
         match node:
-            case ast.Assign([ast.Name(target)], value) | ast.AnnAssign(ast.Name(target), _, ast.expr() as value) if (
-                target == name
-            ):
+            case ast.Assign([ast.Name(target)], value) | ast.AnnAssign(
+                ast.Name(target), _, ast.expr() as value
+            ) if target == name:
                 try:
                     return ast.literal_eval(value)
                 except (ValueError, TypeError, RecursionError) as error:
-                    raise GhostlineError(f"Write {name} as a plain literal, with no names or calls.") from error
+                    raise GhostlineError(
+                        f"Write {name} as a plain literal, with no names or calls."
+                    ) from error
     return default
 
 

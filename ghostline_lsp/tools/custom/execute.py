@@ -76,7 +76,10 @@ async def _run(scope: Scope, tool: Declaration, arguments: dict[str, Any]) -> Re
     with tempfile.NamedTemporaryFile(prefix="ghostline-", buffering=0) as exchange:
         await asyncio.to_thread(exchange.write, json.dumps(job).encode())
         launch, powers = await asyncio.to_thread(_launch, scope, tool, Path(exchange.name))
-        async with enclose(scope, launch, powers) as enclosed, running(enclosed.launch, output.add) as process:
+        async with (
+            enclose(scope, launch, powers) as enclosed,
+            running(enclosed.launch, output.add) as process,
+        ):
             code = await process.wait(settings.tool_timeout)
         if code is None:
             return Reply(error=f"it took over {settings.tool_timeout:g} s (toolTimeout) and was ended.")
@@ -127,7 +130,9 @@ async def _apply(scope: Scope, tool: Declaration, change: Change, so_far: Result
         raise
     except GhostlineError as error:
         failure = f"{change.path} was not changed: {error}"
-        return replace(so_far, text=f"{so_far.text}\n[{failure}]", summary=one_line(failure, 120), status="error")
+        return replace(
+            so_far, text=f"{so_far.text}\n[{failure}]", summary=one_line(failure, 120), status="error"
+        )
     added, removed = so_far.added + report.added, so_far.removed + report.removed
     return replace(
         so_far,

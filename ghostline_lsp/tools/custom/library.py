@@ -36,7 +36,10 @@ async def add_tools(host: Host, folders: list[tuple[Path, str]], found: Found) -
 def _files(folder: Path, open_paths: list[Path]) -> dict[str, Path]:
     """Real paths by name, of buffers that are not yet on disk too."""
     real = folder.resolve()
-    paths = {*real.glob("*.py"), *(path for path in open_paths if path.parent == real and path.suffix == ".py")}
+    paths = {
+        *real.glob("*.py"),
+        *(path for path in open_paths if path.parent == real and path.suffix == ".py"),
+    }
     return {path.name: path.resolve() for path in sorted(paths) if not path.name.startswith(("_", "."))}
 
 

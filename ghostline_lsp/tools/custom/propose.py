@@ -20,7 +20,9 @@ class ProposeTool(Tool):
 
     def intent(self) -> Intent:
         tool = declared(self.code)
-        return Intent(f"Add a tool. {tool.powers}", (_file_for(tool.name),), detail=self.code, always_ask=True)
+        return Intent(
+            f"Add a tool. {tool.powers}", (_file_for(tool.name),), detail=self.code, always_ask=True
+        )
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
         tool = declared(self.code)

@@ -43,7 +43,9 @@ class Editor:
         self.documents[str(name)] = str(text)
 
     def requests(self) -> dict[str, Any]:
-        changes = [{"path": name, "base": self._bases[name], "text": text} for name, text in self.changes.items()]
+        changes = [
+            {"path": name, "base": self._bases[name], "text": text} for name, text in self.changes.items()
+        ]
         return {"changes": changes, "documents": self.documents}
 
     def _name(self, path: str | os.PathLike[str]) -> str:
@@ -65,7 +67,9 @@ def serve(job: dict[str, Any]) -> dict[str, Any]:
 
 
 def explain(error: BaseException, permissions: list[str]) -> str:
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == TOOL_FILE]
+    lines = [
+        frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == TOOL_FILE
+    ]
     text = f"{type(error).__name__}: {error}" + (f" (line {lines[-1]})." if lines else ".")
     if not isinstance(error, OSError):
         return text

@@ -41,7 +41,11 @@ class Pool:
     async def _follow(self, host: Host, wanted: dict[str, McpServer]) -> None:
         root = host.workspace.root
         await self._drop(
-            [each for each in self.servers.values() if (each.config, each.cwd) != (wanted.get(each.name), root)]
+            [
+                each
+                for each in self.servers.values()
+                if (each.config, each.cwd) != (wanted.get(each.name), root)
+            ]
         )
         if wanted.keys() != self.servers.keys():
             # An editor that was started from a launcher has no `npx` or `uvx` on its own PATH.

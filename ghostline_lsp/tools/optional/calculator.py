@@ -86,10 +86,14 @@ def _value(node: ast.expr) -> Number:
             return _apply(OPERATORS[type(sign)], _value(operand))
         case ast.BinOp(left, sign, right) if type(sign) in OPERATORS:
             return _apply(OPERATORS[type(sign)], _value(left), _value(right))
-        case ast.Call(ast.Name(name) | ast.Attribute(ast.Name("math"), name), arguments, []) if name in FUNCTIONS:
+        case ast.Call(ast.Name(name) | ast.Attribute(ast.Name("math"), name), arguments, []) if (
+            name in FUNCTIONS
+        ):
             return _apply(FUNCTIONS[name], *map(_value, arguments))
     known = ", ".join([*CONSTANTS, *FUNCTIONS])
-    raise GhostlineError(f"{one_line(ast.unparse(node), 60)} is not arithmetic. The known names are: {known}.")
+    raise GhostlineError(
+        f"{one_line(ast.unparse(node), 60)} is not arithmetic. The known names are: {known}."
+    )
 
 
 def _apply(function: Callable[..., Any], *values: Number) -> Number:

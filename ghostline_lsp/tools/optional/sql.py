@@ -18,7 +18,15 @@ from ghostline_lsp.wording import one_line
 
 SCHEMA = "SELECT sql FROM sqlite_master WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite!_%' ESCAPE '!'"
 READING_PRAGMAS = frozenset(
-    {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list", "data_version"}
+    {
+        "table_info",
+        "table_xinfo",
+        "table_list",
+        "index_list",
+        "index_info",
+        "foreign_key_list",
+        "data_version",
+    }
 )
 MAX_VALUE_BYTES = 10_000_000
 MAX_CELL_CHARS = 2_000

@@ -60,7 +60,9 @@ class HttpRequest(Tool):
         return intent_for(self.method, parse_url(self.url), detail=f"{sent}\n{self.body}".strip())
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
-        reply = await exchange(scope, self.tool_name, self.method, parse_url(self.url), self.headers, self.body)
+        reply = await exchange(
+            scope, self.tool_name, self.method, parse_url(self.url), self.headers, self.body
+        )
         headers = "".join(
             f"{name}: {one_line(value, 300)}\n"
             for name, value in reply.response.headers.items()
@@ -98,7 +100,9 @@ class WebSearch(Tool):
         try:
             url = parse_url(address)
         except GhostlineError as error:
-            raise GhostlineError("web_search is off: set searchUrl to a SearXNG instance's address.") from error
+            raise GhostlineError(
+                "web_search is off: set searchUrl to a SearXNG instance's address."
+            ) from error
 
         class Search(WebSearch):
             __doc__ = WebSearch.__doc__
