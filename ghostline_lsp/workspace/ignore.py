@@ -1,11 +1,13 @@
-"""Ignore files, read as ripgrep reads them, so that both ways of walking find the same files."""
+"""Ignore files, read as ripgrep reads them, so that both ways of walking find the same files.
 
+The pathspec package will not do: it judges a path with its folders, where git judges one entry at a time.
+"""
+
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from ghostline_lsp.workspace.globs import glob_to_regex
 
 GIT_FILES = (".git/info/exclude", ".gitignore")
 IGNORE_FILES = (*GIT_FILES, ".ignore", ".rgignore")
@@ -13,10 +15,18 @@ IGNORE_FILES = (*GIT_FILES, ".ignore", ".rgignore")
 
 
 @dataclass(frozen=True)
+class _Rule:
+    pattern: re.Pattern[str]
+    hides: bool
+    folders_only: bool
+
+
+@dataclass(frozen=True)
 class _IgnoreFile:
     name: str
     folder: str
-    patterns: "GitIgnoreSpec"
+    rules: tuple[_Rule, ...]
+    """The last line first."""
 
 
 @dataclass(frozen=True)
@@ -51,31 +61,31 @@ class Ignored:
     def hides(self, path: Path, *, is_folder: bool) -> bool:
         if path.name == ".git":
             return True
-        name = path.as_posix() + "/" * is_folder
+        name = path.as_posix()
         for file in self.files:
-            if name.startswith(file.folder) and name != file.folder:
-                verdict = file.patterns.check_file(name.removeprefix(file.folder)).include
-                if verdict is not None:
-                    return verdict
+            if name.startswith(file.folder):
+                for rule in file.rules:
+                    if (is_folder or not rule.folders_only) and rule.pattern.fullmatch(name, len(file.folder)):
+                        return rule.hides
         return False
 
 
 def _read(folder: Path, name: str) -> _IgnoreFile | None:
     try:
-        lines = (folder / name).read_text("utf-8-sig", errors="replace").splitlines()
+        lines = (folder / name).read_text("utf-8-sig", errors="replace").split("\n")
     except OSError:
         return None
-    from pathspec import GitIgnoreSpec
-
-    patterns = GitIgnoreSpec.from_lines(filter(_is_valid, lines))
-    return _IgnoreFile(name, folder.as_posix().rstrip("/") + "/", patterns)
+    rules = tuple(filter(None, map(_parse, reversed(lines))))
+    return _IgnoreFile(name, folder.as_posix().rstrip("/") + "/", rules)
 
 
-def _is_valid(line: str) -> bool:
-    from pathspec import GitIgnoreSpec
-
+def _parse(line: str) -> _Rule | None:
+    line = line if line.endswith("\\ ") else line.rstrip()
+    glob = line.removeprefix("!").removesuffix("/")
+    if not glob or line.startswith("#"):
+        return None
     try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError:
-        return False
-    return True
+        pattern = re.compile(glob_to_regex(glob.removeprefix("/") if "/" in glob else f"**/{glob}"), re.DOTALL)
+    except re.error:
+        return None
+    return _Rule(pattern, hides=not line.startswith("!"), folders_only=line.endswith("/"))

@@ -5,13 +5,13 @@ from math import prod
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.workspace.files import ProjectFile
+from ghostline_lsp.workspace.globs import glob_to_regex
 
 MAX_PATTERN_CHARS = 2_000
 MAX_REPEATS = 100_000
 MATCH_SECONDS = 2.0
 
 _NOT_UTF8 = r"(?-u:[\xC2-\xF4](?:[\x00-\x7F]|$)|(?:^|[\x00-\x7F])[\x80-\xC1]|[\xC2-\xF4]{2}|[\xF5-\xFF])"
-_GLOB_PARTS = re.compile(r"\*\*+/|\*+|\[[!^]?[^]/\\[]+]|\{[^{}]*}|.", re.DOTALL)
 
 
 class LinePattern:
@@ -56,7 +56,7 @@ class Glob:
         self._has_folders = "/" in text
         text = "**" if text == "." else text.removeprefix("./")
         # Names such as `[id].tsx` are as often meant literally.
-        choices = f"(?:{_translate(text)}|{re.escape(text)})"
+        choices = f"(?:{glob_to_regex(text)}|{re.escape(text)})"
         anchor = "^/?" if self._has_folders else "(?:^|/)"
         try:
             self._pattern = LinePattern(f"(?s){anchor}{choices}(?:/|$)", is_regex=True)
@@ -68,20 +68,6 @@ class Glob:
         if self._has_folders:
             names += [f"{file.root.name}/{file.name}", f"{file.root.as_posix()}/{file.name}"]
         return any(self._pattern.column_in(name) is not None for name in names) != self._excludes
-
-
-def _translate(glob: str) -> str:
-    return "".join(map(_translate_part, _GLOB_PARTS.findall(glob)))
-
-
-def _translate_part(part: str) -> str:
-    if part.startswith("**"):
-        return "(?:.*/)?" if part.endswith("/") else ".*"
-    if len(part) == 1:
-        return {"*": "[^/]*", "?": "[^/]"}.get(part) or re.escape(part)
-    if part.startswith("{"):
-        return f"(?:{'|'.join(map(_translate, part[1:-1].split(',')))})"
-    return part.replace("[!", "[^", 1)
 
 
 def _refuse_if_unreasonable(query: str, is_regex: bool) -> None:

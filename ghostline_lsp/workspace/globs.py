@@ -1,0 +1,19 @@
+"""Glob syntax, as ignore files and searches share it."""
+
+import re
+
+_PARTS = re.compile(r"\\.|\*\*+/|\*+|\[[!^]?[^]/\\[]+]|\{[^{}]*}|.", re.DOTALL)
+
+
+def glob_to_regex(glob: str) -> str:
+    return "".join(map(_translate, _PARTS.findall(glob)))
+
+
+def _translate(part: str) -> str:
+    if part.startswith("**"):
+        return "(?:.*/)?" if part.endswith("/") else ".*"
+    if len(part) == 1 or part.startswith("\\"):
+        return {"*": "[^/]*", "?": "[^/]"}.get(part) or re.escape(part[-1])
+    if part.startswith("{"):
+        return f"(?:{'|'.join(map(glob_to_regex, part[1:-1].split(',')))})"
+    return part.replace("[!", "[^", 1)
