@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 MAX_TOKENS = 256
 FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
@@ -19,9 +19,7 @@ class LocalModel:
     def __init__(self, name: str) -> None:
         """`name` is a folder, or a model on Hugging Face that is downloaded once."""
         tokenizer, weights = (_locate(name, file) for file in FILES)
-        self._tokenizer = Tokenizer.from_file(tokenizer)
-        self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._tokenizer.no_padding()
+        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores are the user's
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
@@ -30,7 +28,8 @@ class LocalModel:
         return [self._embed(text) for text in texts]
 
     def _embed(self, text: str) -> NDArray[np.float32]:
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+        encoded = self._tokenizer.encode(text, padding=None, truncation=Truncation(MAX_TOKENS))
+        ids = np.array([encoded.ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states = self._session.run(
             None, {part.name: inputs[part.name] for part in self._session.get_inputs()}
