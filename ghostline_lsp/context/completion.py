@@ -80,7 +80,7 @@ def _paths(
 
     def rank(name: str) -> tuple[bool, bool, int, str]:
         path = name.lower().rstrip("/")
-        begins = path.startswith(typed) or path.rpartition("/")[2].startswith(typed)
+        begins = name.lower().startswith(typed) or path.rpartition("/")[2].startswith(typed)
         return not begins, name not in opened, path.count("/"), path
 
     for name in sorted((name for name in names if typed in name.lower()), key=rank):

@@ -10,6 +10,7 @@ IMAGE_TOKENS = 1_600
 FRAME_TOKENS = 8
 """What a service adds around each message and call."""
 LEAST_USEFUL_TOKENS = 40
+MARK_BYTES = 40
 
 
 def text_tokens(text: str) -> int:
@@ -31,11 +32,13 @@ def message_tokens(message: Message) -> int:
 
 def shorten(text: str, tokens: int) -> str:
     """The text, or its start and end around a mark that says how much is missing."""
-    if (whole := text_tokens(text)) <= tokens:
+    if text_tokens(text) <= tokens:
         return text
-    keep = max(0, len(text) * tokens // whole - 40)
-    head, tail = text[: keep - keep // 4], text[len(text) - keep // 4 :]
-    return f"{head}\n[{len(text) - keep:,} characters cut]\n{tail}"
+    data, keep = text.encode(errors="replace"), max(0, int(tokens * BYTES_PER_TOKEN) - MARK_BYTES)
+    head, tail = (
+        part.decode(errors="ignore") for part in (data[: keep * 3 // 4], data[len(data) - keep // 4 :])
+    )
+    return f"{head}\n[{len(text) - len(head) - len(tail):,} characters cut]\n{tail}"
 
 
 def fit(attachments: Iterable[Attachment], tokens: int) -> list[Attachment]:

@@ -65,7 +65,9 @@ class Ignored:
         for file in self.files:
             if name.startswith(file.folder):
                 for rule in file.rules:
-                    if (is_folder or not rule.folders_only) and rule.pattern.fullmatch(name, len(file.folder)):
+                    if (is_folder or not rule.folders_only) and rule.pattern.fullmatch(
+                        name, len(file.folder)
+                    ):
                         return rule.hides
         return False
 
@@ -85,7 +87,9 @@ def _parse(line: str) -> _Rule | None:
     if not glob or line.startswith("#"):
         return None
     try:
-        pattern = re.compile(glob_to_regex(glob.removeprefix("/") if "/" in glob else f"**/{glob}"), re.DOTALL)
+        pattern = re.compile(
+            glob_to_regex(glob.removeprefix("/") if "/" in glob else f"**/{glob}"), re.DOTALL
+        )
     except re.error:
         return None
     return _Rule(pattern, hides=not line.startswith("!"), folders_only=line.endswith("/"))

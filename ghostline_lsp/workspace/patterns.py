@@ -12,6 +12,8 @@ MAX_REPEATS = 100_000
 MATCH_SECONDS = 2.0
 
 _NOT_UTF8 = r"(?-u:[\xC2-\xF4](?:[\x00-\x7F]|$)|(?:^|[\x00-\x7F])[\x80-\xC1]|[\xC2-\xF4]{2}|[\xF5-\xFF])"
+_REGEX_PARTS = re.compile(r"\\[pP]\{[^}]*}|\\.|\[\^?]?(?:\\.|\[:\w+:]|[^]\\])*]|.")
+_MAY_MATCH_ACCENTS = re.compile(r"\.|\\[wWsSDpP].*|\[\^.*|\[.*\\.*")
 
 
 class LinePattern:
@@ -30,8 +32,8 @@ class LinePattern:
                 f"Not a valid regular expression: {error}. Escape special characters."
             ) from error
         self._literal = None if is_regex else query
-        # Ripgrep reads UTF-8, so a file in a legacy encoding has to be looked at here.
-        self.for_ripgrep = (source,) if query.isascii() else (source, _NOT_UTF8)
+        self.for_ripgrep = _for_ripgrep(source)
+        """Patterns of which every file with a hit matches one."""
 
     def may_be_in(self, text: str) -> bool:
         return self._literal is None or self._literal in text
@@ -68,6 +70,18 @@ class Glob:
         if self._has_folders:
             names += [f"{file.root.name}/{file.name}", f"{file.root.as_posix()}/{file.name}"]
         return any(self._pattern.column_in(name) is not None for name in names) != self._excludes
+
+
+def _for_ripgrep(source: str) -> tuple[str, ...]:
+    """Ripgrep reads UTF-8, so the pattern is widened to let files in legacy encodings through."""
+
+    def widen(part: re.Match[str]) -> str:
+        if _MAY_MATCH_ACCENTS.fullmatch(part[0]):
+            return rf"(?:{part[0]}|(?-u:[\x80-\xFF][\x40-\xFF]?))"
+        return {r"\<": "<", r"\>": ">"}.get(part[0], part[0])  # word boundaries to ripgrep alone
+
+    widened = _REGEX_PARTS.sub(widen, source)
+    return (widened,) if source.isascii() else (widened, _NOT_UTF8)
 
 
 def _refuse_if_unreasonable(query: str, is_regex: bool) -> None:

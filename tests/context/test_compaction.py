@@ -89,7 +89,9 @@ async def test_a_history_too_long_to_send_is_summarised_in_parts(start_bench, se
     service.limit = 30_000
     assert (await bench.ask("Go on.")).status == "done"
     assert len(service.summaries) > 1
-    told = {number for request in service.summaries for number in re.findall(r"text of file (\d+)", request.text)}
+    told = {
+        number for request in service.summaries for number in re.findall(r"text of file (\d+)", request.text)
+    }
     assert told >= {str(number) for number in range(16)}
     assert service.turns[-1].text.endswith("Go on.")
 
@@ -142,7 +144,9 @@ async def test_a_session_goes_on_after_a_request_that_was_too_long(start_bench, 
 
 
 @pytest.mark.parametrize("summaries_work", [True, False])
-async def test_a_service_that_always_overflows_gets_a_fixed_number_of_tries(bench, service, model, summaries_work):
+async def test_a_service_that_always_overflows_gets_a_fixed_number_of_tries(
+    bench, service, model, summaries_work
+):
     service.read(4)
     await bench.ask("Read.")
     model.requests.clear()

@@ -15,7 +15,9 @@ async def test_the_model_is_told_where_the_user_is(start_editor, model):
     span = {"start": {"line": 1, "character": 0}, "end": {"line": 1, "character": 5}}
     for name in ("a.py", "other.py"):
         problem = {"range": span, "message": f"wrong in {name}", "severity": 1, "source": "lint"}
-        editor.client.protocol.notify("ghostline/diagnostics", {"uri": editor.uri(name), "diagnostics": [problem]})
+        editor.client.protocol.notify(
+            "ghostline/diagnostics", {"uri": editor.uri(name), "diagnostics": [problem]}
+        )
     model.otherwise = says("Fine.")
     await editor.ask("Why?", uri=uri, range=span)
     assert model.requests[0].said_by("user") == [

@@ -35,7 +35,9 @@ async def test_a_subfolders_come_when_the_agent_enters_it(bench, model, project)
     write_tree(project, {"a/b/x.py": "", "a/y.py": ""})
     model.script(calls("read_file", path="a/b/x.py"), calls("read_file", path="a/y.py"))
     await bench.ask("Look.")
-    counts = [[request.text.count(rule) for rule in ("Outer.", "Inner.", "Other.")] for request in model.requests]
+    counts = [
+        [request.text.count(rule) for rule in ("Outer.", "Inner.", "Other.")] for request in model.requests
+    ]
     assert counts == [[0, 0, 0], [1, 1, 0], [1, 1, 0]]
 
 
@@ -53,7 +55,9 @@ async def test_a_link_cannot_bring_in_a_file_from_outside(bench, model, project,
     assert "Dear diary" not in model.requests[0].text
 
 
-@pytest.mark.parametrize(("content", "warning"), [(b"\0", "left out"), ("word " * 200_000, "Shorten it")], ids=["binary", "huge"])
+@pytest.mark.parametrize(
+    ("content", "warning"), [(b"\0", "left out"), ("word " * 200_000, "Shorten it")], ids=["binary", "huge"]
+)
 async def test_an_unusable_file_is_reported_and_the_run_goes_on(bench, project, content, warning):
     write_tree(project, {"AGENTS.md": content})
     assert (await bench.ask("Hi.")).status == "done"

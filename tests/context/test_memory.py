@@ -7,7 +7,10 @@ LESSON = "Mocking the clock broke the payment tests"
 
 async def test_a_note_is_recalled_on_a_later_task_that_it_bears_on(start_bench, model):
     first = await start_bench(memory=True)
-    assert await first.tool("remember", text=LESSON, kind="failed", tags=["pytest"], importance=5) == "Kept as #1."
+    assert (
+        await first.tool("remember", text=LESSON, kind="failed", tags=["pytest"], importance=5)
+        == "Kept as #1."
+    )
     await first.tool("remember", text="The logo is green")
     model.otherwise = says("Fine.")
     later = await start_bench(memory=True)

@@ -26,4 +26,6 @@ async def test_a_prompt_runs_as_a_slash_command_with_its_mentions(bench, model, 
     write_tree(project, {".ghostline/prompts/check.md": "Check against @STYLE.md", "STYLE.md": "No tabs."})
     model.script(says("Fine."))
     await bench.ask("/check")
-    assert model.requests[0].said_by("user") == ['<file from="STYLE.md">\nNo tabs.\n</file>\n\nCheck against @STYLE.md']
+    assert model.requests[0].said_by("user") == [
+        '<file from="STYLE.md">\nNo tabs.\n</file>\n\nCheck against @STYLE.md'
+    ]

@@ -37,7 +37,9 @@ class Stuck(Source):
 @pytest.fixture
 def install(monkeypatch, model):
     model.otherwise = says("Fine.")
-    return lambda *extra: monkeypatch.setattr(sources, "extra_sources", lambda _: asyncio.sleep(0, list(extra)))
+    return lambda *extra: monkeypatch.setattr(
+        sources, "extra_sources", lambda _: asyncio.sleep(0, list(extra))
+    )
 
 
 async def test_sources_share_a_budget_and_are_recorded_with_their_origins(start_bench, model, install):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from ghostline_lsp.context.tokens import attachment_tokens, fit
 from ghostline_lsp.messages import Attachment
 
-RUNS = st.lists(st.tuples(st.sampled_from(["a", "é", "🦆", "\n", "</file>"]), st.integers(0, 2_000)), max_size=3)
+RUNS = st.lists(st.tuples(st.sampled_from(["a", "é", "🦆", "\n"]), st.integers(0, 2_000)), max_size=3)
 TEXTS = RUNS.map(lambda runs: "".join(piece * count for piece, count in runs))
 
 

@@ -4,7 +4,9 @@ from tests.support import needs, says
 from tests.support.trees import write_tree
 
 
-async def test_the_diff_has_changed_new_deleted_and_unsaved_files_but_no_secrets(start_editor, model, project):
+async def test_the_diff_has_changed_new_deleted_and_unsaved_files_but_no_secrets(
+    start_editor, model, project
+):
     write_tree(project, dict.fromkeys(["changed", "deleted", "typed", "same", ".env"], "old\n"))
     for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"]):
         git = [needs("git"), "-c", "user.name=Test", "-c", "user.email=test@localhost", *arguments]

@@ -27,6 +27,7 @@ SEARCHES = [
     ({"query": "-x a|b"}, "a.py:2:    return sum(items)  # -x a|b"),
     ({"query": "café"}, "docs/latin.txt:1:café total\ndocs/wide.txt:1:wide café"),
     ({"query": r"caf\w t", "regex": True}, "docs/latin.txt:1:café total"),
+    ({"query": "^[[:alpha:]]+[^x] tot.l", "regex": True}, "docs/latin.txt:1:café total"),
     ({"query": "(?i)^total$", "regex": True}, "docs/crlf.md:1:Total"),
     ({"query": "(?<=def )total", "regex": True}, "a.py:1:def total(items):"),
     ({"query": r":\s+return", "regex": True}, "No matches."),
@@ -130,7 +131,10 @@ async def test_symbols_come_exact_first_and_functions_include_methods(bench, pro
         "a.py:1-1: function repay: def repay(): ...",
     ]
     assert await bench.tool("search_symbols", name="Payment.pay") == method
-    assert await bench.tool("search_symbols", name="pay", kind="class") == "a.py:2-4: class Payment: class Payment:"
+    assert (
+        await bench.tool("search_symbols", name="pay", kind="class")
+        == "a.py:2-4: class Payment: class Payment:"
+    )
     assert "use one of: function" in await bench.tool("search_symbols", name="pay", kind="verb")
 
 

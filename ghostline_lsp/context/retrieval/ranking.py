@@ -80,9 +80,7 @@ class Closeness:
 
     def __call__(self, path: str, modified: float) -> float:
         recency: float = 0.5 ** (max(0, self._now - modified) / HALF_LIFE_SECONDS)
-        nearness = next(
-            (1 / (1 + up) for up, folder in enumerate(self._folders) if path.startswith(folder)), 0
-        )
+        nearness = next((0.3**up for up, folder in enumerate(self._folders) if path.startswith(folder)), 0)
         return RECENCY_WEIGHT * recency + NEARNESS_WEIGHT * nearness
 
 

@@ -32,7 +32,9 @@ async def test_unsaved_text_is_indexed_until_it_is_thrown_away(start_editor, mod
     editor.open("a.txt", "walrus\n")
     editor.type("a.txt", "penguin\n")
     for expected in ([[], ["a.txt"]], [["a.txt"], []]):
-        model.script(calls(*(("search_by_meaning", {"query": word}) for word in ("walrus", "penguin"))), says("Ok."))
+        model.script(
+            calls(*(("search_by_meaning", {"query": word}) for word in ("walrus", "penguin"))), says("Ok.")
+        )
         await editor.ask("Look.")
         assert [origins(result) for result in model.requests[-1].tool_results] == expected
         editor.close("a.txt")

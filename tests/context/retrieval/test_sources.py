@@ -7,9 +7,13 @@ TAX = "def add_tax(price):\n    return price * 1.1\n"
 FILES = {"tax.py": TAX, "ui/colours.py": "class Palette:\n    def _mix(self): ...\ndef _hidden(): ...\n"}
 
 
-async def test_a_model_found_to_have_no_tools_gets_the_relevant_files_and_edits_them(start_bench, model, project):
+async def test_a_model_found_to_have_no_tools_gets_the_relevant_files_and_edits_them(
+    start_bench, model, project
+):
     write_tree(project, FILES)
-    model.script(fails(400, "scripted does not support tools"), says(write_block("tax.py", "1.1", "1.2")), says("Ok."))
+    model.script(
+        fails(400, "scripted does not support tools"), says(write_block("tax.py", "1.1", "1.2")), says("Ok.")
+    )
     bench = await start_bench(approval="auto")
     assert (await bench.ask("Raise the tax to 20%.")).status == "done"
     last = model.requests[-1].text
@@ -23,7 +27,9 @@ async def test_the_files_fit_a_small_window_and_start_at_the_match(start_bench, 
     write_tree(project, {f"{name}.py": "x = 1\n" * 5_000 + TAX + "y = 2\n" * 5_000 for name in "abc"})
     model.capabilities = ["completion"]
     model.script(says("Ok."))
-    assert (await (await start_bench(wire="ollama", contextTokens=4_096)).ask("Raise the tax.")).status == "done"
+    assert (
+        await (await start_bench(wire="ollama", contextTokens=4_096)).ask("Raise the tax.")
+    ).status == "done"
     (request,) = model.requests
     assert TAX in request.text
     assert len(request.text) < 3_072 * 3.6
