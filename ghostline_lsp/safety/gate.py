@@ -107,7 +107,7 @@ class Gate:
                 )
 
     async def _decide(self, call: Call) -> Decision:
-        grants = [*self._run_grants, *self._session_grants]
+        grants = [*self._session_grants, *(() if call.intent.mutates else self._run_grants)]
         decision = self._policy.decide(call, grants)
         if decision.ask and (stored := await load_grants(self._database, self._workspace.root)):
             return self._policy.decide(call, grants + stored)

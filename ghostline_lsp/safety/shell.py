@@ -56,6 +56,7 @@ _PLAIN_TOKEN = re.compile(
 )
 _PLAIN_PROGRAM = re.compile(r"[\w./+@-]+")
 _SCRIPT_FLAG = re.compile(r"-[a-zA-Z]*c[a-zA-Z]*")
+_REDIRECT = re.compile(r" [\d&]?(?:>>?|<)&? ?[\w./~-]+(?= )")
 _BACKTICKS = re.compile(r"`([^`]+)`")
 _UNKNOWN_PROGRAM = re.compile(r"[$`*?{]|\[.")
 
@@ -135,8 +136,9 @@ def _script(words: Words) -> str:
 
 
 def _parsed_commands(text: str) -> Iterator[Words]:
-    # The parser misses backticks in some places, and trips over a backslash at either end of a line.
-    text = text.replace("\\\n", "").replace("\n\\", "\n")
+    # The parser misses some backticks, trips over a backslash at either end of a line,
+    # and takes the arguments after a redirect for a part of it.
+    text = _REDIRECT.sub("", text.replace("\\\n", "").replace("\n\\", "\n"))
     for source in (text, *_BACKTICKS.findall(text)):
         nodes = [_parser().parse(source.encode(errors="replace")).root_node]
         while nodes:
