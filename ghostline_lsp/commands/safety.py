@@ -10,9 +10,10 @@ from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import to_json
 from ghostline_lsp.runtime import Runtime
-from ghostline_lsp.safety.questions import one_line, visible
+from ghostline_lsp.safety.questions import visible
 from ghostline_lsp.store.calls import CallRecord, latest_calls
 from ghostline_lsp.store.grants import load_grants, remove_grant
+from ghostline_lsp.wording import one_line
 
 APPROVALS = {
     "auto": "edits and sandboxed commands just run",
@@ -95,7 +96,7 @@ async def _allowed(typed: Typed) -> None:
 
 def _describe(call: CallRecord) -> str:
     clock = time.strftime("%H:%M:%S", time.localtime(call.created))
-    arguments = one_line(json.dumps(call.arguments, ensure_ascii=False))
+    arguments = one_line(json.dumps(call.arguments, ensure_ascii=False), 160)
     outcome = "" if call.status == "rejected" or not call.outcome else f": {call.outcome}"
     return visible(
         f"{clock} {call.tool} {arguments} · {call.decision} · {call.seconds:.2f} s · {call.status}{outcome}"

@@ -18,6 +18,8 @@ from ghostline_lsp.store.grants import Grant
 PROTECTED_FOLDERS = (".git", PROJECT_FOLDER)
 """What is written there runs later, outside any sandbox."""
 MAX_FOLDERS = 32
+MAX_READ_CHARS = 2_000
+"""Past these, a line is not searched for paths, and is asked."""
 
 
 @dataclass(frozen=True)
@@ -98,8 +100,9 @@ class Policy:
     def _unusual_place(self, call: Call) -> str:
         if outside := [str(path) for path in call.paths if not self._contains(path)]:
             return f"outside the workspace: {', '.join(outside)}"
-        if call.effect == "edit" and (folder := self._protected_folder(call)):
-            return f"what is written in {folder} can run later, outside the sandbox"
+        for path in call.paths if call.effect == "edit" else ():
+            if folder := protected_folder(path, self._book.roots):
+                return f"what is written in {folder} can run later, outside the sandbox"
         return ""
 
     def _warning(self, call: Call) -> str:
@@ -178,6 +181,8 @@ class Policy:
     def _only_reads(self, words: Words, folders: set[Path], sandboxed: bool) -> bool:
         if not programs.only_reads(words, sandboxed=sandboxed):
             return False
+        if sum(map(len, words)) > MAX_READ_CHARS:
+            return False
         if not sandboxed and any(re.search(r"[*?\[]", word) for word in words):
             return False
         # `--file=x` and `HEAD:x` name x.
@@ -199,12 +204,10 @@ class Policy:
     def _matches_path(self, rule: Rule, path: Path) -> bool:
         return bool(rule.pattern) and rule.matches_path(path, self._book.roots, is_folder=path.is_dir())
 
-    def _protected_folder(self, call: Call) -> str | None:
-        roots = self._book.roots
-        inner = [path.relative_to(root) for path in call.paths for root in roots if path.is_relative_to(root)]
-        return next(
-            (part for path in inner for part in path.parts if part.lower() in PROTECTED_FOLDERS), None
-        )
+
+def protected_folder(path: Path, roots: Sequence[Path]) -> str | None:
+    parts = (part for root in roots if path.is_relative_to(root) for part in path.relative_to(root).parts)
+    return next((part for part in parts if part.lower() in PROTECTED_FOLDERS), None)
 
 
 def _refuse_change(call: Call) -> None:

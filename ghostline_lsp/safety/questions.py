@@ -30,8 +30,8 @@ def approval(call: Call, decision: Decision, workspace: Workspace, unsaved: Sequ
     if call.intent.process:
         # The code comes last, so that it cannot pass for a remark of ours.
         code = (call.intent.command or detail).strip("\n")
-        title, detail = f"{_how_it_runs(call, workspace)}{note}: {one_line(code)}", ""
-        if one_line(code) != code:
+        title, detail = f"{_how_it_runs(call, workspace)}{note}: {headline(code)}", ""
+        if headline(code) != code:
             detail = code
     return Question(visible(title), tuple(choices), visible(detail, keep="\n\t"))
 
@@ -49,10 +49,10 @@ def rejection(answer: Answer) -> Rejected:
     return Rejected("The user rejected this call. Do not repeat it; go on without it, or ask what they want.")
 
 
-def one_line(code: str) -> str:
-    """The code if it fits a line, or else its start and how much more there is."""
-    start = code.partition("\n")[0][:LINE_CHARS]
-    return code if start == code else f"{start} … [{len(code) - len(start):,} more characters]"
+def headline(code: str) -> str:
+    """All the code if it fits a line, or else its start and how much more there is. Spaces are kept."""
+    start = code[:LINE_CHARS].replace("\n", " ⏎ ")
+    return start if len(code) <= LINE_CHARS else f"{start} … [{len(code) - LINE_CHARS:,} more characters]"
 
 
 def file_names(paths: Sequence[Path], workspace: Workspace) -> str:

@@ -39,7 +39,7 @@ _SECRET_TEXT = re.compile(
       -----BEGIN[A-Z ]{0,20}PRIVATE\ KEY-----[^-]*
     | \b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|npm_|AKIA|AIza)[\w-]{16,}
     | (?P<label>
-          (?i:(?:api[_-]?key|access_key|token|secret|password|passwd)["']?\ ?[=:]\ ?["']?)
+          (?i:(?:apikey|[_-]key|token|secret|password|passwd)["']?\ ?[=:]\ ?["']?)
         | (?i:--(?:password|token)\ |\bbearer\ |authorization:\ basic\ )
       )[^\s"'&]{4,}
     | (?P<login>://[^\s:/@]{1,100}:)[^\s/@]{1,200}(?=@)

@@ -40,6 +40,8 @@ SHELL_WORDS = frozenset(
     | {"mapfile", "readarray", "getopts", "compgen", "fc", "jobs", "pushd", "popd"}
 )
 """Keywords, and built-ins that run their arguments or change what later words mean."""
+UNKNOWN = ("$",)
+"""Stands for whatever runs in a part of a line that could not be read."""
 MAX_NESTING = 4
 MAX_LAUNCHER_WORDS = 64
 
@@ -111,7 +113,7 @@ def _is_plain(words: Words) -> bool:
 
 def _suspects(text: str, depth: int) -> Iterator[Words]:
     if depth > MAX_NESTING:
-        yield ("$nested",)
+        yield UNKNOWN
         return
     for words in _plain_parts(text) or _parsed_commands(text):
         launches = _name(words[0]) in LAUNCHERS
@@ -141,6 +143,8 @@ def _parsed_commands(text: str) -> Iterator[Words]:
     text = _REDIRECT.sub("", text.replace("\\\n", "").replace("\n\\", "\n"))
     for source in (text, *_BACKTICKS.findall(text)):
         nodes = [_parser().parse(source.encode(errors="replace")).root_node]
+        if nodes[0].has_error:
+            yield UNKNOWN
         while nodes:
             node = nodes.pop()
             nodes += node.named_children

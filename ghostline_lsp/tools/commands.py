@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.safety.intent import Extra, Intent, Permit
-from ghostline_lsp.safety.questions import one_line, visible
+from ghostline_lsp.safety.questions import headline, visible
 from ghostline_lsp.safety.sandbox.backends import enclosure_for
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.scope import Scope
@@ -36,7 +36,7 @@ class RunCommand(Tool):
         _check_size(self.command)
         wanted: dict[Extra, bool] = {"network": self.network, "unsandboxed": not self.sandbox}
         return Intent(
-            visible(f"Run {one_line(self.command.strip())}"),
+            visible(f"Run {headline(self.command.strip())}"),
             paths=(self.cwd,) if self.cwd else (),
             command=self.command,
             process=True,
@@ -64,7 +64,7 @@ class RunPython(Tool):
 
     def intent(self) -> Intent:
         _check_size(self.code)
-        return Intent(visible(f"Run Python {one_line(self.code.strip())}"), detail=self.code, process=True)
+        return Intent(visible(f"Run Python {headline(self.code.strip())}"), detail=self.code, process=True)
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
         program = Program(self.code, scope.workspace.root, python=True)

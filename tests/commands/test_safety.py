@@ -9,7 +9,9 @@ from ghostline_lsp.user import Answer
 
 async def test_every_call_is_on_record_without_its_secrets(start_bench, monkeypatch):
     monkeypatch.setenv("GROQ_API_KEY", "a-key-in-no-known-shape")
-    bench = await start_bench(sandbox="off", rules={"allow": ["run_command(false *)"], "deny": ["run_python"]})
+    bench = await start_bench(
+        sandbox="off", rules={"allow": ["run_command(false *)"], "deny": ["run_python"]}
+    )
     await bench.tool("run_command", command="false a-key-in-no-known-shape PASSWORD=hunter22")
     await bench.tool("run_command", command="touch a")
     await bench.tool("run_python", code="1")

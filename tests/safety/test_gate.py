@@ -109,8 +109,21 @@ async def test_each_approval_mode(desk, sandbox, call, auto, on_write, on_all):
 @pytest.mark.parametrize(
     "command",
     [
-        *("rm -rf x", "rm x -r", "/bin/rm -fr x", "ls; env rm -rf x", "bash -c 'rm -rf x'", "echo $(rm -rf x)"),
-        *("git clean -fd", "git -C docs clean -n", "git reset -q --hard", "git checkout -- .", "find . -delete"),
+        *(
+            "rm -rf x",
+            "rm x -r",
+            "/bin/rm -fr x",
+            "ls; env rm -rf x",
+            "bash -c 'rm -rf x'",
+            "echo $(rm -rf x)",
+        ),
+        *(
+            "git clean -fd",
+            "git -C docs clean -n",
+            "git reset -q --hard",
+            "git checkout -- .",
+            "find . -delete",
+        ),
         *("git commit -m x", "npm install"),
     ],
 )
@@ -209,10 +222,13 @@ async def test_a_prompt_shows_exactly_what_will_run(desk, sandbox):
         "Allow `npm test *` for this session",
         "Always allow `npm test *` in this project",
     )
-    assert long.title == "Run: touch a\\x1b[2K\\u202e … [5 more characters]"
+    assert long.title == "Run: touch a\\x1b[2K\\u202e ⏎ rm b"
     assert long.detail == "touch a\\x1b[2K\\u202e\nrm b"
     assert str(desk.workspace.root.parent / "sibling/file") in outside.title
     assert outside.choices == ("Reject", "Allow")
+    await desk.outcome(python("x" * 200))
+    assert desk.user.questions[-1].title.endswith("x … [40 more characters]")
+    assert desk.user.questions[-1].detail == "x" * 200
 
 
 @pytest.mark.parametrize(
@@ -266,10 +282,27 @@ async def test_an_unanswered_prompt_rejects_once_its_time_is_up(desk):
     desk.user.answer = lambda question: asyncio.Event().wait()
     with pytest.raises(Rejected, match=r"no answer within 0\.01 s"):
         await desk.gate(approvalTimeout=0.01).check(*mcp("mcp__a__b"), "agent")
-    assert await desk.outcome(mcp("mcp__a__b"), approvalTimeout=0.01, approvalTimeoutAnswer="allow") == "asked"
+    assert (
+        await desk.outcome(mcp("mcp__a__b"), approvalTimeout=0.01, approvalTimeoutAnswer="allow") == "asked"
+    )
 
 
 async def test_searches_are_kept_from_secrets_and_from_what_rules_guard(desk, project):
-    names = ["a.py", ".env", ".env.local", ".env.example", "keys/my.pem", "x/.ssh/config", "docs/a.md", "b.sql"]
-    gate = desk.gate(rules={"allow": ["read_file(keys/*.pem)"], "deny": ["read_file(docs)"], "ask": ["*(*.sql)"]})
-    assert [name for name in names if gate.may_read(project / name)] == ["a.py", ".env.example", "keys/my.pem"]
+    names = [
+        "a.py",
+        ".env",
+        ".env.local",
+        ".env.example",
+        "keys/my.pem",
+        "x/.ssh/config",
+        "docs/a.md",
+        "b.sql",
+    ]
+    gate = desk.gate(
+        rules={"allow": ["read_file(keys/*.pem)"], "deny": ["read_file(docs)"], "ask": ["*(*.sql)"]}
+    )
+    assert [name for name in names if gate.may_read(project / name)] == [
+        "a.py",
+        ".env.example",
+        "keys/my.pem",
+    ]

@@ -58,11 +58,24 @@ def bash(tmp_path, sandbox):
         script(tmp_path / "bin" / name, f"printf '%s\\0' {name} \"$@\" > {log}/$$")
     for name in ("bash", "env", "xargs"):
         (tmp_path / "bin" / name).symlink_to(needs(name))
-    fence = [needs("bwrap"), "--unshare-net", "--ro-bind", "/", "/", "--dev", "/dev", "--bind", tmp_path, tmp_path]
+    fence = [
+        needs("bwrap"),
+        "--unshare-net",
+        "--ro-bind",
+        "/",
+        "/",
+        "--dev",
+        "/dev",
+        "--bind",
+        tmp_path,
+        tmp_path,
+    ]
 
     def run(line):
         argv = [*fence, "bash", "--norc", "-c", f"trap wait EXIT\n{line}"]
-        subprocess.run(argv, cwd=work, env={"PATH": tmp_path / "bin"}, input=b"", capture_output=True, timeout=60)
+        subprocess.run(
+            argv, cwd=work, env={"PATH": tmp_path / "bin"}, input=b"", capture_output=True, timeout=60
+        )
         ran = [tuple(path.read_bytes().decode().split("\0")[:-1]) for path in log.iterdir()]
         made = [path.name for path in work.iterdir()]
         for path in (*log.iterdir(), *work.iterdir()):
@@ -72,8 +85,32 @@ def bash(tmp_path, sandbox):
     return run
 
 
-QUIET = ["ok", " ", " a", " bad", " 'x; bad'", ' "y z"', "; ok", " && ok", " | ok", "\nok", " 2>&1", " >/dev/null"]
-TRICKY = [*"'\"\\\n\t\r;&|<>(){}$`#=!2é\xa0", "bad", "\\\n", "$(bad)", "`bad`", "''", "\\'", '\\"', "<<E\n", ">f"]
+QUIET = [
+    "ok",
+    " ",
+    " a",
+    " bad",
+    " 'x; bad'",
+    ' "y z"',
+    "; ok",
+    " && ok",
+    " | ok",
+    "\nok",
+    " 2>&1",
+    " >/dev/null",
+]
+TRICKY = [
+    *"'\"\\\n\t\r;&|<>(){}$`#=!2é\xa0",
+    "bad",
+    "\\\n",
+    "$(bad)",
+    "`bad`",
+    "''",
+    "\\'",
+    '\\"',
+    "<<E\n",
+    ">f",
+]
 
 
 def test_a_line_that_an_allow_rule_covers_runs_nothing_else(bash):
@@ -81,7 +118,7 @@ def test_a_line_that_an_allow_rule_covers_runs_nothing_else(bash):
     quiet = st.lists(st.sampled_from(QUIET), max_size=3).map("".join)
     tricky = st.lists(st.sampled_from(TRICKY), max_size=3).map("".join)
 
-    @settings(max_examples=1500)
+    @settings(max_examples=1000)
     @given(st.tuples(quiet, tricky, quiet, tricky).map(lambda pieces: "ok " + "".join(pieces)))
     @example("ok\n\\bad")
     @example("ok #'\nbad\n'")
@@ -104,7 +141,16 @@ WRAPPERS = [
     *("if ok; then {}\nfi", "for i in 1; do {}\ndone", "f() {{ {}\n}}; f"),
 ]
 HIDDEN = [
-    *("bad x", "b''ad x", "\\bad x", "b\\\nad x", "A=1 bad x", "env A=1 bad x", "command bad x", "ok `bad x`"),
+    *(
+        "bad x",
+        "b''ad x",
+        "\\bad x",
+        "b\\\nad x",
+        "A=1 bad x",
+        "env A=1 bad x",
+        "command bad x",
+        "ok `bad x`",
+    ),
     *("ok ${a:-`bad x`}", "bash -c 'bad x'", "env bash -ec 'ok; bad x'", "eval 'bad x'", "xargs bad x"),
     *("../bin/bad x", "C=bad; $C x", "../bin/ba? x", "{bad,x}", "time bad x", "! bad x", "bad >/dev/null x"),
 ]

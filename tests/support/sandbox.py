@@ -44,12 +44,15 @@ def write(folder, files):
 def tree(folder):
     """Every path under the folder, with a file's bytes."""
     return {
-        str(path.relative_to(folder)): path.read_bytes() if path.is_file() else None for path in folder.rglob("*")
+        str(path.relative_to(folder)): path.read_bytes() if path.is_file() else None
+        for path in folder.rglob("*")
     }
 
 
 def git(folder, *arguments):
-    return subprocess.run([needs("git"), *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        [needs("git"), *arguments], cwd=folder, check=True, capture_output=True, text=True
+    ).stdout
 
 
 def repository(folder, files):

@@ -27,6 +27,8 @@ class Launch:
     environment: Mapping[str, str]
     contained: bool = False
     """No descendant can outlive the process, so none need be looked for."""
+    spare_daemons: bool = True
+    """After a clean exit, leave what has detached itself entirely, such as a `gpg-agent` that git started."""
 
 
 class Process(asyncio.SubprocessProtocol):
@@ -42,12 +44,13 @@ class Process(asyncio.SubprocessProtocol):
         await _wait(self._exited, seconds)
         return self._transport.get_returncode()
 
-    async def end(self, *, contained: bool) -> None:
+    async def end(self, launch: Launch) -> None:
         """Ask whatever is left to stop, and then make it."""
-        hunt = not contained and not (self._exited.is_set() and await _wait(self._drained, 0.05))
+        clean = launch.spare_daemons and self._exited.is_set() and await _wait(self._drained, 0.05)
         for force in (False, True):
-            if hunt:
-                await asyncio.to_thread(_signal_descendants, self._transport.get_pid(), self.marker, force)
+            if not (launch.contained or clean):
+                parent = None if self._exited.is_set() else self._transport.get_pid()
+                await asyncio.to_thread(_signal_descendants, parent, self.marker, force)
             self._signal_group(force)
             await _wait(self._exited, GRACE_SECONDS)
             await _wait(self._drained, GRACE_SECONDS)
@@ -90,7 +93,7 @@ async def running(launch: Launch, on_output: Callable[[bytes], None]) -> AsyncIt
         yield process
     finally:
         if started:
-            await finish(process.end(contained=launch.contained))
+            await finish(process.end(launch))
 
 
 async def _start(process: Process, launch: Launch) -> None:
@@ -119,12 +122,12 @@ async def _wait(event: asyncio.Event, seconds: float | None) -> bool:
     return event.is_set()
 
 
-def _signal_descendants(pid: int, marker: str, force: bool) -> None:
+def _signal_descendants(parent: int | None, marker: str, force: bool) -> None:
     import psutil
 
     found: set[psutil.Process] = set()
     with suppress(psutil.Error):
-        found.update(psutil.Process(pid).children(recursive=True))
+        found.update(psutil.Process(parent).children(recursive=True) if parent else ())
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             if process.environ().get(MARKER) == marker:

@@ -15,6 +15,7 @@ SYSTEM_PATHS = ("/etc/resolv.conf", "/run/current-system", "/run/opengl-driver")
 
 def command(program: str, fence: Fence, argv: Sequence[str]) -> list[str]:
     mounts: list[tuple[Path, list[str]]] = [(TEMP, ["--bind", str(fence.temp / "tmp")])]
+    mounts += [(Path("/dev"), ["--dev"]), (Path("/proc"), ["--proc"])]
     runtime = {*RUNTIME_FOLDERS, Path(os.environ.get("XDG_RUNTIME_DIR") or "/run")}
     mounts += [(path, ["--tmpfs"]) for path in runtime if path.is_dir() and path != TEMP]
     for name in SYSTEM_PATHS:
@@ -32,7 +33,7 @@ def command(program: str, fence: Fence, argv: Sequence[str]) -> list[str]:
 
     options = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
     options += ["--share-net"] if fence.network else []
-    options += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+    options += ["--ro-bind", "/", "/"]
     for path, mount in sorted(mounts, key=lambda mount: len(mount[0].parts)):
         options += [*mount, str(path)]
     for path in folders:

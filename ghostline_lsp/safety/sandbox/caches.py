@@ -24,9 +24,13 @@ INSTALLED_IN_CACHE = ("ms-playwright", "Cypress", "puppeteer", "huggingface", "n
 """Not caches at all. Links to them keep them readable."""
 
 
+def all_private_caches() -> Path:
+    return make_private(cache_folder() / "sandbox").resolve()
+
+
 def private_caches(root: Path) -> Path:
     """Blocking."""
-    folder = make_private(cache_folder() / "sandbox").resolve() / sha256(os.fsencode(root)).hexdigest()[:16]
+    folder = all_private_caches() / sha256(os.fsencode(root)).hexdigest()[:16]
     try:
         folder.mkdir()
     except FileExistsError:

@@ -11,6 +11,10 @@ from pathlib import Path
 from ghostline_lsp.workspace.encoding import MAX_FILE_BYTES
 
 SECOND = 1_000_000_000
+NOT_BUILT_BY_TIME = frozenset(
+    {".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rb", ".lua", ".sh", ".md", ".json"}
+)
+"""These are never touched, as an editor may remark on it."""
 
 
 @dataclass(frozen=True)
@@ -44,15 +48,19 @@ class Copier:
             on_disk = status.st_mtime_ns
             copy.file.chmod(stat.S_IMODE(status.st_mode) & ~stat.S_ISVTX)
         if digest != hash(copy.data) or stamp // SECOND == on_disk // SECOND:
-            stamp = max(time.time_ns(), (max(stamp, on_disk) // SECOND + 1) * SECOND)
+            stamp = _later_than(max(stamp, on_disk))
         self._stamps[path] = hash(copy.data), stamp
         os.utime(copy.file, ns=(stamp, stamp))
 
     def retire(self, unsaved: Collection[Path]) -> None:
         """Touch a file whose buffer was discarded: it is older than what was built from its copy."""
         for path in self._stamps.keys() - unsaved:
-            _, stamp = self._stamps.pop(path)
+            digest, stamp = self._stamps.pop(path)
             with suppress(OSError):
-                if path.stat().st_mtime_ns <= stamp:
-                    now = max(time.time_ns(), stamp + 1)
-                    os.utime(path, ns=(now, now))
+                older = path.suffix not in NOT_BUILT_BY_TIME and path.stat().st_mtime_ns <= stamp
+                if older and hash(path.read_bytes()) != digest:
+                    os.utime(path, ns=(later := _later_than(stamp), later))
+
+
+def _later_than(stamp: int) -> int:
+    return max(time.time_ns(), (stamp // SECOND + 1) * SECOND)

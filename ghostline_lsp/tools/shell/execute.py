@@ -9,7 +9,6 @@ from ghostline_lsp.providers.keys import redact
 from ghostline_lsp.safety.intent import Permit
 from ghostline_lsp.safety.running.output import Output
 from ghostline_lsp.safety.running.process import running
-from ghostline_lsp.safety.shell import leaves_a_child
 from ghostline_lsp.tools.base import Result
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.tools.shell.changes import journaling, rewritten_copies, write_back
@@ -71,7 +70,7 @@ async def execute(scope: Scope, permit: Permit, program: Program, seconds: float
     else:
         summary = f"exit code {code}"
         notes.insert(0, summary)
-        if not program.python and leaves_a_child(program.code):
+        if program.leaves_a_child:
             notes.append(ENDED_CHILD)
     return Result(with_notes(output, notes), summary, "ok" if code == 0 else "error")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ghostline_lsp.safety.intent import Permit
-from ghostline_lsp.safety.questions import SAVE_AND_RUN, file_names, one_line, rejection, visible
+from ghostline_lsp.safety.questions import SAVE_AND_RUN, file_names, headline, rejection, visible
 from ghostline_lsp.safety.running.environment import (
     LoginPath,
     command_environment,
@@ -18,6 +18,7 @@ from ghostline_lsp.safety.running.process import Launch
 from ghostline_lsp.safety.sandbox.backends import can_mount
 from ghostline_lsp.safety.sandbox.enclose import Enclosed, enclose
 from ghostline_lsp.safety.sandbox.fence import Powers
+from ghostline_lsp.safety.shell import leaves_a_child
 from ghostline_lsp.safety.survey import territories
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.user import ALLOW, REJECT, Question
@@ -28,6 +29,10 @@ class Program:
     code: str
     cwd: Path
     python: bool = False
+
+    @property
+    def leaves_a_child(self) -> bool:
+        return not self.python and leaves_a_child(self.code)
 
 
 class LeftUnsaved(set[Path]):
@@ -46,7 +51,7 @@ async def save_for(scope: Scope, permit: Permit, program: Program) -> list[str]:
     save, declined = permit.save, scope.run.keep(LeftUnsaved)
     if save is None and may_save and workspace.editor.can_save and not declined.issuperset(unsaved):
         title = f"Run (it will not see unsaved text in {file_names(unsaved, workspace)}): "
-        question = Question(visible(title + one_line(program.code)), (REJECT, ALLOW, SAVE_AND_RUN))
+        question = Question(visible(title + headline(program.code)), (REJECT, ALLOW, SAVE_AND_RUN))
         if not (answer := await scope.gate.user.ask(question)).approved:
             raise rejection(answer)
         save = answer.choice == SAVE_AND_RUN
@@ -76,7 +81,8 @@ async def _launch(scope: Scope, permit: Permit, program: Program) -> Launch:
     trusts_project = permit.enclosure == "sandbox" or not permit.read_only
     venv = await asyncio.to_thread(_virtual_environment, scope, program.cwd) if trusts_project else None
     environment = await command_environment(scope.settings, scope.process.keep(LoginPath), venv)
-    launch = Launch(["python3" if program.python else "sh", "-c", program.code], program.cwd, environment)
+    argv = ["python3" if program.python else "sh", "-c", program.code]
+    launch = Launch(argv, program.cwd, environment, spare_daemons=not program.leaves_a_child)
     if permit.enclosure == "wrapper":
         cwd, root = str(program.cwd), str(scope.workspace.root)
         wrapper = [

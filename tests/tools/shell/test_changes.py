@@ -15,7 +15,9 @@ async def test_undo_takes_back_a_commands_work_byte_for_byte(auto, project):
     write(project, {"a": b"caf\xe9\r\n", "gone.sh": "x", "same": "x", "image": b"\0\1"})
     (project / "gone.sh").chmod(0o755)
     before = tree(project)
-    result = await auto.tool("run_command", command="sed -i s/c/C/ a image; echo >> image; mv gone.sh new; touch same")
+    result = await auto.tool(
+        "run_command", command="sed -i s/c/C/ a image; echo >> image; mv gone.sh new; touch same"
+    )
     assert result == "[exit code 0]\n[Changed: a, image]\n[Created: new]\n[Deleted: gone.sh]"
     await auto.command("undo")
     assert tree(project) == before
@@ -41,7 +43,10 @@ async def test_ignored_files_and_secrets_stay_out(auto, project):
 async def test_a_file_that_stops_being_ignored_is_not_taken_for_new(auto, project):
     write(project, {".gitignore": "data/\n*.log\n", "data/deep/er/still/mine": "x", "my.log": "x", "a": ""})
     before = tree(project)
-    assert await auto.tool("run_command", command="echo a > .gitignore") == "[exit code 0]\n[Changed: .gitignore]"
+    assert (
+        await auto.tool("run_command", command="echo a > .gitignore")
+        == "[exit code 0]\n[Changed: .gitignore]"
+    )
     await auto.command("undo")
     assert tree(project) == before
 

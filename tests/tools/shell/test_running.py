@@ -43,7 +43,7 @@ async def test_stdin_is_closed_and_pagers_are_off(auto, project):
 
 
 async def test_a_child_in_the_background_does_not_hold_the_call(auto, project):
-    result = await auto.tool("run_command", command="sleep 600 & echo up")
+    result = await auto.tool("run_command", command="sleep 600 & setsid sleep 600 >/dev/null 2>&1 & echo up")
     assert result.startswith("up\n[exit code 0]\n[What it started with & was ended")
     await eventually(lambda: not sleepers(project))
 

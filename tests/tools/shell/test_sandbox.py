@@ -29,7 +29,9 @@ def listener():
         yield server
 
 
-async def test_only_the_workspace_a_private_temp_and_added_paths_are_written(start_bench, sandbox, project, home):
+async def test_only_the_workspace_a_private_temp_and_added_paths_are_written(
+    start_bench, sandbox, project, home
+):
     (home / "added").mkdir()
     bench = await start_bench(approval="auto", sandboxWritable=["~/added"])
     private = Path("/tmp", f"private-{os.getpid()}")
@@ -49,6 +51,17 @@ async def test_a_link_does_not_lead_out(auto, project, home):
     assert (home / "file").read_text() == "kept"
 
 
+async def test_a_planted_link_does_not_bring_its_target_in_next_time(start_bench, sandbox, project, home):
+    repository(project, {"apps/one/a": ""})
+    write(home, {".ssh/deep/id": "leak"})
+    bench = await start_bench(approval="auto", roots=[project / "apps/one"])
+    await bench.tool("run_command", command="mkdir x; ln -s ~/.ssh/deep x/.git")
+    assert "leak" not in await bench.tool("run_command", command="cat x/.git/id")
+    await bench.tool("run_command", command="cd ../..; mv apps old; mkdir apps; ln -s ~ apps/one")
+    await bench.tool("run_command", command="touch ~/escaped")
+    assert not (home / "escaped").exists()
+
+
 async def test_the_whole_monorepo_is_writable_but_no_git_folder_in_it(start_bench, sandbox, project):
     repository(project, {"app/a": "", "lib/b": ""})
     repository(project / "vendor", {"c": ""})
@@ -66,10 +79,15 @@ async def test_git_and_ghostline_folders_cannot_be_created(auto, project):
     assert tree(project) == {}
 
 
-async def test_secrets_credentials_and_keys_are_out_of_sight(start_bench, sandbox, project, home, monkeypatch):
+async def test_secrets_credentials_and_keys_are_out_of_sight(
+    start_bench, sandbox, project, home, monkeypatch
+):
     repository(project, {".gitignore": "local/\n", ".env": "leak-1\n", ".env.example": "shown-1"})
     write(project, {"local/deep/id_rsa": "leak-2", "private/a": "leak-3", "open.pem": "shown-2"})
-    write(home, {".ssh/id": "leak-4", ".aws/credentials": "leak-5", ".npmrc": "_authToken=leak-6", "a": "shown-3"})
+    write(
+        home,
+        {".ssh/id": "leak-4", ".aws/credentials": "leak-5", ".npmrc": "_authToken=leak-6", "a": "shown-3"},
+    )
     for name, value in {"OPENAI_API_KEY": "leak-7", "GH_TOKEN": "leak-8", "APP_SECRET": "shown-4"}.items():
         monkeypatch.setenv(name, value)
     rules = {"deny": ["read_file(private/**)"], "allow": ["read_file(open.pem)"]}
@@ -144,7 +162,9 @@ async def test_an_edit_through_a_link_shows_the_real_path(auto, project):
 
 
 async def test_build_caches_are_private_and_last(auto, home):
-    await auto.tool("run_command", command="mkdir -p $XDG_CACHE_HOME/tool && echo built > $XDG_CACHE_HOME/tool/a")
+    await auto.tool(
+        "run_command", command="mkdir -p $XDG_CACHE_HOME/tool && echo built > $XDG_CACHE_HOME/tool/a"
+    )
     assert "built" in await auto.tool("run_command", command="cat $XDG_CACHE_HOME/tool/a")
     assert not (home / ".cache/tool").exists()
 
@@ -157,7 +177,8 @@ async def test_pytest_runs_in_the_projects_virtual_environment_unasked(auto, pro
     result = await auto.tool("run_command", command="PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q")
     assert "1 passed" in result
     assert "Created" not in result
-    assert str(project / ".venv") in await auto.tool("run_python", code="import sys; print(sys.prefix)")
+    await auto.tool("run_python", code="import sys; open(sys.prefix + '/installed', 'w')")
+    assert (project / ".venv/installed").exists()
     assert not auto.user.questions
 
 
@@ -166,10 +187,14 @@ async def test_npm_test_is_unasked_and_npm_install_asks_once(auto, project, monk
     monkeypatch.setenv("npm_config_registry", closed_port)
     monkeypatch.setenv("npm_config_update_notifier", "false")
     package = '{"dependencies": {"dep": "file:dep"}, "scripts": {"test": "node -p \\"require(\'dep\')\\""}}'
-    write(project, {"package.json": package, "dep/package.json": "{}", "dep/index.js": "module.exports = 6 * 7"})
+    write(
+        project, {"package.json": package, "dep/package.json": "{}", "dep/index.js": "module.exports = 6 * 7"}
+    )
     assert "exit code 0" in await auto.tool("run_command", command="npm install --no-audit")
     assert "42" in await auto.tool("run_command", command="npm test")
-    assert [question.title for question in auto.user.questions] == ["Run with the network: npm install --no-audit"]
+    assert [question.title for question in auto.user.questions] == [
+        "Run with the network: npm install --no-audit"
+    ]
 
 
 @pytest.mark.skipif(not shutil.which("cargo"), reason="Rust is not installed")

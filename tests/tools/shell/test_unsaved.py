@@ -50,7 +50,7 @@ async def test_pytest_tests_unsaved_buffers_and_new_files(start_editor, sandbox,
 
 
 async def test_a_build_keyed_on_times_is_redone_exactly_when_the_text_changes(start_editor, sandbox, run):
-    build = "[ $(stat -c %Y a) = \"$(cat /tmp/built)\" ] || { echo building; stat -c %Y a > /tmp/built; }"
+    build = '[ $(stat -c %Y a) = "$(cat /tmp/built)" ] || { echo building; stat -c %Y a > /tmp/built; }'
     editor = await start_editor(approval="auto")
     editor.open("a", "0\n")
     session = {}
@@ -95,7 +95,9 @@ async def test_with_nothing_to_mount_the_model_is_told_what_was_stale(start_edit
     editor = await start_editor(approval="auto", sandbox="off")
     editor.open("a", "saved\n")
     editor.type("a", "typed\n")
-    assert (await run(editor, "cat a")).startswith("saved\n[exit code 0]\n[It saw the old, saved state of: a.")
+    assert (await run(editor, "cat a")).startswith(
+        "saved\n[exit code 0]\n[It saw the old, saved state of: a."
+    )
 
 
 async def test_a_plugin_saves_the_agents_edits_and_offers_to_save_the_users(start_editor, run):
