@@ -1,0 +1,198 @@
+"""Drives real VS Code: code-server in Chromium, with the extension installed from its .vsix."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import FrameLocator, Locator, Page, expect, sync_playwright
+
+EXTENSION = Path(__file__).parents[2] / "editors" / "vscode"
+PATIENCE = 90
+"""Seconds to wait for anything. Only a failing test waits this long."""
+
+QUIET = {
+    "telemetry.telemetryLevel": "off",
+    "update.mode": "none",
+    "extensions.autoCheckUpdates": False,
+    "extensions.autoUpdate": False,
+    "extensions.ignoreRecommendations": True,
+    "workbench.enableExperiments": False,
+    "workbench.settings.enableNaturalLanguageSearch": False,
+    "json.schemaDownload.enable": False,
+    "chat.disableAIFeatures": True,
+    "git.enabled": False,
+    "workbench.startupEditor": "none",
+    "workbench.tips.enabled": False,
+    "workbench.reduceMotion": "on",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.colorTheme": "Dark Modern",
+    "editor.minimap.enabled": False,
+    "editor.cursorBlinking": "solid",
+    "editor.quickSuggestions": {"other": "off"},
+    "editor.suggestOnTriggerCharacters": False,
+    "files.autoSave": "off",
+}
+
+
+def eventually(condition: Callable[[], object], what: str):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"Still waiting for {what}"
+        time.sleep(0.05)
+    return result
+
+
+class VSCode:
+    """One window, used through its keyboard and read from its screen."""
+
+    def __init__(self, page: Page, data: Path, process: psutil.Process):
+        self.page = page
+        self.press = page.keyboard.press
+        self.type = page.keyboard.type
+        self.process = process
+        self._data = data
+        self.status = page.locator(".statusbar-item[id='ghostline.ghostline.status']")
+        self.toasts = page.locator(".notifications-toasts")
+        self.picker = page.locator(".quick-input-widget")
+        self.diff = page.locator(".monaco-diff-editor")
+        self.editor = page.locator(".editor-instance > .monaco-editor").first
+        self.chat: FrameLocator = page.frame_locator("iframe.webview").frame_locator("#active-frame")
+        self.input = self.chat.get_by_label("Message to Ghostline")
+
+    def configure(self, settings: dict):
+        write_settings(self._data / "Machine", settings)
+
+    def run(self, title: str):
+        """Run a command from the palette."""
+        self.press("F1")
+        self.pick(title)
+
+    def pick(self, text: str):
+        expect(self.picker.locator("input[type=text]")).to_be_focused()
+        self.page.keyboard.insert_text(text)
+        expect(self.picker.locator(".monaco-list-row.focused .label-name")).to_contain_text(text)
+        self.press("Enter")
+
+    def reply(self, title: str, text: str):
+        """Answer the input box with this title."""
+        expect(self.picker).to_contain_text(title)
+        expect(self.picker.locator("input:not([type=checkbox])")).to_be_focused()
+        self.type(text)
+        self.press("Enter")
+
+    def open(self, name: str):
+        self.press("Control+p")
+        self.pick(name)
+        expect(self.page.locator(".editor-group-container.active .tab.active")).to_contain_text(name)
+        self.expect_focus(self.editor)
+
+    def ask(self, text: str, key: str = "Enter"):
+        self.press("Control+Alt+g")
+        self.expect_chat_focus(self.input)
+        self.type(text)
+        self.press(key)
+
+    def go_to_editor(self):
+        self.run("View: Focus First Editor Group")
+        self.expect_focus(self.editor)
+
+    def go_to_review(self):
+        expect(self.status.locator(".codicon-bell-dot")).to_be_visible()
+        self.press("Control+Alt+r")
+        self.expect_focus(self.diff.locator(".editor.modified"))
+
+    def expect_focus(self, part: Locator):
+        expect(part.locator(":focus")).to_have_count(1)
+
+    def expect_chat_focus(self, control: Locator):
+        expect(self.page.locator("iframe.webview")).to_be_focused()
+        expect(control).to_be_focused()
+
+    def text(self) -> str:
+        """The lines on the screen of the first editor."""
+        lines = self.editor.locator(".view-line").evaluate_all(
+            "lines => lines.sort((a, b) => a.offsetTop - b.offsetTop).map(line => line.textContent)"
+        )
+        return "\n".join(lines).replace("\xa0", " ")
+
+    def expect_text(self, text: str):
+        try:
+            eventually(lambda: self.text() == text, "the editor's text")
+        finally:
+            assert self.text() == text
+
+
+def write_settings(folder: Path, settings: dict):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "settings.json").write_text(json.dumps(settings))
+
+
+@contextmanager
+def vscode(
+    code_server: str,
+    chromium: str,
+    scratch: Path,
+    project: Path,
+    env: dict[str, str],
+    settings: dict,
+    **screen,
+) -> Iterator[VSCode]:
+    """Build and install the extension, and open `project` in a window."""
+    path = f"{Path(code_server).parent}{os.pathsep}{os.environ['PATH']}"  # its own Node comes first
+    vsix = build(path)
+    data = scratch / "data"
+    write_settings(data / "User", QUIET)
+    write_settings(data / "Machine", settings)
+    env = {**env, "PATH": path, "EXTENSIONS_GALLERY": "{}"}
+    command = [code_server, "--user-data-dir", data, "--extensions-dir", scratch / "extensions"]
+    subprocess.run([*command, "--install-extension", vsix], env=env, check=True)
+    with (
+        serving(command, env, scratch / "code-server.log") as (address, process),
+        browser(chromium, screen) as page,
+    ):
+        page.goto(f"{address}?folder={project}")
+        window = VSCode(page, data, process)
+        expect(window.status).to_be_visible()
+        yield window
+
+
+def build(path: str) -> Path:
+    script = "package" if (EXTENSION / "node_modules").exists() else "vsix"
+    subprocess.run(
+        ["npm", "run", "--silent", script], cwd=EXTENSION, env={**os.environ, "PATH": path}, check=True
+    )
+    return EXTENSION / "ghostline.vsix"
+
+
+@contextmanager
+def serving(command: list, env: dict[str, str], log: Path) -> Iterator[tuple[str, psutil.Process]]:
+    options = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-workspace-trust", "--disable-proxy"]
+    offline = ["--disable-telemetry", "--disable-update-check"]
+    with log.open("w") as output:
+        process = psutil.Popen(
+            [*command, *options, *offline], env=env, stdout=output, stderr=output, start_new_session=True
+        )
+    try:
+        listening = eventually(lambda: re.search(r"http://127\.0\.0\.1:\d+/", log.read_text()), "code-server")
+        yield listening[0], process
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@contextmanager
+def browser(chromium: str, screen: dict) -> Iterator[Page]:
+    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium, args=[*offline, "--disable-gpu"])
+        page = launched.new_page(**{"viewport": {"width": 1400, "height": 800}, **screen})
+        page.set_default_timeout(PATIENCE * 1000)
+        yield page
