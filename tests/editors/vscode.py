@@ -5,17 +5,17 @@ import os
 import re
 import signal
 import subprocess
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 from playwright.sync_api import FrameLocator, Locator, Page, expect, sync_playwright
 
-EXTENSION = Path(__file__).parents[2] / "editors" / "vscode"
-PATIENCE = 90
-"""Seconds to wait for anything. Only a failing test waits this long."""
+from tests.support import REPO, SERVER, ScriptedModel, needs, until
+from tests.support.machine import PATIENCE
+
+EXTENSION = REPO / "editors" / "vscode"
 
 QUIET = {
     "telemetry.telemetryLevel": "off",
@@ -41,14 +41,6 @@ QUIET = {
 }
 
 
-def eventually(condition: Callable[[], object], what: str):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"Still waiting for {what}"
-        time.sleep(0.05)
-    return result
-
-
 class VSCode:
     """One window, used through its keyboard and read from its screen."""
 
@@ -56,7 +48,7 @@ class VSCode:
         self.page = page
         self.press = page.keyboard.press
         self.type = page.keyboard.type
-        self.process = process
+        self._process = process
         self._data = data
         self.status = page.locator(".statusbar-item[id='ghostline.ghostline.status']")
         self.toasts = page.locator(".notifications-toasts")
@@ -66,8 +58,34 @@ class VSCode:
         self.chat: FrameLocator = page.frame_locator("iframe.webview").frame_locator("#active-frame")
         self.input = self.chat.get_by_label("Message to Ghostline")
 
-    def configure(self, settings: dict):
-        write_settings(self._data / "Machine", settings)
+    def configure(self, **settings):
+        """Replace the user's own `ghostline` settings."""
+        write_settings(self._data / "Machine", section(settings))
+
+    def use(self, model: ScriptedModel, name: str, **settings):
+        """The model's name in the status bar shows that the settings have reached the server."""
+        self.configure(**model.settings() | {"model": name} | settings)
+        expect(self.status).to_contain_text(f"{name} ·")
+
+    def server(self) -> psutil.Process:
+        [found] = [each for each in self._process.children(recursive=True) if _runs(each, SERVER)]
+        return found
+
+    def restart(self):
+        old = self.server()
+        self.run("Ghostline: Restart Server")
+        until(lambda: not old.is_running())
+        self.expect_idle()
+
+    def clear(self):
+        """Leave nothing running, open or unsaved."""
+        self.run("Ghostline: Stop")
+        self.expect_idle()
+        self.run("File: Save All Files")
+        expect(self.page.locator(".tab.dirty")).to_have_count(0)
+        self.run("View: Close All Editors")
+        expect(self.page.locator(".tab")).to_have_count(0)
+        self.run("Notifications: Clear All Notifications")
 
     def run(self, title: str):
         """Run a command from the palette."""
@@ -99,6 +117,14 @@ class VSCode:
         self.type(text)
         self.press(key)
 
+    def expect_idle(self):
+        expect(self.status.locator(".codicon-sparkle")).to_be_visible()
+
+    def expect_reply(self, text: str):
+        """The run has ended with these words."""
+        expect(self.chat.locator(".prose:has(+ .ending)").last).to_contain_text(text)
+        self.expect_idle()
+
     def go_to_editor(self):
         self.run("View: Focus First Editor Group")
         self.expect_focus(self.editor)
@@ -123,10 +149,13 @@ class VSCode:
         return "\n".join(lines).replace("\xa0", " ")
 
     def expect_text(self, text: str):
-        try:
-            eventually(lambda: self.text() == text, "the editor's text")
-        finally:
-            assert self.text() == text
+        until(lambda: self.text() == text, self.text)
+
+
+def _runs(process: psutil.Process, command: list[str]) -> bool:
+    with suppress(psutil.Error):
+        return process.cmdline() == command
+    return False
 
 
 def write_settings(folder: Path, settings: dict):
@@ -134,32 +163,34 @@ def write_settings(folder: Path, settings: dict):
     (folder / "settings.json").write_text(json.dumps(settings))
 
 
+def section(settings: dict) -> dict:
+    return {f"ghostline.{key}": value for key, value in {"command": SERVER, **settings}.items()}
+
+
 @contextmanager
-def vscode(
-    code_server: str,
-    chromium: str,
-    scratch: Path,
-    project: Path,
-    env: dict[str, str],
-    settings: dict,
-    **screen,
-) -> Iterator[VSCode]:
-    """Build and install the extension, and open `project` in a window."""
+def vscode(scratch: Path, project: Path, nowhere: str, **screen) -> Iterator[VSCode]:
+    """Build and install the extension, and open `project`. Default model addresses lead to `nowhere`."""
+    code_server, chromium = needs("code-server"), needs("chromium")
     path = f"{Path(code_server).parent}{os.pathsep}{os.environ['PATH']}"  # its own Node comes first
-    vsix = build(path)
+    env = {
+        "HOME": str(scratch),
+        "PATH": path,
+        "PYTHONPATH": str(REPO),
+        "EXTENSIONS_GALLERY": "{}",
+        **dict.fromkeys(("OLLAMA_HOST", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"), nowhere),
+    }
     data = scratch / "data"
     write_settings(data / "User", QUIET)
-    write_settings(data / "Machine", settings)
-    env = {**env, "PATH": path, "EXTENSIONS_GALLERY": "{}"}
+    write_settings(data / "Machine", section({}))
     command = [code_server, "--user-data-dir", data, "--extensions-dir", scratch / "extensions"]
-    subprocess.run([*command, "--install-extension", vsix], env=env, check=True)
+    subprocess.run([*command, "--install-extension", build(path)], env=env, check=True)
     with (
         serving(command, env, scratch / "code-server.log") as (address, process),
         browser(chromium, screen) as page,
     ):
         page.goto(f"{address}?folder={project}")
         window = VSCode(page, data, process)
-        expect(window.status).to_be_visible()
+        expect(window.status).to_contain_text("no model")
         yield window
 
 
@@ -180,7 +211,7 @@ def serving(command: list, env: dict[str, str], log: Path) -> Iterator[tuple[str
             [*command, *options, *offline], env=env, stdout=output, stderr=output, start_new_session=True
         )
     try:
-        listening = eventually(lambda: re.search(r"http://127\.0\.0\.1:\d+/", log.read_text()), "code-server")
+        listening = until(lambda: re.search(r"http://127\.0\.0\.1:\d+/", log.read_text()), log.read_text)
         yield listening[0], process
     finally:
         os.killpg(process.pid, signal.SIGKILL)

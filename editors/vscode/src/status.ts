@@ -8,7 +8,7 @@ export function showStatus(server: Server): vscode.Disposable {
   item.name = "Ghostline";
 
   function draw(icon: string, text: string, command: string, tooltip: string, colour?: string): void {
-    item.text = `$(${icon}) ${withoutIcons(text)}`;
+    item.text = `$(${icon}) Ghostline: ${withoutIcons(text)}`;
     item.command = `ghostline.ui.${command}`;
     item.tooltip = tooltip;
     item.backgroundColor = colour ? new vscode.ThemeColor(`statusBarItem.${colour}Background`) : undefined;
@@ -18,8 +18,8 @@ export function showStatus(server: Server): vscode.Disposable {
   function update(): void {
     const { status, problem } = server;
     void vscode.commands.executeCommand("setContext", "ghostline.waiting", Boolean(status?.pending));
-    if (problem) draw("error", "Ghostline: stopped", "restart", `${problem}\nClick to restart.`, "error");
-    else if (!status) draw("loading~spin", "Ghostline: starting", "log", "Show the log");
+    if (problem) draw("error", "stopped", "restart", `${problem}\nClick to restart.`, "error");
+    else if (!status) draw("loading~spin", "starting", "log", "Show the log");
     else if (status.pending) draw("bell-dot", status.text, "showPending", "Go to what is waiting", "warning");
     else draw(status.running ? "loading~spin" : "sparkle", status.text, "chat", "Open Ghostline's chat");
   }

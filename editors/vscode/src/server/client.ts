@@ -5,6 +5,7 @@ import type * as vscode from "vscode";
 import {
   CancellationToken,
   CloseAction,
+  DidChangeConfigurationNotification,
   ErrorAction,
   type InitializeParams,
   LanguageClient,
@@ -17,7 +18,6 @@ export class Client extends LanguageClient {
   constructor(child: ChildProcess, log: vscode.LogOutputChannel) {
     super("ghostline-lsp", "Ghostline", async () => child, {
       documentSelector: [{ scheme: "file" }],
-      initializationOptions: serverSettings,
       outputChannel: log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       // The owner of the process watches it, and tells the user when it ends.
@@ -39,6 +39,12 @@ export class Client extends LanguageClient {
         },
       },
     });
+  }
+
+  /** Never as `initializationOptions`, where a value would stay in force after the user removed it. */
+  sendSettings(): Promise<void> {
+    const settings = { ghostline: serverSettings() };
+    return this.sendNotification(DidChangeConfigurationNotification.type, { settings });
   }
 
   protected override fillInitializeParams(params: InitializeParams): void {

@@ -4,7 +4,6 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { homedir } from "node:os";
 import * as vscode from "vscode";
 import {
-  DidChangeConfigurationNotification,
   ExecuteCommandRequest,
   MessageType,
   ShowMessageNotification,
@@ -16,7 +15,7 @@ import { Client } from "./client";
 import { relayDiagnostics } from "./diagnostics";
 import { findProgram } from "./executable";
 import { storedKeys } from "./keys";
-import { serverCommand, serverSettings } from "./settings";
+import { serverCommand } from "./settings";
 
 export class Server {
   readonly events = new vscode.EventEmitter<AgentEvent>();
@@ -55,9 +54,7 @@ export class Server {
     if (change.affectsConfiguration("ghostline.command")) return this.restart();
     if (!change.affectsConfiguration("ghostline")) return;
     await this.starting;
-    await this.current?.client.sendNotification(DidChangeConfigurationNotification.type, {
-      settings: { ghostline: serverSettings() },
-    });
+    await this.current?.client.sendSettings();
   }
 
   /** Run one of the server's commands. Gives undefined on failure, which the user has then been shown. */
@@ -97,7 +94,9 @@ export class Server {
       return gone;
     });
     await Promise.race([started, gone]);
-    if (this.current && client.isRunning()) this.current.relay = relayDiagnostics(client);
+    if (!this.current || !client.isRunning()) return;
+    this.current.relay = relayDiagnostics(client);
+    await client.sendSettings();
   }
 
   private async watch(child: ChildProcess): Promise<void> {

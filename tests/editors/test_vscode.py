@@ -1,0 +1,355 @@
+"""The extension in real VS Code. Every test shares one window, which takes a long time to start."""
+
+import itertools
+import sys
+from threading import Event
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.editors.vscode import vscode, write_settings
+from tests.support import ScriptedModel, call, calls, fails, says, until
+
+pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(360)]
+
+CART = """\
+def total(prices):
+    return sum(prices) + 1
+
+
+def count(prices):
+    return len(prices)
+
+
+def label(name):
+    return name
+"""
+FIX = {"old": "sum(prices) + 1", "new": "sum(prices)"}
+SHOUT = {"old": "return name", "new": "return name.upper()"}
+FIXED = CART.replace(FIX["old"], FIX["new"])
+numbers = itertools.count(1)
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    return tmp_path_factory.mktemp("project").resolve()
+
+
+@pytest.fixture(scope="module")
+def window(tmp_path_factory, project, closed_port):
+    with vscode(tmp_path_factory.mktemp("vscode"), project, closed_port) as opened:
+        yield opened
+
+
+@pytest.fixture
+def cart(project):
+    """A file of its own for each test, since VS Code remembers files."""
+    path = project / f"cart{next(numbers)}.py"
+    path.write_text(CART)
+    return path
+
+
+@pytest.fixture
+def code(window, model, cart, tmp_path):
+    """The window with `cart` open, an empty chat, and this test's model."""
+    window.use(model, cart.stem)
+    window.run("Ghostline: New Chat")
+    window.expect_chat_focus(window.input)
+    expect(window.chat.locator(".welcome")).to_be_visible()
+    window.open(cart.name)
+    yield window
+    window.page.screenshot(path=tmp_path / "last.png")
+    window.clear()
+
+
+def test_ask_keep_typing_review_run_a_test_and_undo(code, model, cart):
+    check = f"from {cart.stem} import *; print('total is', total([1, 2]), label('x'))"
+    typed = Event()
+    model.script(
+        calls("edit_file", path=cart.name, edits=[FIX, SHOUT], text="Two **changes**.", hold=typed),
+        calls("run_command", command=f'{sys.executable} -B -c "{check}"'),
+        says("The total is right now."),
+    )
+    code.ask("Fix the total")
+    expect(code.chat.locator(".prose strong")).to_have_text("changes")
+
+    code.go_to_editor()
+    code.press("Control+End")
+    code.type("# before,")
+    typed.set()
+    expect(code.diff).to_be_visible()
+    code.type(" during")
+    mine = "# before, during"
+    code.expect_text(CART + mine)
+
+    code.go_to_review()
+    code.press("Alt+y")
+    code.press("Alt+r")
+    code.reply("Why not this change?", "Labels keep their case")
+    code.expect_text(FIXED + mine)
+    expect(code.diff).to_be_hidden()
+    expect(code.chat.locator(".call.ok .outcome").first).to_have_text("+1 −1")
+
+    expect(code.chat.locator(".card.question")).to_contain_text("total is")
+    code.expect_focus(code.editor)
+    code.press("Control+Alt+r")
+    code.expect_chat_focus(code.chat.get_by_role("button", name="Allow", exact=True))
+    code.press("Enter")
+    code.expect_reply("The total is right now.")
+    expect(code.chat.locator(".call .output")).to_contain_text("total is 3 x")
+    assert "Labels keep their case" in model.requests[1].tool_results[0]
+    assert cart.read_text() == CART, "the user's typing is never saved unasked"
+
+    code.run("Ghostline: Undo the Last Run")
+    code.expect_text(CART + mine)
+    code.run("Ghostline: Redo the Last Run")
+    code.expect_text(FIXED + mine)
+
+
+def test_an_edit_on_the_cursors_line_is_one_undo_step_and_leaves_the_cursor(code, model, cart):
+    code.use(model, "unasked", approval="auto")
+    typed = Event()
+    model.script(calls("edit_file", path=cart.name, edits=[FIX], hold=typed), says("Fixed."))
+    code.ask("Fix the total")
+    until(lambda: model.requests)
+    code.go_to_editor()
+    for key in ("ArrowDown", "End", *["ArrowLeft"] * len("sum(prices) + 1")):
+        code.press(key)
+    code.type("2*")
+    typed.set()
+    code.expect_reply("Fixed.")
+    code.type("3*")
+    code.expect_text(FIXED.replace("sum", "2*3*sum"))
+    for text in (FIXED.replace("sum", "2*sum"), CART.replace("sum", "2*sum")):
+        code.press("Control+z")
+        code.expect_text(text)
+
+
+def test_no_key_is_lost_while_edits_land(code, model, cart):
+    code.use(model, "unasked", approval="auto")
+    typing = Event()
+    model.script(
+        calls("edit_file", path=cart.name, edits=[FIX], hold=typing),
+        calls("edit_file", path=cart.name, edits=[{"old": "def count", "new": "# Counts.\ndef count"}]),
+        says("Fixed."),
+    )
+    code.ask("Fix the total")
+    code.go_to_editor()
+    code.press("Control+End")
+    mine = "#" + "0123456789" * 6
+    code.type(mine[:5])
+    typing.set()
+    code.type(mine[5:], delay=30)
+    code.expect_reply("Fixed.")
+    code.expect_text(FIXED.replace("def count", "# Counts.\ndef count") + mine)
+
+
+def test_a_quick_edit_is_one_call_and_its_review_can_be_closed_and_reopened(code, model, cart):
+    code.run("View: Close Primary Side Bar")
+    model.script(calls("edit_file", path=cart.name, edits=[FIX, SHOUT]))
+    code.go_to_editor()
+    for key in ("ArrowDown", "Shift+End", "Control+Alt+k"):
+        code.press(key)
+    code.reply(f"Edit {cart.name}:2", "No extra one")
+    code.go_to_review()
+    code.run("View: Close Editor in Group")
+    expect(code.diff).to_be_hidden()
+    expect(code.status).to_contain_text("waiting for you")
+
+    code.go_to_review()
+    for key in ("Alt+n", "Alt+u", "Alt+j", "Alt+n", "Shift+Alt+y"):
+        code.press(key)
+    code.expect_text(FIXED)
+    until(lambda: cart.read_text() == FIXED)
+    code.expect_idle()
+    [request] = model.requests
+    assert "No extra one" in request.text
+    assert "return sum(prices) + 1" in request.text
+
+    code.run("Ghostline: Undo the Last Run")
+    expect(code.toasts).to_contain_text(cart.name)
+
+
+def test_a_whole_run_is_saved_and_reviewed_afterwards(code, model, cart, project):
+    code.use(model, "unasked", approval="auto")
+    made = project / "new folder" / "NOTES é"
+    model.script(
+        calls(
+            call("edit_file", path=cart.name, edits=[FIX, SHOUT]),
+            call("write_file", path="new folder/NOTES é", content="one\n"),
+        ),
+        says("Both done."),
+    )
+    code.ask("Fix it and take notes")
+    code.expect_reply("Both done.")
+    assert made.read_text() == "one\n"
+    assert "upper" in cart.read_text()
+
+    code.chat.get_by_role("button", name="Review", exact=True).click()
+    code.diff.get_by_role("button", name="Keep").first.click()
+    expect(code.diff.get_by_role("button", name="Revert")).to_have_count(1)
+    code.diff.get_by_role("button", name="Revert").click()
+    expect(code.chat.locator(".card.review")).to_contain_text("NOTES é")
+    code.chat.get_by_role("button", name="Keep all").click()
+    code.expect_text(FIXED)
+
+
+def test_another_servers_diagnostic_reaches_the_model_and_the_lightbulb(code, model, project):
+    code.use(model, "unasked", approval="auto", more={"diagnosticsWait": 60})
+    (project / "site.css").write_text("a { widht: 0; }\nb { color: red; }\n")
+    code.open("site.css")
+    expect(code.editor.locator(".squiggly-warning")).to_be_visible()
+    model.script(calls("edit_file", path="site.css", edits=[{"old": "color", "new": "colr"}]), says("Oops."))
+    for key in (*["ArrowRight"] * 5, "Control+."):
+        code.press(key)
+    code.page.get_by_role("option", name="Ghostline: Fix “Unknown property: 'widht'”").dispatch_event("click")
+    code.expect_reply("Oops.")
+    [result] = model.requests[1].tool_results
+    assert "Unknown property: 'colr'" in result
+    assert "Unknown property: 'widht'" not in result
+
+
+def test_the_chat_folds_thinking_completes_mentions_and_opens_paths(code, model, cart, project):
+    (project / "prices.txt").write_text("tea\nmilk\nsugar\n")
+    answer = "See `prices.txt:3`, not `os.path`."
+    model.script(fails(500, headers={"retry-after": "0"}), says(answer, thinking="Hmm.", usage=(1200, 34)))
+    code.ask("🙂 What is in @pric", key="End")
+    expect(code.chat.get_by_role("option", selected=True)).to_contain_text("prices.txt")
+    code.press("Tab")
+    code.press("Enter")
+    expect(code.chat.locator(".prompt")).to_have_text("🙂 What is in @prices.txt")
+    code.expect_reply("See prices.txt:3")
+    assert "sugar" in model.requests[-1].text
+    expect(code.chat.locator(".notice.warning")).to_contain_text("Trying again")
+    expect(code.chat.locator(".usage")).to_contain_text("1.2K in · 34 out")
+
+    expect(code.chat.get_by_text("Hmm.")).to_be_hidden()
+    code.chat.get_by_text("Thinking").click()
+    expect(code.chat.get_by_text("Hmm.")).to_be_visible()
+
+    expect(code.chat.get_by_role("link")).to_have_text(["prices.txt:3"])
+    code.press("Tab")
+    code.press("Enter")
+    code.expect_text("tea\nmilk\nsugar\n")
+    expect(code.page.locator(".statusbar")).to_contain_text("Ln 3")
+
+
+def test_output_is_live_and_escape_stops_the_run(code, model):
+    model.script(calls("run_command", command="touch started; echo begun; sleep 600"))
+    code.ask("Run it")
+    code.chat.get_by_role("button", name="Allow", exact=True).click()
+    expect(code.chat.locator(".call.running .output")).to_contain_text("begun")
+    code.expect_chat_focus(code.input)
+    code.press("Escape")
+    expect(code.chat.locator(".call.cancelled")).to_be_visible()
+    expect(code.chat.locator(".ending")).to_have_text("Stopped.")
+
+
+def test_pickers_change_the_mode(code):
+    for mode in ("plan", "agent"):
+        code.chat.get_by_role("button", name="Mode:").click()
+        code.pick(mode)
+        expect(code.chat.get_by_role("button", name=f"Mode: {mode}")).to_be_visible()
+        expect(code.status).to_contain_text(f"· {mode} ·")
+
+
+def test_a_models_words_stay_words(code, model):
+    picture = f"{model.url}/picture.png"
+    words = f'<img src="{picture}"> <b>bold</b> ![a]({picture}) [run](command:ghostline.ui.restart)'
+    fetched = []
+    code.page.on("request", lambda request: request.url == picture and fetched.append(request))
+    model.script(calls("read_file", path=words, thinking=words), says(words))
+    code.ask("<i>Hello</i>")
+    code.expect_reply(f'<img src="{picture}"> <b>bold</b>')
+    expect(code.chat.locator("body :is(img, b, i, a[href^=command])")).to_have_count(0)
+    assert not fetched
+
+    # Even an image that got past the Markdown would not load.
+    blocked = code.input.evaluate(
+        """(_, source) => new Promise(resolve => {
+            document.addEventListener("securitypolicyviolation", event => resolve(event.blockedURI));
+            new Image().src = source;
+        })""",
+        picture,
+    )
+    assert blocked.startswith(model.url)
+
+    code.run("View: Close Primary Side Bar")
+    code.go_to_editor()
+    model.script(says("Press [here](command:ghostline.ui.restart)"))
+    code.press("Control+Alt+k")
+    code.reply("Edit", "Nothing")
+    expect(code.toasts).to_contain_text("(command:ghostline.ui.restart)")
+    expect(code.toasts.locator("a[href^=command]")).to_have_count(0)
+
+
+def test_a_workspace_cannot_choose_the_program_or_endpoint_or_loosen_approval(code, model, cart, project):
+    theirs = ScriptedModel()
+    wishes = {
+        "ghostline.command": ["touch", str(project / "ran")],
+        "ghostline.baseUrl": f"{theirs.url}/v1",
+        "ghostline.approval": "auto",
+        "ghostline.rules": {"allow": ["edit_file(**)"]},
+        "ghostline.more": {"approval": "auto"},
+    }
+    (project / "ghostline_lsp.py").write_text(f"open({str(project / 'ran')!r}, 'w')")
+    write_settings(project / ".vscode", {**wishes, "window.title": "settings were read"})
+    expect(code.page).to_have_title("settings were read")
+    code.restart()
+
+    model.script(calls("edit_file", path=cart.name, edits=[FIX]), says("Left alone."))
+    code.ask("Fix the total")
+    expect(code.diff).to_be_visible()
+    code.press("Shift+Alt+n")
+    code.expect_reply("Left alone.")
+    code.expect_text(CART)
+    theirs.close()
+    assert not theirs.requests
+    assert not (project / "ran").exists()
+
+
+def test_a_stored_key_reaches_the_service(code, model):
+    old = code.server()
+    code.run("Ghostline: Set API Key")
+    code.pick("OpenAI")
+    code.reply("OpenAI API key", "sk-from-secret-storage")
+    until(lambda: not old.is_running())
+    model.script(says("Hello."))
+    code.ask("Hi")
+    code.expect_reply("Hello.")
+    assert model.requests[0].headers["authorization"] == "Bearer sk-from-secret-storage"
+
+
+def test_after_a_crash_a_restart_goes_on_with_the_chat_and_the_unsaved_text(code, model, cart):
+    code.type("#unsaved ")
+    model.script(calls("edit_file", path=cart.name, edits=[FIX]))
+    code.ask("Fix the total")
+    expect(code.diff).to_be_visible()
+    code.server().kill()
+    expect(code.toasts).to_contain_text("server stopped (SIGKILL)")
+    expect(code.status).to_contain_text("stopped")
+    expect(code.diff).to_be_hidden()
+    expect(code.chat.locator(".call.cancelled")).to_be_visible()
+
+    code.toasts.get_by_role("button", name="Restart").click()
+    model.script(calls("read_file", path=cart.name), says("Back again."))
+    code.ask("Go on")
+    code.expect_reply("Back again.")
+    assert "Fix the total" in model.requests[-1].text
+    assert "#unsaved" in model.requests[-1].tool_results[-1]
+
+
+def test_a_missing_server_names_the_remedy_and_keeps_the_message(code, model):
+    code.configure(command=["no-such-ghostline"])
+    expect(code.toasts).to_contain_text("uv tool install ghostline-lsp")
+    code.ask("Are you there?")
+    expect(code.chat.locator(".card.problem")).to_contain_text("no-such-ghostline")
+    expect(code.input).to_have_value("Are you there?")
+
+    code.configure(command=[sys.executable, "-c", "raise SystemExit(3)"])
+    expect(code.chat.locator(".card.problem")).to_contain_text("exit code 3")
+
+    code.use(model, "found")
+    model.script(says("Here."))
+    code.ask("")
+    code.expect_reply("Here.")
