@@ -80,9 +80,8 @@ async def flood(scope):
     result = await run_shell(scope, "yes 'a line of output' | head -c 1G")
     assert result.status == "ok"
     seconds = time.perf_counter() - started
-    print(
-        f"1 GiB of output: {seconds:.1f} s, peak memory +{peak() - before:.1f} MiB, {len(result.text):,} characters kept"
-    )
+    kept = f"{len(result.text):,} characters kept"
+    print(f"1 GiB of output: {seconds:.1f} s, peak memory +{peak() - before:.1f} MiB, {kept}")
 
 
 async def measure(root, files, *steps):

@@ -23,3 +23,8 @@ class ContextOverflow(GhostlineError):
 
 class ModelChanged(GhostlineError):
     """The model turned out to differ from what was assumed, so the request must be prepared again."""
+
+
+def unexpected(error: BaseException) -> str:
+    """What the user is told of a bug."""
+    return f"Ghostline met an unexpected {type(error).__name__}. `ghostline-lsp doctor` names the log."

@@ -1,4 +1,4 @@
-"""Makes docs/images/vscode.png in real VS Code, with a scripted model: `python -m scripts.screenshot_vscode`."""
+"""Makes docs/images/vscode.png, with a scripted model: `python -m scripts.screenshot_vscode`."""
 
 import tempfile
 from contextlib import closing
@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from tests.editors.vscode import VSCode, vscode
 from tests.support import REPO, ScriptedModel, call, calls
 
-CART = '''\
+CART = """\
 from dataclasses import dataclass
 
 
@@ -34,14 +34,17 @@ def total(items, discount=0):
     return goods + shipping(items)
 
 
-'''
+"""
 TESTS = """\
 from cart import Item, total
 
 assert total([Item("tea", 30, 2)]) == 60, "two teas"
 """
 EDITS = [
-    {"old": "sum(item.price for item in items)", "new": "sum(\n        item.price * item.quantity\n        for item in items\n    )"},
+    {
+        "old": "sum(item.price for item in items)",
+        "new": "sum(\n        item.price * item.quantity\n        for item in items\n    )",
+    },
     {"old": "subtotal(items) - discount", "new": "max(subtotal(items) - discount, 0)"},
 ]
 FINDINGS = """\
@@ -54,7 +57,11 @@ Two faults in `cart.py`:
 def play(code: VSCode, model: ScriptedModel) -> None:
     typing = Event()
     model.script(
-        calls(call("search_code", query="subtotal"), call("read_file", path="cart.py"), thinking="Read it first."),
+        calls(
+            call("search_code", query="subtotal"),
+            call("read_file", path="cart.py"),
+            thinking="Read it first.",
+        ),
         calls("run_command", command="python3 -B test_cart.py 2>&1 | tail -1"),
         calls("edit_file", path="cart.py", edits=EDITS, text=FINDINGS, hold=typing),
     )

@@ -77,7 +77,7 @@ class Execution:
                 report = await self._attempt(worker, step)
                 if self._settings.audit_steps and not _FAILED.search(report) and not plan_block(report):
                     # The check command waits for the whole plan: other steps are still half done.
-                    task = f"{step.title}\nThis is one step towards: {self.plan.goal}\nIgnore the other steps' changes."
+                    task = prompts.AUDIT_STEP.format(title=step.title, goal=self.plan.goal)
                     audit = await work_until_audited(self._lead, worker, task, None)
                     report = report if audit.passed else f"FAILED: the audit found: {audit.findings}"
             except LimitReached as limit:

@@ -77,9 +77,11 @@ VERDICT: done
 VERDICT: mend (after listing what must change)
 VERDICT: look up (after listing what must be found out first)"""
 
+AUDIT_STEP = "{title}\nThis is one step towards: {goal}\nIgnore the other steps' changes."
+
 NO_VERDICT = "End with your VERDICT line."
 
 MEND = {
     "mend": "An auditor checked your work, and it is not done. Mend this:\n{findings}",
-    "look up": "An auditor checked your work, and could not confirm it. Look this up, then act on it:\n{findings}",
+    "look up": "An auditor could not confirm your work. Look this up, then act on it:\n{findings}",
 }

@@ -26,7 +26,10 @@ from ghostline_lsp.workspace.seen import Seen
 
 
 class Delegate(Tool):
-    """Give a self-contained task to a sub-agent with a fresh context, and get its report. Several run at once."""
+    """Give a self-contained task to a sub-agent with a fresh context, and get its report.
+
+    Several run at once.
+    """
 
     tool_name = "delegate"
     effect = "read"  # each of the sub-agent's own calls passes the gate

@@ -77,9 +77,9 @@ async def _memory(typed: Typed) -> None:
 
 
 async def _edit(typed: Typed, number: str = "", text: str | None = None) -> None:
-    if memory := await _choose(typed, "Edit which memory?", number):
-        if text := text or await typed.request(f"Memory #{memory.id}", memory.text):
-            typed.say(f"Kept {(await _memories(typed.runtime).save(replace(memory, text=text))).line}")
+    memory = await _choose(typed, "Edit which memory?", number)
+    if memory and (text := text or await typed.request(f"Memory #{memory.id}", memory.text)):
+        typed.say(f"Kept {(await _memories(typed.runtime).save(replace(memory, text=text))).line}")
 
 
 async def _choose(typed: Typed, title: str, number: str) -> Memory | None:

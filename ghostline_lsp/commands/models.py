@@ -18,7 +18,10 @@ MAX_PICKS = 12
 
 
 class ListModels(Command):
-    """The profiles, and the models of each service that answers: `[{name, provider, model, profile, current}]`."""
+    """The profiles, and the models of each service that answers.
+
+    Returns `[{name, provider, model, profile, current}]`.
+    """
 
     command_name = "ghostline.model.list"
 
@@ -31,7 +34,10 @@ class ListModels(Command):
 
 
 class SetModel(Command):
-    """Use another model from the next step on, until the server exits. Returns `{name, contextTokens, tools}`."""
+    """Use another model from the next step on, until the server exits.
+
+    Returns `{name, contextTokens, tools}`.
+    """
 
     command_name = "ghostline.model.set"
 

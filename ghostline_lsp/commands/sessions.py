@@ -123,7 +123,7 @@ class Fork(Command):
 
 
 class Branches(Command):
-    """The ends of a session's branches. Returns `[{messageId, prompt, current}]`, with each one's last prompt."""
+    """A session's branches, by their ends and last prompts. Returns `[{messageId, prompt, current}]`."""
 
     command_name = "session.branches"
     session_id: str

@@ -9,7 +9,8 @@ from ghostline_lsp.providers.failures import ServiceError
 _TOOLS = r"['\"`]?(tools\b(?!\[|\.\w)|(tool|function)[ -](use|call(s|ing)))( param\w*)?['\"`:]?"
 _NO_TOOLS = re.compile(
     rf"(support\w*|cannot use|unsupported|unknown|unrecognized)[\w ]{{0,30}}:? {_TOOLS}"
-    rf"|{_TOOLS} (is |are )?(not (\w+ )?(supported|allowed|enabled|available)|unsupported|extra inputs|requires)"
+    rf"|{_TOOLS} (is |are )?(not (\w+ )?(supported|allowed|enabled|available)"
+    r"|unsupported|extra inputs|requires)"
     r"|enable-auto-tool-choice"
 )
 _NO_IMAGES = re.compile(r"(image|vision|multi-?modal).*(support|model\b)|support.*image|image_url")

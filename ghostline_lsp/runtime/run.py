@@ -9,12 +9,13 @@ from contextlib import AbstractAsyncContextManager
 from ghostline_lsp.agent.strategies import pursue
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.history import History
-from ghostline_lsp.errors import GhostlineError, LimitReached
+from ghostline_lsp.errors import GhostlineError, LimitReached, unexpected
 from ghostline_lsp.events import Done, Envelope, Event, Notice, Prompt, RunStatus
 from ghostline_lsp.lifetime import finish
 from ghostline_lsp.messages import AssistantMessage
 from ghostline_lsp.runtime.session import OpenSession
 from ghostline_lsp.store.sessions import new_id
+from ghostline_lsp.tools.extras import after_run
 from ghostline_lsp.tools.scope import Scope
 
 log = logging.getLogger(__name__)
@@ -62,16 +63,20 @@ class Run:
             self.scope = scope
             self._announce()
             earlier_reply = _last_reply(history)
+            status: RunStatus = "done"
             try:
                 while self._inbox:
                     self._text = await pursue(scope, history, self._inbox)
-            except BaseException:
+            except BaseException as error:
+                status = _status_after(error)
                 if (reply := _last_reply(history)) and reply is not earlier_reply:
                     self._text = reply.text
                 raise
             finally:
                 self._listening = False
                 await finish(self._save(scope))
+                if status != "cancelled":
+                    await after_run(scope, status)
 
     async def _save(self, scope: Scope) -> None:
         if scope.edits.changed:
@@ -106,8 +111,7 @@ class Run:
             return "failed", str(error)
         except Exception as error:
             log.exception("The run failed")
-            remedy = "Ask again. `ghostline-lsp doctor` says where the log is."
-            return "failed", f"Ghostline met an unexpected {type(error).__name__}. {remedy}"
+            return "failed", unexpected(error)
         return "done", None
 
     def _announce(self) -> None:
@@ -117,6 +121,12 @@ class Run:
 
     def _emit(self, event: Event) -> None:
         self._publish(Envelope(event, self.session_id, self.id))
+
+
+def _status_after(error: BaseException) -> RunStatus:
+    if isinstance(error, asyncio.CancelledError):
+        return "cancelled"
+    return "limit" if isinstance(error, LimitReached) else "failed"
 
 
 def _last_reply(history: History) -> AssistantMessage | None:

@@ -27,6 +27,7 @@ from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.store.sessions import Sessions, new_id, title_of
 from ghostline_lsp.store.writer import SessionWriter
+from ghostline_lsp.tools import extras
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.user import OneAtATime, User
 from ghostline_lsp.workspace.editor import Editor
@@ -100,6 +101,7 @@ class Runtime:
             await self.database.rows("SELECT 1")
         tools = [*built_in(self.settings), *own_tools(self.settings)]
         await asyncio.to_thread(lambda: [tool.spec() for tool in tools])
+        await extras.warm(self.process)
         await self.models.warm()
 
     async def ask(self, ask: Ask, session_id: str | None = None, *, queue: bool = False) -> Run:

@@ -44,7 +44,7 @@ class OpenSession:
 
     @contextlib.asynccontextmanager
     async def turn(self, user: User, run_id: str) -> AsyncIterator[History]:
-        """Be the session's only writer. The history is valid at the start and at the end, whatever happened."""
+        """Be the session's only writer. The history is valid before and after, whatever happens."""
         async with self._turn:
             history = None
             try:

@@ -14,7 +14,7 @@ from ghostline_lsp.commands import registry
 from ghostline_lsp.commands.base import Command, Named
 from ghostline_lsp.commands.menu import completions
 from ghostline_lsp.context.prompts import UserPrompt, user_prompts
-from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.errors import GhostlineError, unexpected
 from ghostline_lsp.events import Done, Envelope, Text, Thinking, ToolOutput
 from ghostline_lsp.runtime import Runtime
 from ghostline_lsp.server import actions, commands, positions
@@ -78,7 +78,7 @@ class Backend:
             problem = str(error)
         except Exception as error:
             log.exception("%s failed", params.command)
-            problem = f"{params.command} met an unexpected {type(error).__name__}. `ghostline-lsp doctor` names the log."
+            problem = f"{params.command} failed. {unexpected(error)}"
         finally:
             self.status.update()
         self.server.tell(problem, types.MessageType.Error)

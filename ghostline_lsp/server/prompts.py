@@ -141,7 +141,7 @@ class Prompts:
             pending.reply.set_result(Reply(choice))
 
     async def _ask_in_a_file(self, question: Question) -> Answer:
-        """LSP has no text prompt. A modal one would also keep the user from typing, so a code action ends it."""
+        """LSP has no text prompt. A modal one would keep the user from typing, so a code action ends it."""
         path = await self._screen.write("answer.md", question.detail)
         pending = Pending(next(self._ids), question.title, (REJECT, ALLOW), path)
         self.pending[pending.id] = pending

@@ -9,6 +9,6 @@ from ghostline_lsp.settings.base import Section
 
 class EditingSettings(Section):
     save: Literal["agent", "never"] = "agent"
-    """With a plugin, save buffers whose only unsaved changes are the agent's, before a command and after a run."""
+    """With a plugin, save buffers that only the agent has changed, before a command and after a run."""
     diagnostics_wait: float = Field(2.0, ge=0)
     """With a plugin, seconds to wait after an edit for the other language servers' diagnostics."""

@@ -53,6 +53,6 @@ class ToolSettings(Section):
     tool_memory_mb: int = Field(512, ge=64)
     """The address space that each process of a user's tool may take."""
     after_run: str = ""
-    """A shell line to run when a run ends. It gets `GHOSTLINE_STATUS` and `GHOSTLINE_CHANGED`."""
+    """A shell line to run when a run ends by itself. It gets `GHOSTLINE_STATUS` and `GHOSTLINE_CHANGED`."""
     after_run_sandbox: bool = True
     """Run `afterRun` in the sandbox. A desktop notification needs `false`."""

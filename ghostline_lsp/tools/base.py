@@ -64,7 +64,7 @@ class Tool(Arguments):
 
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """The schema with no references, unions with null or titles: they cost tokens, and some services drop them."""
+    """Without references, unions with null or titles: they cost tokens, and some services drop them."""
     schema = dict(schema)
     if reference := schema.pop("$ref", None):
         target = definitions[reference.rpartition("/")[2]]

@@ -11,7 +11,7 @@ from pydantic import ConfigDict
 from ghostline_lsp.lifetime import Lifetime
 from ghostline_lsp.messages import ToolSpec
 from ghostline_lsp.safety.intent import Intent
-from ghostline_lsp.safety.questions import one_line, visible
+from ghostline_lsp.safety.questions import headline, visible
 from ghostline_lsp.safety.trust import is_trusted
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
@@ -89,6 +89,6 @@ class ForeignTool(Tool):
     def intent(self) -> Intent:
         given = json.dumps(self.arguments(), ensure_ascii=False)
         detail = (
-            "" if one_line(given) == given else json.dumps(self.arguments(), ensure_ascii=False, indent=2)
+            "" if headline(given) == given else json.dumps(self.arguments(), ensure_ascii=False, indent=2)
         )
-        return Intent(visible(f"{self.tool_name} {one_line(given)}"), detail=detail, mutates=True)
+        return Intent(visible(f"{self.tool_name} {headline(given)}"), detail=detail, mutates=True)

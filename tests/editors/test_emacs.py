@@ -314,7 +314,8 @@ def test_a_missing_or_crashed_server_says_what_to_do_and_the_session_goes_on(sta
     emacs.ask("change it")
     emacs.wait_for("+    return sum(prices)")
     emacs.lisp(
-        "(kill-process (ghostline-connection--process (ghostline-workspace-connection (car ghostline-workspaces))))"
+        """(kill-process (ghostline-connection--process
+                          (ghostline-workspace-connection (car ghostline-workspaces))))"""
     )
     emacs.wait_for("The server stopped")
     assert "sum(prices)" not in emacs.screen()

@@ -108,7 +108,8 @@ def test_files_are_created_renamed_and_deleted_with_their_buffers_and_keep_their
 def test_a_server_that_dies_at_its_start_shows_why_and_gives_the_prompt_back(run):
     chat = run(
         """(ghostline-ask "a long thought")
-           (while (ghostline-workspace-connection (car ghostline-workspaces)) (accept-process-output nil 0.05))
+           (while (ghostline-workspace-connection (car ghostline-workspaces))
+             (accept-process-output nil 0.05))
            (princ (with-current-buffer "*ghostline: project*" (buffer-string)))""",
         command=["sh", "-c", "read line; echo 'No module named pygls' >&2; exit 3"],
     )

@@ -12,7 +12,7 @@ import pytest
 from tests.support import SERVER, call, calls, fails, needs, says
 from tests.support.neovim import LOAD, PluginNeovim, lua, setup
 
-CART = '''\
+CART = """\
 TAX = 0.2
 
 
@@ -26,11 +26,11 @@ def count(prices):
 
 def label(name):
     return name
-'''
+"""
 FIX = {"old": "sum(prices) - 1", "new": "sum(prices)"}
 SHOUT = {"old": "return name", "new": "return name.upper()"}
 FIXED = CART.replace(FIX["old"], FIX["new"])
-CHECK = f"{sys.executable} -B -c 'import cart; print(\"total is\", cart.total([2, 3]), cart.label(\"tea\"))'"
+CHECK = f'{sys.executable} -B -c \'import cart; print("total is", cart.total([2, 3]), cart.label("tea"))\''
 
 
 def edits(*changes, path="cart.py", **more):
@@ -131,7 +131,9 @@ def test_an_edit_is_its_own_undo_step_and_the_cursor_stays_on_a_merged_line(star
 
 def test_no_keystroke_is_lost_while_edits_land(start, model):
     rounds = 8
-    model.script(*(edits({"old": f"- {n + 1}\n", "new": f"- {n + 2}\n# {n}\n"}) for n in range(rounds)), says("Ok."))
+    model.script(
+        *(edits({"old": f"- {n + 1}\n", "new": f"- {n + 2}\n# {n}\n"}) for n in range(rounds)), says("Ok.")
+    )
     nvim = start(approval="auto")
     nvim.command("Ghostline ask Count up")
     nvim.type("Go# ")
@@ -225,7 +227,12 @@ def test_the_chat_completes_streams_folds_steers_stops_and_opens_paths(start, mo
     nvim.wait_for("▸ Thinking (4 words)")
     assert "Explain @notes.txt\nbriefly" in model.requests[0].text.replace(" \n", "\n")
     nvim.type("and in French\r")
-    nvim.until(lambda: nvim.text("ghostline://prompt") == "\n" and not nvim.lua("next(vim.lsp.get_clients()[1].requests)"))
+    nvim.until(
+        lambda: (
+            nvim.text("ghostline://prompt") == "\n"
+            and not nvim.lua("next(vim.lsp.get_clients()[1].requests)")
+        )
+    )
     hold.set()
     nvim.wait_for("See cart.py:8")
     assert "and in French" in model.requests[1].text
@@ -277,7 +284,9 @@ def test_late_setup_attaches_open_buffers_of_any_type_up_to_the_limit(start, mod
     assert (project / "new dir" / "né+[1]%.txt").read_text() == "made\n"
     assert (project / "basket.py").read_text() == CART
     attached = "vim.tbl_keys(vim.lsp.get_clients()[1].attached_buffers)"
-    names = nvim.lua(f"vim.tbl_map(function(buf) return vim.fs.basename(vim.fn.bufname(buf)) end, {attached})")
+    names = nvim.lua(
+        f"vim.tbl_map(function(buf) return vim.fs.basename(vim.fn.bufname(buf)) end, {attached})"
+    )
     assert sorted(names) == ["NOTES", "basket.py", "né+[1]%.txt"]
     nvim.command("write")
     nvim.until(lambda: (project / "NOTES").read_bytes() == b"one\r\nand a half\r\nthree\r\ntwo\r\n")
@@ -286,7 +295,8 @@ def test_late_setup_attaches_open_buffers_of_any_type_up_to_the_limit(start, mod
 def test_a_missing_server_names_the_remedy_and_is_found_once_installed(start, model, home):
     path = os.pathsep.join(["/usr/bin", "/bin"])
     nvim = start(
-        init=f"vim.env.PATH = '{path}' require('ghostline').setup({{ settings = {lua(model.settings('ollama'))} }})",
+        init=f"""vim.env.PATH = '{path}'
+                 require('ghostline').setup({{ settings = {lua(model.settings("ollama"))} }})""",
         configure=False,
     )
     nvim.wait_for("No server found. See :checkhealth ghostline")
@@ -333,8 +343,11 @@ def test_a_crash_takes_no_key_and_the_chat_goes_on_after_a_restart(start, model)
 def test_it_works_without_a_screen(model, project, cart, through):
     model.script(edits(FIX), says("Fixed."))
     settings = model.settings("ollama") | {"approval": "auto"}
-    native = f"vim.lsp.config('ghostline', {lua({'cmd': SERVER, 'init_options': settings})}) vim.lsp.enable('ghostline')"
-    (init := project.parent / "init.lua").write_text(f"{LOAD}\n{setup(settings) if through == 'setup' else native}")
+    config = lua({"cmd": SERVER, "init_options": settings})
+    native = f"vim.lsp.config('ghostline', {config}) vim.lsp.enable('ghostline')"
+    (init := project.parent / "init.lua").write_text(
+        f"{LOAD}\n{setup(settings) if through == 'setup' else native}"
+    )
     commands = ["-c", "autocmd User GhostlineDone wqall", "-c", "Ghostline ask Fix the total"]
     done = subprocess.run(
         [needs("nvim"), "--clean", "--headless", "-u", init, "cart.py", *commands],

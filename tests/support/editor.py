@@ -175,7 +175,7 @@ class Editor:
         def offset(position):
             return starts[position.line] + position.character if position.line < len(starts) else len(before)
 
-        for edit in reversed(sorted(change.edits, key=lambda edit: edit.range.start)):
+        for edit in sorted(change.edits, key=lambda edit: edit.range.start)[::-1]:
             text = text[: offset(edit.range.start)] + edit.new_text + text[offset(edit.range.end) :]
         if text != before:
             self.type(path, text)

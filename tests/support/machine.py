@@ -15,7 +15,7 @@ SERVER = [sys.executable, "-m", "ghostline_lsp"]
 PATIENCE = 60
 
 TOOLS = Path(os.environ.get("GHOSTLINE_DEV_TOOLS") or Path.home() / ".cache" / "ghostline-dev")
-"""Where scripts/check installs editors and other programs, an environment to a folder."""
+"""Where scripts/check.py installs editors and other programs, an environment to a folder."""
 
 
 def needs(program):
@@ -23,7 +23,7 @@ def needs(program):
     folders = [*sorted(TOOLS.glob("*/bin")), Path(sys.executable).parent, os.environ["PATH"]]
     if found := shutil.which(program, path=os.pathsep.join(map(str, folders))):
         return found
-    reason = f"{program} is not installed (scripts/check installs it where it can)"
+    reason = f"{program} is not installed (scripts/check.py installs it where it can)"
     return pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
 
 

@@ -20,7 +20,7 @@ def setup(settings, cmd=SERVER):
 
 class PluginNeovim(Neovim):
     def __init__(self, init, cwd, *files, **size):
-        count = "vim.api.nvim_create_autocmd('User', { pattern = 'GhostlineDone', command = 'let g:runs += 1' })"
+        count = "vim.cmd('autocmd User GhostlineDone let g:runs += 1')"
         super().__init__(f"{LOAD}\nvim.g.runs = 0\n{count}\n{init}", cwd, *files, **size)
 
     def keys(self, *keys):

@@ -7,9 +7,17 @@ from ghostline_lsp.workspace.files import project_files
 from tests.support import needs
 from tests.support.trees import write_tree
 
-NAMES = (
-    "a.py a.log .hidden build/x.py build/keep.txt src/a.py src/a.log src/build/y.py src/data/b.log".split()
-)
+NAMES = [
+    "a.py",
+    "a.log",
+    ".hidden",
+    "build/x.py",
+    "build/keep.txt",
+    "src/a.py",
+    "src/a.log",
+    "src/build/y.py",
+    "src/data/b.log",
+]
 LOGS = {"a.log", "src/a.log", "src/data/b.log"}
 BUILDS = {"build/x.py", "build/keep.txt", "src/build/y.py"}
 CASES = {

@@ -12,7 +12,8 @@ from ghostline_lsp.tools.scope import Scope
 class ProposeTool(Tool):
     """Offer the user a reusable tool, usable from their next request. code is a Python file with a
     docstring, literals NAME, SCHEMA (JSON schema) and PERMISSIONS (some of read, write, network, show), and
-    def run(arguments, editor) that returns text. editor has read(path), write(path, text), show(name, text)."""
+    def run(arguments, editor) that returns text. editor has read(path), write(path, text), show(name, text).
+    """
 
     tool_name = "propose_tool"
     effect = "edit"

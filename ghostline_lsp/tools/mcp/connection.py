@@ -95,7 +95,7 @@ async def connect(server: McpServer, cwd: Path, environment: Mapping[str, str]) 
                         env={**environment, **server.env},
                         cwd=cwd,
                     )
-                    transport = stdio_client(program, complaints)  # type: ignore[arg-type]
+                    transport = stdio_client(program, complaints)
                 us = types.Implementation(name="ghostline", version=__version__)
                 client = Client(transport, client_info=us, validate_tool_results=False, cache=None)
                 yield Connection(await stack.enter_async_context(client), complaints)

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from ghostline_lsp.messages import ToolSpec
 from ghostline_lsp.safety.intent import Intent, Permit
-from ghostline_lsp.safety.questions import one_line, visible
+from ghostline_lsp.safety.questions import headline, visible
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.foreign import MAX_NAME_CHARS, ForeignTool
 from ghostline_lsp.tools.mcp.server import Server
@@ -28,7 +28,7 @@ def resource_reader(server: Server) -> type[Tool]:
         uri: str
 
         def intent(self) -> Intent:
-            return Intent(visible(f"Read {one_line(self.uri)} from {server.name}"))
+            return Intent(visible(f"Read {headline(self.uri)} from {server.name}"))
 
         async def run(self, scope: Scope, permit: Permit) -> Result:
             return await server.request(lambda connection: connection.read(self.uri))

@@ -9,7 +9,7 @@ import httpx2
 from ghostline_lsp import __version__
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.safety.intent import Intent
-from ghostline_lsp.safety.questions import one_line, visible
+from ghostline_lsp.safety.questions import headline, visible
 from ghostline_lsp.tools.scope import Scope
 
 MAX_BODY_BYTES = 5_000_000
@@ -46,14 +46,14 @@ def parse_url(address: str) -> httpx2.URL:
     except (httpx2.InvalidURL, ValueError) as error:
         raise GhostlineError(f"That is not a valid address: {error}.") from error
     if url.scheme not in ("http", "https") or not url.raw_host or not 0 <= (url.port or 0) < 2**16:
-        raise GhostlineError(f"{one_line(address)} is not an http:// or https:// address.")
+        raise GhostlineError(f"{headline(address)} is not an http:// or https:// address.")
     if url.userinfo:
         raise GhostlineError("An address cannot hold a user name or password. Send a header instead.")
     return url
 
 
 def intent_for(method: str, url: httpx2.URL, *, why: str = "", detail: str = "") -> Intent:
-    title = f"{method} {one_line(str(url))}{why}"
+    title = f"{method} {headline(str(url))}{why}"
     if str(url) not in title:
         detail = f"{url}\n\n{detail}".strip()
     host = url.raw_host.decode("ascii")

@@ -1,0 +1,72 @@
+"""Set up, then run every check and test. Any arguments go to pytest, which then runs alone."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from environment import REPO, prepare
+
+TOOLS = Path(os.environ.get("GHOSTLINE_DEV_TOOLS") or Path.home() / ".cache" / "ghostline-dev")
+FROM_CONDA_FORGE = {
+    "editors": ["nvim>=0.11", "emacs>=29", "helix", "ripgrep", "stylua", "uv"],
+    "vscode": ["code-server", "nodejs=22"],
+    "ollama": ["ollama=0.24.0=cpu*"],
+}
+CLIENTS = {"nvim": ["stylua", "luacheck"], "emacs": ["emacs"], "vscode": ["npm"]}
+"""The programs that each client's `check` needs."""
+
+
+def install_programs() -> None:
+    conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
+    for name, packages in FROM_CONDA_FORGE.items():
+        if (TOOLS / name / "conda-meta").exists():
+            continue
+        if conda is None:
+            print(f"Without micromamba, mamba or conda, these must be on the PATH: {' '.join(packages)}")
+            continue
+        print(f"Installing {' '.join(packages)} into {TOOLS / name}", flush=True)
+        create = ["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"]
+        if subprocess.run([conda, *create, TOOLS / name, *packages], check=False).returncode:
+            shutil.rmtree(TOOLS / name, ignore_errors=True)
+
+
+def passes(*command: str) -> bool:
+    print(f"\n$ {' '.join(command)}", flush=True)
+    started = time.monotonic()
+    failed = subprocess.run(command, cwd=REPO, check=False).returncode
+    print(f"{'FAILED' if failed else 'ok'} in {time.monotonic() - started:.0f} s", flush=True)
+    return not failed
+
+
+def client_passes(client: str) -> bool:
+    if missing := [program for program in CLIENTS[client] if not shutil.which(program)]:
+        print(f"\neditors/{client} was not checked: {', '.join(missing)} not installed.")
+        return not os.environ.get("CI")
+    return passes("sh", f"editors/{client}/check")
+
+
+def main(arguments: list[str]) -> int:
+    programs = prepare(".venv", "[dev]")
+    install_programs()
+    folders = [programs, TOOLS / "editors" / "bin", TOOLS / "vscode" / "bin"]
+    os.environ["PATH"] = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
+    if arguments:
+        return int(not passes("pytest", *arguments))
+    results = {
+        "ruff check": passes("ruff", "check"),
+        "ruff format": passes("ruff", "format", "--check"),
+        "mypy": passes("mypy"),
+        "import-linter": passes("lint-imports"),
+        **{f"editors/{client}": client_passes(client) for client in CLIENTS},
+        "pytest": passes("pytest", "--quiet", "--numprocesses=3", "--dist=loadgroup"),
+    }
+    failed = [name for name, passed in results.items() if not passed]
+    print(f"\nFailed: {', '.join(failed)}" if failed else "\nEverything passed.")
+    return int(bool(failed))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
