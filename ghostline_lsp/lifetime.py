@@ -14,6 +14,10 @@ class Lifetime:
         self._tasks: set[asyncio.Task[Any]] = set()
         self._kept: dict[type, object] = {}
 
+    @property
+    def busy(self) -> bool:
+        return bool(self._tasks)
+
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Start a task that is cancelled when this lifetime closes."""
         task = asyncio.create_task(work)

@@ -33,7 +33,8 @@ async def pursue(scope: Scope, history: History, inbox: deque[Ask]) -> str:
     ask = inbox[0]
     scope.run.keep(Board, lambda: Board(scope, history))
     lead = await Agent.create(scope, history, [*await tools_for(scope), *own_tools(scope.settings)], inbox)
-    if ask.prompt == prompts.CONTINUE:
+    still_planning = scope.mode == "plan" and not history.notes.get("plan")
+    if ask.prompt == prompts.CONTINUE and not still_planning:
         return await _resume(lead)
     if history.notes.get("plan") or history.notes.get("goal"):
         await history.append(Note("plan", None), Note("goal", None))

@@ -52,7 +52,7 @@ class RepositoryMap(Command):
         from ghostline_lsp.context.retrieval.results import repository_map
 
         async with runtime.scope(None) as (scope, _):
-            await catch_up(scope, seconds=None)
+            await catch_up(scope, patiently=True)
             return {"text": await repository_map(scope, self.tokens, None)}
 
 
@@ -61,7 +61,7 @@ async def _build_index(runtime: Runtime) -> int:
     from ghostline_lsp.context.retrieval.ranking import catch_up, embed_all
 
     async with runtime.scope(None) as (scope, _):
-        await catch_up(scope, seconds=None)
+        await catch_up(scope, patiently=True)
         await embed_all(scope)
         return len(await Index.of(scope).store.outlines())
 

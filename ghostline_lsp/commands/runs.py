@@ -26,6 +26,7 @@ async def _stop(typed: Typed) -> None:
 
 async def _continue(typed: Typed) -> None:
     runtime = typed.runtime
+    runtime.refuse_if_running(typed.current_session())
     async with runtime.scope(typed.current_session()) as (_, history):
         mode = history.notes.get("mode", "agent")
     await (await runtime.ask(Ask(CONTINUE, mode=mode), typed.session_id)).wait()

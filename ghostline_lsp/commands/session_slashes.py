@@ -8,7 +8,8 @@ from typing import Literal, TypeVar
 from ghostline_lsp.commands import sessions
 from ghostline_lsp.commands.base import Slash, Typed
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.user import ALLOW, APPLY, REJECT, Question
+from ghostline_lsp.store.sessions import Listing
+from ghostline_lsp.user import APPLY, REJECT, Question
 from ghostline_lsp.wording import one_line
 from ghostline_lsp.workspace.encoding import read_text
 
@@ -45,15 +46,16 @@ async def _resume(typed: Typed) -> None:
     if not found:
         typed.say("No session has those words." if typed.argument else "This workspace has no sessions yet.")
         return
-    options = [
-        (
-            f"{time.strftime('%b %d %H:%M', time.localtime(each.updated))} {each.title or 'Untitled'}",
-            each.session_id,
-        )
-        for each in found
-    ]
-    if session_id := await _choose(typed, "Resume a session", options):
-        await sessions.Resume(session_id=session_id).run(typed.runtime)
+    title = "Resume a session" + " (/sessions WORDS finds older ones)" * (len(found) > MAX_CHOICES)
+    if chosen := await _choose(typed, title, [(_label(each), each) for each in found]):
+        await sessions.Resume(session_id=chosen.session_id).run(typed.runtime)
+
+
+def _label(session: Listing) -> str:
+    when = time.strftime("%b %d %H:%M", time.localtime(session.updated))
+    if session.match in session.title:
+        return f"{when} {session.title or 'Untitled'}"
+    return f"{when} {one_line(session.title, 36)}: {session.match}"
 
 
 async def _rename(typed: Typed) -> None:
@@ -65,11 +67,8 @@ async def _rename(typed: Typed) -> None:
 
 async def _delete(typed: Typed) -> None:
     session = await typed.runtime.sessions.load(typed.current_session())
-    if (
-        await typed.runtime.user.ask(
-            Question(f"Delete the session “{session.title}” for good?", (REJECT, ALLOW))
-        )
-    ).approved:
+    question = Question(f"Delete the session “{session.title}” for good?")
+    if (await typed.runtime.user.ask(question)).approved:
         await sessions.Delete(session_id=session.id).run(typed.runtime)
 
 
@@ -82,6 +81,7 @@ async def _fork(typed: Typed) -> None:
 
 
 async def _back(typed: Typed) -> None:
+    typed.runtime.refuse_if_running(typed.current_session())
     if not (message := await _choose(typed, "Go back to before", await _messages(typed, ("user",)))):
         return
     question = Question("Go back, and undo the file changes made since?", (REJECT, APPLY, KEEP_FILES))
@@ -96,12 +96,16 @@ async def _back(typed: Typed) -> None:
 
 async def _branches(typed: Typed) -> None:
     tips = await sessions.Branches(session_id=typed.current_session()).run(typed.runtime)
+    if all(tip["current"] for tip in tips):
+        raise GhostlineError("This session has no other branch. /back starts one.")
     options = [("(current) " * tip["current"] + tip["prompt"], tip["messageId"]) for tip in reversed(tips)]
     if message_id := await _choose(typed, "Switch to a branch", options):
         await sessions.Goto(session_id=typed.current_session(), message_id=message_id).run(typed.runtime)
 
 
 async def _export(typed: Typed) -> None:
+    if typed.argument.lower() not in ("", "json", "markdown", "md"):
+        raise GhostlineError("Use /export or /export json, and save the document that opens.")
     form: Literal["json", "markdown"] = "json" if typed.argument.lower() == "json" else "markdown"
     exported = await sessions.Export(session_id=typed.current_session(), format=form).run(typed.runtime)
     await typed.runtime.user.show("session.json" if form == "json" else "session.md", exported["text"])

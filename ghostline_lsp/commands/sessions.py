@@ -6,14 +6,15 @@ from typing import Any, Literal
 from ghostline_lsp.commands.base import Command
 from ghostline_lsp.commands.transcript import Markdown, replay
 from ghostline_lsp.context.history import Transcript
-from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope, SessionOpened, to_json
 from ghostline_lsp.locations import chat_file
 from ghostline_lsp.messages import AssistantMessage, ToolMessage, UserMessage
 from ghostline_lsp.runtime import Runtime
 from ghostline_lsp.store.entries import Node
 from ghostline_lsp.store.exchange import export_json, import_json
+from ghostline_lsp.store.journal import latest_journal
 from ghostline_lsp.store.sessions import StoredSession
+from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.workspace.undo import undo_run
 
 Json = dict[str, Any]
@@ -144,7 +145,7 @@ class Goto(Command):
     """Go on after this message: back to an earlier one, which starts a branch, or over to another branch.
 
     With no `messageId`, from the very start. With `undo`, the file changes of the runs that this leaves
-    behind are taken back. Returns `{undone}`, a report for each run.
+    behind are taken back. Returns `{undone}`, a report for each run that had any.
     """
 
     command_name = "session.goto"
@@ -153,20 +154,17 @@ class Goto(Command):
     undo: bool = False
 
     async def run(self, runtime: Runtime) -> Json:
-        if any(run.session_id == self.session_id for run in runtime.runs):
-            raise GhostlineError("This session is running. Stop it first.")
+        runtime.refuse_if_running(self.session_id)
         async with runtime.scope(self.session_id) as (scope, history):
             session = await runtime.sessions.load(self.session_id)
-            kept = _with_results(session, session.up_to(self.message_id)) if self.message_id else []
-            await runtime.rewind(history, kept[-1].id if kept else None)
-            answered = {node.run_id for node in kept if isinstance(node.entry, AssistantMessage)}
-            left = dict.fromkeys(
-                node.run_id for node in reversed(session.branch) if node.run_id not in answered
+            kept = (
+                _with_results(session, session.up_to(self.message_id)) if self.message_id is not None else []
             )
-            reports = [await undo_run(scope.workspace, run_id) for run_id in left if run_id and self.undo]
+            await runtime.rewind(history, kept[-1].id if kept else None)
+            undone = await _undo_all_but(scope, session.branch, kept) if self.undo else []
         if runtime.current_session_id == self.session_id:
             await Resume(session_id=self.session_id).run(runtime)
-        return {"undone": [report.text for report in reports]}
+        return {"undone": undone}
 
 
 class Export(Command):
@@ -179,7 +177,7 @@ class Export(Command):
     async def run(self, runtime: Runtime) -> Json:
         session = await runtime.sessions.load(self.session_id)
         if self.format == "json":
-            return {"text": export_json(session)}
+            return {"text": await asyncio.to_thread(export_json, session)}
         markdown = Markdown()
         parts = [markdown.feed(envelope) for envelope in await replay(runtime.sessions, session)]
         return {"text": "".join([f"# {session.title}\n\n", *parts, markdown.finish()]).rstrip() + "\n"}
@@ -234,6 +232,24 @@ def _details(node: Node) -> Json | None:
                 "status": entry.status,
             }
     return None
+
+
+async def _undo_all_but(scope: Scope, branch: list[Node], kept: list[Node]) -> list[str]:
+    """The latest run first. One that the cut divides stays, since its changes are undone only as a whole."""
+    kept_ids = {node.id for node in kept}
+    divided = {node.run_id for node in kept if isinstance(node.entry, AssistantMessage)}
+    reports = []
+    for run_id in dict.fromkeys(node.run_id for node in reversed(branch) if node.id not in kept_ids):
+        if run_id and await latest_journal(scope.database, "made", run_ids=[run_id]):
+            if run_id in divided:
+                reports.append(
+                    f"The run in progress there keeps its changes. /undo {run_id} takes them back."
+                )
+            else:
+                reports.append((await undo_run(scope.workspace, run_id)).text)
+    if reports:
+        await scope.edits.save()
+    return reports
 
 
 def _with_results(session: StoredSession, path: list[Node]) -> list[Node]:

@@ -42,8 +42,13 @@ class Transcript:
                 if entry.summary:
                     self.messages = [entry.summary, *self.messages[max(0, len(self.messages) - entry.kept) :]]
                 self.messages = [_without_replay(message) for message in self.messages]
+            # A full disk, or an import, can leave a call with no result and a result with no call.
+            case ToolMessage():
+                calls = self.open_calls()
+                if entry.call_id in (ids := [call.id for call in calls]):
+                    self.messages += [*map(_interrupted, calls[: ids.index(entry.call_id)]), entry]
             case _:
-                self.messages.append(entry)
+                self.messages += [*map(_interrupted, self.open_calls()), entry]
 
     def request(self, session_id: str) -> Request:
         return Request(self.system, self.tools, tuple(self.messages), session_id)
@@ -91,7 +96,11 @@ class History(Transcript):
 
     async def close_open_calls(self) -> None:
         if calls := self.open_calls():
-            await self.append(*(ToolMessage(call.id, call.name, INTERRUPTED, "cancelled") for call in calls))
+            await self.append(*map(_interrupted, calls))
+
+
+def _interrupted(call: ToolCall) -> ToolMessage:
+    return ToolMessage(call.id, call.name, INTERRUPTED, "cancelled")
 
 
 def _without_replay(message: Message) -> Message:

@@ -1,6 +1,7 @@
 """One run: from a request to its `done` event."""
 
 import asyncio
+import contextlib
 import logging
 from collections import deque
 from collections.abc import Callable
@@ -14,7 +15,9 @@ from ghostline_lsp.events import Done, Envelope, Event, Notice, Prompt, RunStatu
 from ghostline_lsp.lifetime import finish
 from ghostline_lsp.messages import AssistantMessage
 from ghostline_lsp.runtime.session import OpenSession
+from ghostline_lsp.store.database import StoreError
 from ghostline_lsp.store.sessions import new_id
+from ghostline_lsp.store.writer import SessionBusy
 from ghostline_lsp.tools.extras import after_run
 from ghostline_lsp.tools.scope import Scope
 
@@ -36,6 +39,7 @@ class Run:
         self._inbox = deque([ask])
         self._listening = True
         self._announced = False
+        self._withdrawn = False
         self._text = ""
         self._unsaved: tuple[str, ...] = ()
         self._task = asyncio.create_task(self._take_turn())
@@ -52,9 +56,10 @@ class Run:
     async def wait(self) -> Done:
         return await asyncio.shield(self.done)
 
-    async def cancel(self) -> None:
+    async def cancel(self, *, withdraw: bool = True) -> None:
+        """`withdraw` takes the prompt back too, if its turn has not come."""
         if not self._task.cancelling():
-            self._listening = False
+            self._listening, self._withdrawn = False, withdraw
             self._task.cancel()
         await self.wait()
 
@@ -88,17 +93,21 @@ class Run:
     async def _conclude(self) -> Done:
         status, error = await self._outcome()
         self._listening = False
-        for ask in self._inbox:
-            self._session.abandon(ask.ticket)
-        if status == "cancelled" and not self._announced and self._ask.ticket:
-            await self._session.writer.drop(self._ask.ticket)
-            self._emit(Notice(f"Not sent: {self._ask.prompt}"))
-        elif not self._announced:
+        if self._withdrawn and self.scope is None:
+            await self._withdraw()
+        else:
             self._announce()
+            await self._session.abandon(ask.ticket for ask in self._inbox if ask.ticket)
         changed = tuple(map(self.scope.workspace.label, self.scope.edits.changed)) if self.scope else ()
         done = Done(status, self._text, error, changed, self._unsaved)
         self._emit(done)
         return done
+
+    async def _withdraw(self) -> None:
+        for ask in self._inbox:
+            with contextlib.suppress(StoreError):
+                await self._session.writer.drop(ask.ticket or 0)
+            self._emit(Notice(f"Not sent: {ask.prompt}"))
 
     async def _outcome(self) -> tuple[RunStatus, str | None]:
         try:
@@ -108,6 +117,7 @@ class Run:
         except LimitReached as limit:
             return "limit", f"{limit} Continue to go on from here."
         except GhostlineError as error:
+            self._withdrawn = isinstance(error, SessionBusy)
             return "failed", str(error)
         except Exception as error:
             log.exception("The run failed")

@@ -21,12 +21,11 @@ from ghostline_lsp.providers.models import Models
 from ghostline_lsp.runtime import configuration
 from ghostline_lsp.runtime.logs import log_to_file
 from ghostline_lsp.runtime.run import Run
-from ghostline_lsp.runtime.session import OpenSession
+from ghostline_lsp.runtime.session import OpenSession, OpenSessions
 from ghostline_lsp.safety.gate import Gate
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.store.sessions import Sessions, new_id, title_of
-from ghostline_lsp.store.writer import SessionWriter
 from ghostline_lsp.tools import extras
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.user import OneAtATime, User
@@ -56,7 +55,7 @@ class Runtime:
         self.runs: list[Run] = []
         """Those that have not ended, oldest first."""
         self.current_session_id: str | None = None
-        self._open: dict[str, OpenSession] = {}
+        self._open = OpenSessions(self.workspace, self.process)
         self._overrides: dict[str, Any] = {}
         self._warned: tuple[str, ...] = ()
 
@@ -112,8 +111,8 @@ class Runtime:
             raise GhostlineError(
                 f"The prompt is over {MAX_PROMPT_CHARS:,} characters. Put it in a file instead."
             )
-        session = self._session(session_id or await self.sessions.create(ask.prompt))
-        ask = replace(ask, ticket=await session.hold(ask.prompt))
+        session = self._open.open(session_id or await self.sessions.create(ask.prompt))
+        ask = replace(ask, ticket=await session.hold(ask.prompt, ask.mode or self.settings.mode))
         if not session_id:
             self.publish(Envelope(SessionOpened(title_of(ask.prompt)), session.id))
         self.current_session_id = session.id
@@ -135,10 +134,16 @@ class Runtime:
     async def scope(
         self, session_id: str | None, mode: Mode | None = None, run_id: str | None = None
     ) -> AsyncIterator[tuple[Scope, History]]:
-        """Take a turn in a session, after any run that has it. With no session, a new one is made."""
-        session = self._session(session_id or await self.sessions.create("Commands"))
+        """Take a turn in a session, after any run that has it. With no session, there is no history."""
         run_id, user, lifetime = run_id or new_id(), OneAtATime(self.user), Lifetime()
-        async with session.turn(user, run_id) as history:
+        async with contextlib.AsyncExitStack() as stack:
+            if session_id:
+                session = self._open.open(session_id)
+                history = await stack.enter_async_context(session.turn(user, run_id))
+            else:
+                session = OpenSession("", self.workspace)
+                history = History(session.writer)
+                stack.push_async_callback(session.lifetime.aclose)
             await self.reload()
             settings, workspace, database = self.settings, self.workspace, self.database
             gate = Gate(settings, workspace, user, database, session.lifetime, session.id, run_id)
@@ -148,7 +153,7 @@ class Runtime:
                 database=database,
                 models=self.models,
                 user=gate.user,
-                publish=self.publish,
+                publish=self.publish if session_id else lambda sent: self.publish(Envelope(sent.event)),
                 process=self.process,
                 session=session.lifetime,
                 run=lifetime,
@@ -165,6 +170,10 @@ class Runtime:
             finally:
                 await finish(lifetime.aclose())
 
+    def refuse_if_running(self, session_id: str) -> None:
+        if any(run.session_id == session_id for run in self.runs):
+            raise GhostlineError("This session is running. Stop it first, or wait for its end.")
+
     def leave_session(self) -> None:
         """The next request starts a new one."""
         self.current_session_id = None
@@ -173,29 +182,24 @@ class Runtime:
     async def rewind(self, history: History, entry_id: int | None) -> None:
         """During a turn, make a session go on after this entry. What the model had seen no longer counts."""
         await history.writer.move_head(entry_id)
-        self._session(history.writer.session_id).seen = Seen(self.workspace)
+        self._open.open(history.writer.session_id).seen = Seen(self.workspace)
 
     async def close_session(self, session_id: str) -> None:
-        """End a session's runs and background jobs."""
-        await self.cancel(session_id)
-        if session := self._open.pop(session_id, None):
-            await session.lifetime.aclose()
+        """End a session's runs and background jobs. Its queued prompts stay in the store."""
+        await asyncio.gather(
+            *(run.cancel(withdraw=False) for run in self.runs if run.session_id == session_id)
+        )
+        await self._open.close(session_id)
 
     async def aclose(self) -> None:
-        await asyncio.gather(*map(self.close_session, list(self._open)))
+        await asyncio.gather(*(self.close_session(session.id) for session in self._open))
         await self.process.aclose()
         await self.workspace.aclose()
         await self.models.aclose()
         await self.database.aclose()
 
-    def _session(self, session_id: str) -> OpenSession:
-        if session_id not in self._open:
-            writer = SessionWriter(self.database, session_id)
-            self._open[session_id] = OpenSession(writer, self.sessions, Seen(self.workspace))
-        return self._open[session_id]
-
     def _retire(self, run: Run) -> None:
         self.runs.remove(run)
-        for session in self._open.values():
+        for session in self._open:
             if session.id != run.session_id:
                 session.rest()

@@ -1,59 +1,83 @@
-"""A session while this process has it open."""
+"""Sessions while this process has them open."""
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable, Iterator
+from typing import Any
 
 from ghostline_lsp.context.history import History
+from ghostline_lsp.errors import RunStopped
 from ghostline_lsp.lifetime import Lifetime, finish
-from ghostline_lsp.messages import UserMessage
+from ghostline_lsp.messages import Mode, Note, UserMessage
 from ghostline_lsp.store.database import StoreError
 from ghostline_lsp.store.sessions import Sessions
 from ghostline_lsp.store.writer import SessionBusy, SessionWriter
 from ghostline_lsp.user import Question, User
 from ghostline_lsp.workspace.seen import Seen
+from ghostline_lsp.workspace.workspace import Workspace
 
 TAKE_OVER = Question("This session is running in another window. Take it over, and stop that run?")
+WATCH_SECONDS = 0.5
+MAX_OPEN = 16
 
 
 class OpenSession:
-    def __init__(self, writer: SessionWriter, sessions: Sessions, seen: Seen) -> None:
-        self.id = writer.session_id
-        self.writer = writer
-        self.seen = seen
+    def __init__(self, session_id: str, workspace: Workspace) -> None:
+        self.id = session_id
+        self.writer = SessionWriter(workspace.database, session_id)
+        self.seen = Seen(workspace)
         self.lifetime = Lifetime()
-        self._sessions = sessions
+        self._sessions = Sessions(workspace.database, workspace.root)
         self._turn = asyncio.Lock()
         self._history: History | None = None
-        self._tickets: set[int] = set()
+        self._abandoned: list[int] = []
+        self._users = 0
 
-    async def hold(self, prompt: str) -> int:
-        """Store a prompt that a run of this process will deal with."""
-        ticket = await self.writer.hold(prompt)
-        self._tickets.add(ticket)
-        return ticket
+    @property
+    def idle(self) -> bool:
+        """No run, command or background job needs it."""
+        return not (self._users or self.lifetime.busy)
 
-    def abandon(self, ticket: int | None) -> None:
-        """No run will send this prompt, so the next turn puts it into the history."""
-        self._tickets.discard(ticket or 0)
+    async def hold(self, prompt: str, mode: Mode) -> int:
+        """Store a prompt that a run of this process will deal with. Returns its ticket."""
+        with self._in_use():
+            return await self.writer.hold(prompt, mode)
+
+    async def abandon(self, tickets: Iterable[int] = ()) -> None:
+        """No run will send these prompts, so the next turn, in any window, puts them into the history."""
+        self._abandoned += tickets
+        if told := list(self._abandoned):
+            with contextlib.suppress(StoreError):  # the next turn tries again
+                await self.writer.disown(told)
+                self._abandoned = [ticket for ticket in self._abandoned if ticket not in told]
 
     def rest(self) -> None:
         """Free the history's memory, unless it is in use. It is read again when needed."""
-        if not self._turn.locked():
+        if not self._users:
             self._history = None
 
     @contextlib.asynccontextmanager
     async def turn(self, user: User, run_id: str) -> AsyncIterator[History]:
         """Be the session's only writer. The history is valid before and after, whatever happens."""
-        async with self._turn:
-            history = None
-            try:
-                history = await self._current(await self._claim(user))
-                await self._repair(history)
-                history.run_id = run_id
-                yield history
-            finally:
-                await finish(self._release(history))
+        with self._in_use():
+            async with self._turn:
+                history = None
+                try:
+                    history = await self._current(await self._claim(user))
+                    await self._repair(history)
+                    history.run_id = run_id
+                    with self._until_taken_over():
+                        yield history
+                finally:
+                    await finish(self._release(history))
+
+    @contextlib.contextmanager
+    def _in_use(self) -> Iterator[None]:
+        self._users += 1
+        try:
+            yield
+        finally:
+            self._users -= 1
 
     async def _claim(self, user: User) -> int | None:
         try:
@@ -70,15 +94,69 @@ class OpenSession:
         return self._history
 
     async def _repair(self, history: History) -> None:
+        history.run_id = None
         await history.close_open_calls()
-        for ticket, text in await self.writer.waiting(besides=self._tickets):
-            await history.append(UserMessage(text), ticket=ticket)
+        await self.abandon()
+        for ticket, text, mode in await self.writer.orphans():
+            # Continuing must not act on a prompt that was only to be answered or planned.
+            notes = [] if mode == "agent" else [Note("mode", mode)]
+            await history.append(*notes, UserMessage(text), ticket=ticket)
+
+    @contextlib.contextmanager
+    def _until_taken_over(self) -> Iterator[None]:
+        """The next write would fail anyway, but a command or a question can keep that away for long."""
+        worker = asyncio.current_task()
+        assert worker
+        watch = asyncio.create_task(self._watch(worker))
+        try:
+            yield
+        except asyncio.CancelledError:
+            if watch.done() and not watch.cancelled() and not worker.uncancel():
+                raise watch.result() from None
+            raise
+        finally:
+            watch.cancel()
+
+    async def _watch(self, worker: asyncio.Task[Any]) -> RunStopped:
+        while True:
+            await asyncio.sleep(WATCH_SECONDS)
+            try:
+                await self.writer.check()
+            except StoreError:
+                continue
+            except RunStopped as loss:
+                worker.cancel()
+                return loss
 
     async def _release(self, history: History | None) -> None:
-        # The next turn repairs the history if the store cannot be written now.
-        with contextlib.suppress(StoreError):
+        # The next turn repairs the history if it cannot be written now.
+        with contextlib.suppress(RunStopped):
             try:
                 if history:
                     await history.close_open_calls()
             finally:
                 await self.writer.release()
+
+
+class OpenSessions:
+    """Those in use, and the latest few besides, which keep their permissions and what the model has seen."""
+
+    def __init__(self, workspace: Workspace, process: Lifetime) -> None:
+        self._workspace, self._process = workspace, process
+        self._by_id: dict[str, OpenSession] = {}
+        """The one used last comes last."""
+
+    def __iter__(self) -> Iterator[OpenSession]:
+        return iter(list(self._by_id.values()))
+
+    def open(self, session_id: str) -> OpenSession:
+        session = self._by_id.pop(session_id, None) or OpenSession(session_id, self._workspace)
+        self._by_id[session_id] = session
+        for old in list(self)[:-MAX_OPEN]:
+            if old.idle:
+                self._process.spawn(self._by_id.pop(old.id).lifetime.aclose())
+        return session
+
+    async def close(self, session_id: str) -> None:
+        if session := self._by_id.pop(session_id, None):
+            await session.lifetime.aclose()

@@ -9,9 +9,9 @@ from ghostline_lsp.settings.base import Harmless, Section
 
 class ContextSettings(Section):
     system_prompt: str | None = None
-    """Replaces the built-in system prompt, in new sessions."""
+    """Replaces the built-in system prompt."""
     append_system_prompt: str | None = None
-    """Is added to the system prompt, in new sessions."""
+    """Is added to the system prompt."""
     attachment_tokens: Annotated[int, Harmless] = Field(default=24_000, ge=100)
     """The most that goes with one request, such as mentioned files. Never above half the window."""
     retrieval_tokens: Annotated[int, Harmless] = Field(default=4_000, ge=100)

@@ -29,6 +29,7 @@ class Database:
     def __init__(self, path: Path | None = None, migrations: Path = MIGRATIONS) -> None:
         self.path = path or data_folder() / "ghostline.db"
         self._migrations = migrations
+        self._latest = 0
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
         self._connection: sqlite3.Connection | None = None
 
@@ -61,6 +62,7 @@ class Database:
             self._connection = connection = self._connection or self._open()
             connection.execute(f"BEGIN {lock}")
             with connection:
+                self._refuse_newer(connection)  # another window may have been upgraded meanwhile
                 return work(connection)
         except sqlite3.Error as error:
             if (problem := self._explain(error)) is None:
@@ -89,20 +91,24 @@ class Database:
         return connection
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
-        latest = max(int(folder.name) for folder in self._migrations.iterdir())
-        if _version(connection) == latest:
+        self._latest = max(int(folder.name) for folder in self._migrations.glob("[0-9]*"))
+        self._refuse_newer(connection)
+        if _version(connection) == self._latest:
             return
         connection.execute("BEGIN IMMEDIATE")
         with connection:
-            if (found := _version(connection)) > latest:
-                raise StoreError(
-                    f"{self.path} was written by a newer Ghostline (format {found}; this one reads "
-                    f"{latest}). Upgrade Ghostline. The file was left as it is."
-                )
-            for version in range(found + 1, latest + 1):
+            self._refuse_newer(connection)
+            for version in range(_version(connection) + 1, self._latest + 1):
                 for script in sorted((self._migrations / str(version)).glob("*.sql")):
                     _execute_script(connection, script.read_text("utf-8"))
-            connection.execute(f"PRAGMA user_version = {latest}")
+            connection.execute(f"PRAGMA user_version = {self._latest}")
+
+    def _refuse_newer(self, connection: sqlite3.Connection) -> None:
+        if (found := _version(connection)) > self._latest:
+            raise StoreError(
+                f"{self.path} was written by a newer Ghostline (format {found}; this one reads "
+                f"{self._latest}). Upgrade Ghostline and restart it. The file was left as it is."
+            )
 
     def _explain(self, error: sqlite3.Error) -> str | None:
         match getattr(error, "sqlite_errorcode", 0) & 0xFF:
@@ -144,3 +150,4 @@ def _execute_script(connection: sqlite3.Connection, script: str) -> None:
         if sqlite3.complete_statement(statement):
             connection.execute(statement)
             statement = ""
+    connection.execute(statement)  # the last one may lack its semicolon

@@ -7,9 +7,10 @@ import time
 from dataclasses import dataclass, fields
 from typing import Annotated, Any
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, FiniteFloat, TypeAdapter
 
 from ghostline_lsp.messages import AssistantMessage, Entry, UserMessage, well_formed
+from ghostline_lsp.store.database import StoreError
 
 TaggedEntry = Annotated[Entry, Field(discriminator="role")]
 
@@ -19,7 +20,7 @@ class Node:
     id: int
     parent_id: int | None
     run_id: str | None
-    created: float
+    created: FiniteFloat
     entry: TaggedEntry
 
 
@@ -45,14 +46,20 @@ def insert(
 def tree(connection: sqlite3.Connection, session_id: str) -> dict[int, Node]:
     """Every node by id, parents first."""
     rows = connection.execute(
-        "SELECT id, parent_id, run_id, created, body FROM entries WHERE session_id = ? ORDER BY id",
+        "SELECT id, parent_id, run_id, created, CAST(body AS BLOB) FROM entries"
+        " WHERE session_id = ? ORDER BY id",
         (session_id,),
     )
     decode = _adapter().validate_python
-    return {
-        id: Node(id, parent, run, created, decode(json.loads(body)))
-        for id, parent, run, created, body in rows
-    }
+    try:
+        return {
+            id: Node(id, parent, run, created, decode(json.loads(body)))
+            for id, parent, run, created, body in rows
+        }
+    except ValueError as error:
+        raise StoreError(
+            f"Session {session_id} is damaged, and was left as it is. Go on in another session."
+        ) from error
 
 
 def branch(nodes: dict[int, Node], head: int | None) -> list[Node]:

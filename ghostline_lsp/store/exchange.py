@@ -1,5 +1,6 @@
 """A session as a JSON document, and back."""
 
+import asyncio
 import json
 from typing import Literal
 
@@ -31,7 +32,7 @@ def export_json(session: StoredSession) -> str:
 
 
 async def import_json(sessions: Sessions, text: str) -> str:
-    document = _parse(text)
+    document = await asyncio.to_thread(_parse, text)
     known: set[int | None] = {None}
     for node in document.entries:
         if node.parent_id not in known or node.id in known:

@@ -1,10 +1,11 @@
 """Sessions as a whole: making, finding, copying and removing them."""
 
+import re
 import secrets
 import sqlite3
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
@@ -15,7 +16,7 @@ from ghostline_lsp.store.entries import Node
 from ghostline_lsp.wording import one_line
 
 TITLE_CHARS = 72
-SEARCH_HITS = 500
+SEARCHED_SESSIONS = 50
 
 
 class NoSuchSession(GhostlineError):
@@ -52,7 +53,7 @@ class StoredSession:
         return [node for node in self.nodes.values() if node.id not in parents]
 
     def up_to(self, message_id: str) -> list[Node]:
-        if not message_id.isdecimal() or int(message_id) not in self.nodes:
+        if not re.fullmatch("[0-9]{1,19}", message_id) or int(message_id) not in self.nodes:
             raise GhostlineError(f"Session {self.id} has no message {message_id!r}. Show it to see its ids.")
         return entries.branch(self.nodes, int(message_id))
 
@@ -112,30 +113,14 @@ class Sessions:
 
     async def search(self, query: str) -> list[Listing]:
         """The sessions whose title, or one of whose messages, has every word of the query."""
-        words = well_formed(query).replace("\0", " ").casefold().split()
+        words = well_formed(query).replace("\0", " ").lower().split()
         if not words:
             return await self.recent()
-        hits = await self._database.rows(
-            "SELECT session_id, substr(text, max(1, instr(lower(text), ?) - 30), 100) FROM entry_words"
-            " CROSS JOIN entries ON entries.id = entry_words.rowid"
-            " CROSS JOIN sessions ON sessions.id = session_id"
-            " WHERE entry_words MATCH ? AND workspace = ? ORDER BY entry_words.rowid DESC LIMIT ?",
-            words[0],
-            " ".join('"' + word.replace('"', '""') + '"' for word in words),
-            self._workspace,
-            SEARCH_HITS,
-        )
-        passages = {session_id: " ".join(passage.split()) for session_id, passage in hits}
+        passages = await self._database.read(lambda db: self._passages(db, words))
         return [
-            Listing(
-                found.session_id,
-                found.title,
-                found.created,
-                found.updated,
-                passages.get(found.session_id, ""),
-            )
+            replace(found, match=passages.get(found.session_id, ""))
             for found in await self.recent()
-            if found.session_id in passages or all(word in found.title.casefold() for word in words)
+            if found.session_id in passages or all(word in found.title.lower() for word in words)
         ]
 
     async def rename(self, session_id: str, title: str) -> None:
@@ -147,6 +132,30 @@ class Sessions:
     async def delete(self, session_id: str) -> None:
         if not await self._database.execute("DELETE FROM sessions WHERE id = ?", session_id):
             raise NoSuchSession(session_id)
+
+    def _passages(self, db: sqlite3.Connection, words: list[str]) -> dict[str, str]:
+        """From the newest matching message of each session, for the newest few sessions."""
+        hits = db.execute(
+            "SELECT session_id, entries.id FROM entry_words"
+            " CROSS JOIN entries ON entries.id = entry_words.rowid"
+            " CROSS JOIN sessions ON sessions.id = session_id"
+            " WHERE entry_words MATCH ? AND workspace = ? AND sessions.parent_id IS NULL"
+            " ORDER BY entry_words.rowid DESC",
+            (" ".join('"' + word.replace('"', '""') + '"' for word in words), self._workspace),
+        )
+        around = (
+            "SELECT substr(text, max(1, instr(lower(text), ?) - 30), 100) FROM entry_words WHERE rowid = ?"
+        )
+        passages: dict[str, str] = {}
+        for session_id, entry_id in hits:
+            if session_id not in passages:
+                passages[session_id] = " ".join(
+                    db.execute(around, (words[0], entry_id)).fetchone()[0].split()
+                )
+                if len(passages) == SEARCHED_SESSIONS:
+                    break
+        hits.close()
+        return passages
 
     def _insert(
         self, db: sqlite3.Connection, title: str, parent_id: str | None, parent_call: str | None

@@ -3,10 +3,10 @@
 import os
 import sqlite3
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 
 from ghostline_lsp.errors import GhostlineError, RunStopped
-from ghostline_lsp.messages import Entry, well_formed
+from ghostline_lsp.messages import Entry, Mode, well_formed
 from ghostline_lsp.store import entries
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.store.sessions import session_row, title_of
@@ -27,7 +27,7 @@ class SessionWriter:
 
         def claim(db: sqlite3.Connection) -> int | None:
             row = session_row(db, self.session_id)
-            if row["writer"] not in (None, self._name) and not take_over and _is_alive(row["writer"]):
+            if row["writer"] != self._name and not take_over and _is_alive(row["writer"]):
                 raise SessionBusy(
                     "This session is running in another window. Stop it there, or take it over."
                 )
@@ -36,6 +36,10 @@ class SessionWriter:
             return head
 
         return await self._database.transact(claim)
+
+    async def check(self) -> None:
+        """Raises `RunStopped` if this is no longer the writer."""
+        await self._database.read(self._head)
 
     async def release(self) -> None:
         await self._database.execute(
@@ -65,24 +69,38 @@ class SessionWriter:
 
         await self._database.transact(move)
 
-    async def hold(self, prompt: str) -> int:
+    async def hold(self, prompt: str, mode: Mode) -> int:
         """Keep a prompt safe until it is appended. Returns its ticket."""
 
         def hold(db: sqlite3.Connection) -> int:
             if not session_row(db, self.session_id)["title"]:
                 db.execute("UPDATE sessions SET title = ? WHERE id = ?", (title_of(prompt), self.session_id))
-            sql = "INSERT INTO waiting (session_id, text) VALUES (?, ?) RETURNING id"
-            return int(db.execute(sql, (self.session_id, well_formed(prompt))).fetchone()[0])
+            sql = "INSERT INTO waiting (session_id, text, mode, holder) VALUES (?, ?, ?, ?) RETURNING id"
+            return int(
+                db.execute(sql, (self.session_id, well_formed(prompt), mode, self._name)).fetchone()[0]
+            )
 
         return await self._database.transact(hold)
 
     async def drop(self, ticket: int) -> None:
         await self._database.execute("DELETE FROM waiting WHERE id = ?", ticket)
 
-    async def waiting(self, besides: Collection[int]) -> list[tuple[int, str]]:
-        sql = "SELECT id, text FROM waiting WHERE session_id = ? ORDER BY id"
-        rows = await self._database.rows(sql, self.session_id)
-        return [(ticket, text) for ticket, text in rows if ticket not in besides]
+    async def disown(self, tickets: Iterable[int]) -> None:
+        sql, rows = "UPDATE waiting SET holder = NULL WHERE id = ?", [(ticket,) for ticket in tickets]
+        await self._database.transact(lambda db: db.executemany(sql, rows).rowcount)
+
+    async def orphans(self) -> list[tuple[int, str, Mode]]:
+        """The ticket, text and mode of each waiting prompt that no living process means to send."""
+
+        def read(db: sqlite3.Connection) -> list[tuple[int, str, Mode]]:
+            sql = "SELECT id, text, mode, holder FROM waiting WHERE session_id = ? ORDER BY id"
+            return [
+                (ticket, text, mode)
+                for ticket, text, mode, holder in db.execute(sql, (self.session_id,))
+                if holder != self._name and not _is_alive(holder)
+            ]
+
+        return await self._database.read(read)
 
     def _head(self, db: sqlite3.Connection) -> int | None:
         row = db.execute("SELECT head, writer FROM sessions WHERE id = ?", (self.session_id,)).fetchone()
@@ -101,7 +119,9 @@ class SessionWriter:
         )
 
 
-def _is_alive(writer: str) -> bool:
+def _is_alive(writer: str | None) -> bool:
+    if writer is None:
+        return False
     import psutil
 
     pid, since = writer.split()

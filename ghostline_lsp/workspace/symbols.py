@@ -1,5 +1,6 @@
 """The definitions in a source file, found with tree-sitter."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -55,6 +56,7 @@ _MISSING_PATTERNS = {
     "typescript": _TYPESCRIPT,
 }
 """Definitions that the grammars' own queries pass over."""
+_FROM_ROOT = re.compile(r"\((module|program|source_file)\s+\(")
 _KINDS = ("method", "function", "class", "interface", "type", "module", "variable")
 """Where several patterns match one name, the earliest kind here counts."""
 _OTHER_NAMES = {"constant": "variable", "macro": "function"}
@@ -83,7 +85,7 @@ def symbols_in(path: Path, text: str) -> list[Symbol]:
         return []
     tree = parser.parse(lambda start, _: source[start : start + STEP_BYTES])
     found: dict[int, tuple[str, Node, Node]] = {}
-    for kind, name, node in _definitions(_query(language), tree.root_node):
+    for kind, name, node in _definitions(language, tree.root_node):
         known = found.get(name.start_byte)
         if known is None or _KINDS.index(kind) < _KINDS.index(known[0]):
             found[name.start_byte] = kind, name, node
@@ -113,17 +115,24 @@ def _symbol(source: bytes, kind: str, name: "Node", node: "Node", outer: Symbol 
     )
 
 
-def _definitions(query: "Query", root: "Node") -> Iterator[tuple[str, "Node", "Node"]]:
+def _definitions(language: str, root: "Node") -> Iterator[tuple[str, "Node", "Node"]]:
+    for _, captures in _matches(language, root):
+        for capture, nodes in captures.items():
+            if capture.startswith("definition.") and "name" in captures:
+                kind = capture.removeprefix("definition.")
+                yield _OTHER_NAMES.get(kind, kind), captures["name"][0], _with_body(nodes[0])
+
+
+def _matches(language: str, root: "Node") -> Iterator[tuple[int, dict[str, list["Node"]]]]:
     from tree_sitter import QueryCursor
 
-    cursor = QueryCursor(query)
+    # A pattern that starts at the root lies in every range, so each step would find all its matches again.
+    once, in_steps = map(QueryCursor, _queries(language))
+    once.set_max_start_depth(0)
+    yield from once.matches(root)
     for start in range(0, root.end_byte, STEP_BYTES):
-        cursor.set_byte_range(start, start + STEP_BYTES)
-        for _, captures in cursor.matches(root):
-            for capture, nodes in captures.items():
-                if capture.startswith("definition.") and "name" in captures:
-                    kind = capture.removeprefix("definition.")
-                    yield _OTHER_NAMES.get(kind, kind), captures["name"][0], _with_body(nodes[0])
+        in_steps.set_byte_range(start, start + STEP_BYTES)
+        yield from in_steps.matches(root)
 
 
 def _with_body(node: "Node") -> "Node":
@@ -134,17 +143,18 @@ def _with_body(node: "Node") -> "Node":
 
 
 @cache
-def _query(language: str) -> "Query":
+def _queries(language: str) -> tuple["Query", "Query"]:
+    """For the patterns that start at the root, and for the rest."""
     from tree_sitter import Query
 
     packages = _BORROWED_QUERIES.get(language, (language,))
     parts = [import_module(f"tree_sitter_{package}").TAGS_QUERY for package in packages]
     source = "\n".join([*parts, _MISSING_PATTERNS.get(language, "")])
-    query, encoded = Query(grammar(language), source), source.encode()
+    query, encoded, from_root = Query(grammar(language), source), source.encode(), []
     for index in range(query.pattern_count):
-        if (
-            b"@definition"
-            not in encoded[query.start_byte_for_pattern(index) : query.end_byte_for_pattern(index)]
-        ):
+        pattern = encoded[query.start_byte_for_pattern(index) : query.end_byte_for_pattern(index)].decode()
+        if _FROM_ROOT.match(pattern):
+            from_root.append(pattern)
+        if _FROM_ROOT.match(pattern) or "@definition" not in pattern:
             query.disable_pattern(index)
-    return query
+    return Query(grammar(language), "\n".join(from_root)), query

@@ -27,7 +27,7 @@ SEARCHES = [
     ({"query": "-x a|b"}, "a.py:2:    return sum(items)  # -x a|b"),
     ({"query": "café"}, "docs/latin.txt:1:café total\ndocs/wide.txt:1:wide café"),
     ({"query": r"caf\w t", "regex": True}, "docs/latin.txt:1:café total"),
-    ({"query": "^[[:alpha:]]+[^x] tot.l", "regex": True}, "docs/latin.txt:1:café total"),
+    ({"query": "^[[:alpha:]]{3}[^x] tot.l", "regex": True}, "docs/latin.txt:1:café total"),
     ({"query": "(?i)^total$", "regex": True}, "docs/crlf.md:1:Total"),
     ({"query": "(?<=def )total", "regex": True}, "a.py:1:def total(items):"),
     ({"query": r":\s+return", "regex": True}, "No matches."),

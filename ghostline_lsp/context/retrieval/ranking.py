@@ -36,9 +36,9 @@ class RankedFile:
     """The best first."""
 
 
-async def catch_up(scope: Scope, seconds: float | None = INDEX_SECONDS) -> bool:
+async def catch_up(scope: Scope, *, patiently: bool = False) -> bool:
     """Whether the index became current in time."""
-    return await _finished(Index.of(scope).update(scope), seconds)
+    return await _finished(Index.of(scope).update(scope), None if patiently else INDEX_SECONDS)
 
 
 async def embed_all(scope: Scope) -> None:

@@ -27,7 +27,9 @@ CREATE INDEX entries_by_session ON entries (session_id);
 CREATE TABLE waiting (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
-    text TEXT NOT NULL
+    text TEXT NOT NULL,
+    mode TEXT NOT NULL,
+    holder TEXT  -- the process that means to send it, as in sessions.writer
 );
 
 -- What the user and the model said, by entry id.

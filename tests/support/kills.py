@@ -1,0 +1,61 @@
+"""Killing a server in the middle of its work, and checking what the next one finds."""
+
+import asyncio
+import itertools
+import random
+
+from tests.support.model import call, calls, says
+
+
+def busy(request):
+    """Reads and writes for ever, and answers only the prompt `Check.`."""
+    if request.said_by("user")[-1].endswith("Check."):
+        return says("Checked.")
+    name = f"{len(request.tool_results)}.txt"
+    return calls(call("write_file", path=name, content="x\n" * 50), call("list_directory", path="."))
+
+
+class Killer:
+    def __init__(self, model, seed):
+        model.otherwise = busy
+        self._model, self._random, self._numbers = model, random.Random(seed), itertools.count()
+        self.session_id = None
+        self.prompts = []
+        """Those that a server acknowledged."""
+        self.results = []
+        """Those that the model was sent."""
+
+    async def kill(self, editor):
+        """Steer and queue until a random number of events has come, and a random part of a round more."""
+        self._model.requests.clear()
+        await self._say(editor)
+        talking = asyncio.create_task(self._talk(editor))
+        events = len(editor.events) + self._random.randrange(25)
+        while len(editor.events) < events:
+            await asyncio.sleep(0.001)
+        await asyncio.sleep(self._random.uniform(0, 0.01))
+        editor.process.kill()
+        await editor.process.wait()
+        talking.cancel()
+        await asyncio.gather(talking, return_exceptions=True)
+        self.results = self._model.requests[-1].tool_results if self._model.requests else []
+
+    async def check(self, editor):
+        """The session opens, takes a request that the model accepts, and holds all that was acknowledged."""
+        assert (await editor.ask("Check.", sessionId=self.session_id))["text"] == "Checked."
+        shown = await editor.command("session.show", sessionId=self.session_id)
+        texts = [message["text"] for message in shown["messages"]]
+        assert [texts.count(prompt) for prompt in self.prompts] == [1] * len(self.prompts)
+        assert self._model.requests[-1].tool_results[: len(self.results)] == self.results
+        assert (shown["waiting"], editor.received["question"]) == ([], [])
+
+    async def _talk(self, editor):
+        while True:
+            await asyncio.sleep(self._random.uniform(0, 0.03))
+            await self._say(editor, queue=self._random.random() < 0.3)
+
+    async def _say(self, editor, queue=False):
+        prompt = f"Prompt {next(self._numbers)}"
+        started = await editor.command("ask", prompt=prompt, sessionId=self.session_id, queue=queue)
+        self.session_id = started["sessionId"]
+        self.prompts.append(prompt)
