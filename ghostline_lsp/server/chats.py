@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 YOUR_TURN = "## You <!-- type below, then choose the code action Send -->\n"
 ATTEMPTS = 5
+MAX_CHATS = 16
 GATHER_SECONDS = 0.1
 """A busy run's lines are written together."""
 
@@ -53,6 +54,10 @@ class Chats:
 
     def _chat(self, session_id: str) -> "Chat":
         if session_id not in self._chats:
+            running = {run.session_id for run in self._runtime.runs}
+            for old in list(self._chats)[:-MAX_CHATS]:  # one that is needed again is read from its file
+                if old not in running and self._chats[old].is_settled:
+                    del self._chats[old]
             path = self._folder / chat_file(session_id).name
             self._chats[session_id] = Chat(self._server, self._screen, self._runtime, path)
         return self._chats[session_id]
@@ -69,6 +74,10 @@ class Chat:
         self._to_show: bool | None = None
         self._behind = False
         self._writing: asyncio.Task[None] | None = None
+
+    @property
+    def is_settled(self) -> bool:
+        return self._writing is None or self._writing.done()
 
     @property
     def _buffer(self) -> str | None:
@@ -118,7 +127,7 @@ class Chat:
 
     def _write_soon(self) -> None:
         self._behind = True
-        if self._writing is None or self._writing.done():
+        if self.is_settled:
             self._writing = self._server.lifetime.spawn(self._catch_up())
 
     async def _catch_up(self) -> None:

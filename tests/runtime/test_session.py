@@ -104,15 +104,15 @@ async def test_deleting_in_one_window_stops_the_run_in_the_other(windows):
 
 
 async def test_taking_over_stops_a_run_that_waits_for_an_approval(start_editor, model, project, release):
-    first, second = await asyncio.gather(start_editor(), start_editor())
-    first.choose = lambda _: asyncio.Event().wait()
+    first, second = await asyncio.gather(start_editor(plugin=True), start_editor())
     model.script(calls("write_file", path="a", content="x"))
     running = asyncio.create_task(first.ask("One."))
-    await eventually(lambda: first.prompts)
+    await eventually(lambda: first.received["question"])
     (found,) = await second.command("session.list")
     assert (await second.ask("Two.", sessionId=found["sessionId"]))["status"] == "done"
     assert "Take it over" in second.prompts[0].message
     assert "took this session over" in (await running)["error"]
+    await eventually(lambda: first.received["closed"])
     await first.ask("Three.", sessionId=found["sessionId"])
     assert model.requests[-1].said_by("user") == ["One.", "Two.", "Three."]
     assert not (project / "a").exists()
