@@ -61,6 +61,8 @@ _SCRIPT_FLAG = re.compile(r"-[a-zA-Z]*c[a-zA-Z]*")
 _REDIRECT = re.compile(r" [\d&]?(?:>>?|<)&? ?[\w./~-]+(?= )")
 _BACKTICKS = re.compile(r"`([^`]+)`")
 _UNKNOWN_PROGRAM = re.compile(r"[$`*?{]|\[.")
+_TO_ASCII = bytes(range(128)) + b"_" * 128
+"""The grammar's scanner crashes the process on some characters beyond ASCII."""
 
 
 @dataclass(frozen=True)
@@ -142,15 +144,16 @@ def _parsed_commands(text: str) -> Iterator[Words]:
     # and takes the arguments after a redirect for a part of it.
     text = _REDIRECT.sub("", text.replace("\\\n", "").replace("\n\\", "\n"))
     for source in (text, *_BACKTICKS.findall(text)):
-        nodes = [_parser().parse(source.encode(errors="replace")).root_node]
+        data = source.encode(errors="replace")
+        nodes = [_parser().parse(data.translate(_TO_ASCII)).root_node]
         if nodes[0].has_error:
             yield UNKNOWN
         while nodes:
             node = nodes.pop()
             nodes += node.named_children
             if node.type == "command" and (name := node.child_by_field_name("name")):
-                words = [name, *node.children_by_field_name("argument")]
-                yield tuple(_unquote((word.text or b"").decode(errors="replace")) for word in words)
+                spans = (word.byte_range for word in (name, *node.children_by_field_name("argument")))
+                yield tuple(_unquote(data[start:end].decode(errors="replace")) for start, end in spans)
 
 
 def _unquote(word: str) -> str:

@@ -48,6 +48,22 @@ def test_a_child_left_behind_is_noticed(line, leaves):
     assert leaves_a_child(line) is leaves
 
 
+def test_words_beyond_ascii_are_suspected_as_they_are():
+    assert ("rm", "é 🦆") in read_line("é; (rm 'é 🦆')").suspects
+
+
+SYNTAX = [*"'\"\\\n ;&|<>(){}$`#=", "a", "sh -c ", "eval ", "env "]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(SYNTAX) | st.text(max_size=2)).map("".join))
+@example("a {\U0010ffff")
+def test_any_line_can_be_read_and_all_that_may_be_allowed_is_also_suspected(text):
+    line = read_line(text)
+    assert set(line.parts or ()) <= set(line.suspects)
+    assert all(line.suspects)
+
+
 @pytest.fixture
 def bash(tmp_path, sandbox):
     """Runs a line where the only programs are recorders, and returns their calls and any files made."""
