@@ -23,7 +23,7 @@ class ListModels(Command):
     Returns `[{name, provider, model, profile, current}]`.
     """
 
-    command_name = "ghostline.model.list"
+    command_name = "model.list"
 
     async def run(self, runtime: Runtime) -> Any:
         current = await _current(runtime)
@@ -39,7 +39,7 @@ class SetModel(Command):
     Returns `{name, contextTokens, tools}`.
     """
 
-    command_name = "ghostline.model.set"
+    command_name = "model.set"
 
     model: str = Field(min_length=1)
     """A `name` from the list, or anything else that the `model` setting takes."""

@@ -57,7 +57,7 @@ class _Call:
         if not name or not self.name:
             return False
         if name != self.name:
-            return True
+            return self.index is None or bool(self.arguments) or call_id not in ("", self.id)
         if call_id and self.id and call_id != self.id:
             return not self.arguments or self.is_whole()
         if arguments:
@@ -136,7 +136,8 @@ class _Reader:
             if not (call_id or name or arguments):
                 return
             self._calls.append(call := _Call(index))
-        call.id, call.name = call.id or call_id, call.name or name
+        call.id = call.id or call_id
+        call.name += "" if name == call.name else name  # It may come in pieces, or with every fragment.
         call.extra = fragment.get("extra_content") or call.extra
         # Some servers open with `{}` as a placeholder, and some close with it.
         if call.arguments == "{}" and arguments.strip():

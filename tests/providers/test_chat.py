@@ -33,6 +33,7 @@ TWO_CALLS = {
         start(A[5:], id="1", index=0),
         start(B, index=1),
     ],
+    "name in pieces": [part("", "read_", id="1", index=0), part(A, "file", index=0), start(B, index=1)],
     "new id in every fragment": [
         start(A[:5], id="1", index=0),
         start(A[5:], id="2", index=0),
@@ -52,7 +53,7 @@ async def test_two_calls_stay_two_even_when_the_reason_is_stop(deltas, service, 
         ({"path": "b"}, None),
     ]
     assert len({call.id for call in reply.calls if call.id}) == 2
-    assert reply.stop == "tools"
+    assert (reply.stop, {call.name for call in reply.calls}) == ("tools", {"read_file"})
 
 
 async def test_an_empty_object_inside_arguments_survives(service, connect):

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ghostline_lsp.providers.edit_blocks import split_edits, write_block
 
@@ -60,6 +62,23 @@ def test_deleted_lines_leave_no_blank_line():
 def test_a_block_in_doubt_does_not_run(text, problem):
     [call] = split_edits(text)[1]
     assert problem in call.problem
+
+
+LINES = st.lists(st.sampled_from(["x = 1", "", "  y", "```", "b.py", "<<<", "====", "\f", "é"]), max_size=5)
+
+
+@given(LINES.filter(lambda lines: "".join(lines).strip()), LINES.filter(bool))
+def test_any_edit_survives_being_written_as_a_block(old, new):
+    block = write_block("a.py", *("".join(f"{line}\n" for line in lines) for lines in (old, new)))
+    edits = [{"old": "\n".join(old), "new": "\n".join(new)}]
+    assert calls_in(f"Here:\n{block}\nDone.") == [("edit_file", {"path": "a.py", "edits": edits})]
+
+
+@given(LINES, LINES, st.data())
+def test_a_block_that_is_cut_anywhere_never_runs(old, new, data):
+    block = write_block("a.py", "\n".join(old), "\n".join(new))
+    cut = data.draw(st.integers(0, block.rindex("REPLACE") + len("REPLAC")))
+    assert all(call.problem for call in split_edits(block[:cut])[1])
 
 
 def test_a_quoted_block_is_prose():
