@@ -24,10 +24,14 @@ class OnRun(Command):
     async def conclude(
         self, runtime: Runtime, journal: Journal | None, report: UndoReport | ReviewReport
     ) -> None:
+        text = report.text
         if journal:
             workspace, settings = runtime.workspace, runtime.settings
-            await RunEdits(workspace, runtime.user, settings, journal.session_id, journal.run_id).save()
-        notice = Notice(report.text, "warning" if report.problems else "info")
+            edits = RunEdits(workspace, runtime.user, settings, journal.session_id, journal.run_id)
+            names = map(workspace.label, await edits.save())
+            if unsaved := [name for name in names if name in report.restored]:
+                text += f"\nNot saved: {', '.join(unsaved)}."
+        notice = Notice(text, "warning" if report.problems else "info")
         runtime.publish(Envelope(notice, self.session_id))
 
 
@@ -39,7 +43,7 @@ class Undo(OnRun):
     `{runId, restored, problems, text}`: the files that changed, and what could not be taken back.
     """
 
-    command_name = "ghostline.undo"
+    command_name = "undo"
     reverses: ClassVar[State] = "made"
 
     async def run(self, runtime: Runtime) -> Any:
@@ -61,7 +65,7 @@ class Undo(OnRun):
 class Redo(Undo):
     """Take back an undo, by default the latest. Returns what `ghostline.undo` does."""
 
-    command_name = "ghostline.redo"
+    command_name = "redo"
     reverses = "undo"
 
 
@@ -72,7 +76,7 @@ class ReviewRun(OnRun):
     `{kept, reverted, problems, text}`.
     """
 
-    command_name = "ghostline.review"
+    command_name = "review"
     wait: bool = False
 
     async def run(self, runtime: Runtime) -> Any:

@@ -16,6 +16,7 @@ SECRET_VARIABLES = frozenset(
         *(f"{name}_API_KEY" for name in ("OPENROUTER", "GEMINI", "GROQ", "DEEPSEEK", "MISTRAL", "XAI")),
     }
 )
+HIDDEN_KEY = "[key]"
 KEYRING_SERVICE = "ghostline"
 COMMAND_SECONDS = 60
 MIN_SECRET_CHARS = 8
@@ -27,7 +28,7 @@ _secrets: set[str] = set()
 def redact(text: str) -> str:
     """The text without any key that this process has seen."""
     for secret in sorted(_secrets, key=len, reverse=True):
-        text = text.replace(secret, "[key]")
+        text = text.replace(secret, HIDDEN_KEY)
     return text
 
 

@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from ghostline_lsp.locations import cache_folder, make_private
 from ghostline_lsp.safety.sandbox.placeholders import is_placeholder
-from ghostline_lsp.safety.survey import Stamp, Survey, is_settled, stamp_of
+from ghostline_lsp.safety.survey import Survey
+from ghostline_lsp.store.journal import Change
+from ghostline_lsp.workspace.stamps import Stamp, is_settled, stamp_of
 
 MAX_FILE_BYTES = 10 * 2**20
 MAX_TOTAL_BYTES = 512 * 2**20
@@ -47,15 +49,6 @@ class _Kept(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Change:
-    path: Path
-    before: bytes | None
-    after: bytes | None
-    mode: int | None
-    """Before the command."""
-
-
-@dataclass(frozen=True)
 class Snapshot:
     """Its methods block."""
 
@@ -72,6 +65,11 @@ class Snapshot:
         made = [path for path in made if skipped.isdisjoint(map(str, (path, *path.parents)))]
         return sorted([*map(Path, changed), *made])
 
+    def new_folders(self, path: Path, now: Survey) -> list[Path]:
+        """Those above a new file that were made since, the outermost first."""
+        names = map(str, reversed(path.parents))
+        return [Path(name) for name in names if name in now.folders and name not in self.survey.folders]
+
     def change(self, path: Path) -> Change | Path | None:
         """None if the file is as it was, and the bare path if it changed but cannot be restored."""
         kept = self.files.get(str(path))
@@ -85,9 +83,9 @@ class Snapshot:
         if (status and after is None) or (kept and kept.place is None):
             return None if status and kept and kept.stamp == stamp_of(status) else path
         if kept is None or kept.place is None:
-            return None if after is None else Change(path, None, after, None)
+            return None if after is None else Change("bytes", path, None, after)
         before = self.pack.read(*kept.place)
-        return None if before == after else Change(path, before, after, kept.mode)
+        return None if before == after else Change("bytes", path, before, after, mode=kept.mode)
 
 
 class Snapshots:

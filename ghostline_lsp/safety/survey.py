@@ -2,9 +2,7 @@
 
 import os
 import threading
-import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -12,6 +10,7 @@ from typing import Literal
 from ghostline_lsp.safety.policy import PROTECTED_FOLDERS
 from ghostline_lsp.safety.rules import RuleBook
 from ghostline_lsp.workspace.ignore import IGNORE_FILES, Ignored
+from ghostline_lsp.workspace.stamps import Stamp, stamp
 
 GENERATED_NAMES = frozenset({"node_modules", "__pycache__", "site-packages"})
 GENERATED_MARKERS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
@@ -21,13 +20,13 @@ IGNORED_DEPTH = 2
 MAX_FILES = 250_000
 
 Kind = Literal["file", "folder", "ignored", "ignored folder", "closed", "protected"]
-Stamp = tuple[int, int, int, int, int]
 
 
 @dataclass
 class Survey:
     files: list[str] = field(default_factory=list)
     """The project's own. Strings, since a Path costs more than a `stat`."""
+    folders: set[str] = field(default_factory=set)
     skipped: set[str] = field(default_factory=set)
     """All else that was seen, files and folders."""
     closed: list[Path] = field(default_factory=list)
@@ -37,11 +36,11 @@ class Survey:
 
 @dataclass
 class _Listing:
-    stamp: Stamp | None
+    stamp: Stamp
     inherited: Ignored | None
     rules: Ignored | None
     """None inside an ignored folder."""
-    ignore_files: dict[str, Stamp | None]
+    ignore_files: dict[str, Stamp]
     kinds: dict[tuple[str, bool, bool], Kind]
     paths: dict[Kind, list[str]]
 
@@ -72,6 +71,7 @@ class Surveyor:
                 except OSError:
                     survey.skipped.add(folder)
                     continue
+                survey.folders.add(folder)
                 for kind, paths in listing.paths.items():
                     if kind == "file":
                         survey.files += paths
@@ -89,22 +89,22 @@ class Surveyor:
             return survey
 
     def _list(self, folder: str, inherited: Ignored | None, book: RuleBook) -> _Listing:
-        stamp = settled_stamp(folder)
+        now = stamp(folder)
         old = self._listings.get(folder)
-        if old and (old.inherited is not inherited or not _unchanged(old.ignore_files)):
+        if old and (old.inherited is not inherited or _any_changed(old.ignore_files)):
             old = None
-        if old and stamp and old.stamp == stamp:
+        if old and old.stamp == now:
             return old
         with os.scandir(folder) as scan:
             entries = {entry.name: entry for entry in scan}
         ignore_files = {
-            entry.path: settled_stamp(entry.path) for name, entry in entries.items() if name in IGNORE_FILES
+            entry.path: stamp(entry.path) for name, entry in entries.items() if name in IGNORE_FILES
         }
         if old and old.ignore_files == ignore_files:
             rules, known = old.rules, old.kinds
         else:
             rules, known = inherited and inherited.entering(Path(folder)), {}
-        listing = _Listing(stamp, inherited, rules, ignore_files, {}, {})
+        listing = _Listing(now, inherited, rules, ignore_files, {}, {})
         if not GENERATED_MARKERS.isdisjoint(entries) and Path(folder) not in (*self._above, *book.roots):
             listing.paths["ignored"] = [folder]
             return listing
@@ -126,26 +126,8 @@ def territories(roots: Sequence[Path]) -> list[Path]:
     return sorted(top for top in tops if tops.isdisjoint(top.parents))
 
 
-def settled_stamp(path: str) -> Stamp | None:
-    """What changes when the path does. None if it is missing, or so fresh that a change might not show."""
-    with suppress(OSError):
-        status = os.lstat(path)
-        return stamp_of(status) if is_settled(status) else None
-    return None
-
-
-def stamp_of(status: os.stat_result) -> Stamp:
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino, status.st_mode
-
-
-def is_settled(status: os.stat_result) -> bool:
-    """Whether the file system's clock has ticked since the last change."""
-    tick = 20_000_000 if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
-    return time.time_ns() - status.st_ctime_ns > tick
-
-
-def _unchanged(stamps: dict[str, Stamp | None]) -> bool:
-    return all(stamp and stamp == settled_stamp(path) for path, stamp in stamps.items())
+def _any_changed(stamps: dict[str, Stamp]) -> bool:
+    return any(stamp(path) != was for path, was in stamps.items())
 
 
 def _is_repository(folder: Path) -> bool:

@@ -18,7 +18,8 @@ from ghostline_lsp.workspace import disk
 from ghostline_lsp.workspace.buffer import Buffer
 from ghostline_lsp.workspace.diff import with_ends_of
 from ghostline_lsp.workspace.editor import Applied, Diagnostic, Displaced, Outcome, Refused, Stale
-from ghostline_lsp.workspace.encoding import NotText, read_text, stamp
+from ghostline_lsp.workspace.encoding import NotText, read_text
+from ghostline_lsp.workspace.stamps import stamp
 from ghostline_lsp.workspace.text import same_text
 
 if TYPE_CHECKING:
@@ -105,6 +106,9 @@ class LspEditor:
         # "\n" is what some editors make of an empty file, and the range that covers it suits the others.
         held = buffer.held if buffer else before or "\n"
         text = after if before is None or held == before else with_ends_of(held, after)
+        if buffer and text == held and buffer.unconfirmed is None:
+            buffer.edited(before, after, on_disk)  # It has not caught up with the disk, and now need not.
+            return Applied()
         otherwise = buffer.reported if buffer and buffer.doubtful else None
         shipment = Shipment(held, text, current=before or "", otherwise=otherwise)
         version = buffer.version if buffer else None

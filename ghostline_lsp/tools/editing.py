@@ -6,6 +6,7 @@ from pydantic import Field
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Notice
+from ghostline_lsp.providers.keys import HIDDEN_KEY, redact
 from ghostline_lsp.safety.intent import Intent, Permit
 from ghostline_lsp.tools.base import Arguments, Result, Tool
 from ghostline_lsp.tools.scope import Scope
@@ -13,6 +14,7 @@ from ghostline_lsp.workspace import disk
 from ghostline_lsp.workspace.diff import with_ends_of
 from ghostline_lsp.workspace.matching import apply_edits
 from ghostline_lsp.workspace.slips import refuse_slips
+from ghostline_lsp.workspace.workspace import aside
 
 
 class WriteFile(Tool):
@@ -57,7 +59,7 @@ class EditFile(Tool):
     async def run(self, scope: Scope, permit: Permit) -> Result:
         path = permit.paths[self.path]
         base = (await scope.workspace.read(path)).text
-        text = apply_edits(base, [(edit.old, edit.new) for edit in self.edits])
+        text = await aside(len(base), apply_edits, base, [(edit.old, edit.new) for edit in self.edits])
         return await _write(scope, permit, path, base, text)
 
 
@@ -117,7 +119,12 @@ class RenameFile(Tool):
 
 async def _write(scope: Scope, permit: Permit, path: Path, base: str | None, text: str) -> Result:
     if base:
-        refuse_slips(base, text)
+        await aside(len(base), refuse_slips, base, text)
+        if text.count(HIDDEN_KEY) > base.count(HIDDEN_KEY) and redact(base) != base:
+            raise GhostlineError(
+                f"Nothing was changed: {HIDDEN_KEY} stands for a key that is hidden from you, and would "
+                "replace it. Use edit_file on the other lines."
+            )
     report = await scope.edits.write(path, base, text, review=permit.review, seen=scope.seen)
     if report.warning:
         scope.emit(Notice(report.warning, "warning"))

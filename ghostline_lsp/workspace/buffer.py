@@ -4,8 +4,9 @@ import stat
 from pathlib import Path
 
 from ghostline_lsp.workspace.diff import with_ends_of
-from ghostline_lsp.workspace.encoding import Encoding, NotText, Stamp, decode, read_bytes, stamp
+from ghostline_lsp.workspace.encoding import Encoding, NotText, decode, read_bytes
 from ghostline_lsp.workspace.merge import merge
+from ghostline_lsp.workspace.stamps import Stamp, stamp
 from ghostline_lsp.workspace.text import same_text
 
 LOST = "\ufffd"
@@ -95,8 +96,8 @@ class Buffer:
     def edited(self, before: str | None, after: str, disk: str | None) -> None:
         """The agent's edit was sent, and with it the changes of the file, which held `disk` at the time."""
         self._agents = after if same_text(before, disk) or same_text(before, self._agents) else None
-        if self.unconfirmed is None and self.overtaken and disk is not None and disk == self._disk:
-            self._base, self.outdated = disk, True
+        if self.unconfirmed is None and self.overtaken and disk == self._disk:
+            self._base, self.outdated = disk, disk is not None
 
     def removed(self) -> None:
         """The file is gone, and what the editor still shows is no longer wanted."""

@@ -15,7 +15,7 @@ from ghostline_lsp.workspace.problems import added_diagnostics, added_syntax_err
 from ghostline_lsp.workspace.seen import Seen
 from ghostline_lsp.workspace.text import same_text
 from ghostline_lsp.workspace.undo import net_changes
-from ghostline_lsp.workspace.workspace import Workspace
+from ghostline_lsp.workspace.workspace import Workspace, aside
 from ghostline_lsp.workspace.writer import Landed, Writer
 
 MAX_DIFF_CHARS = 100_000
@@ -54,10 +54,6 @@ class RunEdits:
     @property
     def changed(self) -> list[Path]:
         return self._writer.changed
-
-    @property
-    def can_save(self) -> bool:
-        return self._editor.can_save
 
     async def write(
         self, path: Path, base: str | None, text: str, *, review: bool, seen: Seen | None = None
@@ -108,16 +104,14 @@ class RunEdits:
             await self._check_movable(path)
         await self._writer.delete(path)
 
-    async def record_command(
-        self, path: Path, before: bytes | None, after: bytes | None, mode: int | None = None
-    ) -> None:
-        """Journal what a command did on the disk."""
-        await self._writer.record(Change("bytes", path, before, after, mode=mode))
+    async def record(self, change: Change) -> None:
+        """Journal what a command or a hook did on the disk."""
+        await self._writer.record(change)
 
     async def save(self) -> list[Path]:
         """Save the buffers in which only the agent has unsaved changes. Returns all that remain unsaved."""
         await self._editor.flush()
-        if self._settings.save == "agent" and self.can_save:
+        if self._settings.save == "agent" and self._editor.can_save:
             buffers = filter(None, map(self._editor.buffer, await self._workspace.overlays()))
             await self.save_all(
                 [each.path for each in buffers if not (each.has_typing or each.outdated or each.overtaken)]
@@ -131,9 +125,7 @@ class RunEdits:
         await self._editor.save([buffer.path for buffer in buffers])
         for buffer, text, was in texts:
             if text is not None and buffer.disk not in (None, was) and not same_text(buffer.disk, text):
-                await self._writer.record(
-                    Change.of_text(buffer.path, text, buffer.disk)
-                )  # A save hook's work.
+                await self.record(Change.of_text(buffer.path, text, buffer.disk))  # A save hook's work.
         unsaved = await self._workspace.overlays()
         return [path for path in paths if path in unsaved]
 
@@ -151,7 +143,7 @@ class RunEdits:
             if self._apply_the_rest:
                 return base, text, ""
             before, after = await self._writer.rebase(path, base, text)
-            patch = Patch(name, before, after)
+            patch = await aside(len(after), Patch, name, before, after)
             title = f"{'Create' if before is None else 'Edit'} {name} (+{patch.added} −{patch.removed})"
             if not patch.splices:
                 await self._confirm(f"Create the empty file {name}?", before is None)
@@ -173,7 +165,7 @@ class RunEdits:
         self, path: Path, landed: Landed, rejections: str, known: list[Diagnostic]
     ) -> EditReport:
         name = self._workspace.label(path)
-        patch = Patch(name, landed.before, landed.after)
+        patch = await aside(len(landed.after), Patch, name, landed.before, landed.after)
         text = f"{'Created' if landed.before is None else 'Edited'} {name} (+{patch.added} −{patch.removed})."
         warning = ""
         if not landed.outcome.confirmed:

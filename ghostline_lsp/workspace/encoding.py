@@ -1,17 +1,15 @@
 """Between a file's bytes and its text, so that whatever an edit does not touch comes back the same."""
 
 import codecs
-import os
 import re
 import stat
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.workspace.text import BOM
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
-CLOCK_TICK_NS = 20_000_000
 
 BOMS = (
     (codecs.BOM_UTF8, "utf-8"),
@@ -22,9 +20,7 @@ BOMS = (
 )
 WESTERN = ("cp1252", "latin_1")
 OTHER_SCRIPTS = ("cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251", "koi8_r", "cp1253")
-
-Stamp = object
-"""Equal to an earlier one only if the file has not changed since."""
+SHIFT_JIS_KANA = re.compile(rb"\x82[\x9f-\xf1]|\x83[\x40-\x96]")
 
 
 class NotText(GhostlineError):
@@ -38,7 +34,7 @@ class Encoding:
     certain: bool = True
 
     def encode(self, text: str) -> bytes:
-        return self.bom + (text.removeprefix("\ufeff") if self.bom else text).encode(self.codec)
+        return self.bom + (text.removeprefix(BOM) if self.bom else text).encode(self.codec)
 
     def unwritable(self, text: str, known: str) -> str:
         """A character of `text` that has no certain bytes, or "". Those of the file, `known`, have."""
@@ -55,7 +51,8 @@ def decode(data: bytes, name: str, shown: str | None = None) -> tuple[str, Encod
     """`shown` is an editor's text for the same file, which settles a legacy encoding."""
     for bom, codec in BOMS:
         if data.startswith(bom) and (text := _round_trip(data[len(bom) :], codec)) is not None:
-            return text, Encoding(codec, bom)
+            bare = text.lstrip(BOM)  # Some tools add one at every save.
+            return bare, Encoding(codec, bom * (1 + len(text) - len(bare)))
     if b"\0" in data:
         raise NotText(f"{name} is a binary file (or UTF-16 without a BOM), so it cannot be read or edited.")
     try:
@@ -80,16 +77,6 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path, path.name), path.name)[0]
 
 
-def stamp(path: Path) -> Stamp:
-    try:
-        status = os.stat(path)  # noqa: PTH116 - twice as fast, and this runs for many files a round
-    except OSError:
-        return None
-    if 0 <= time.time_ns() - status.st_mtime_ns < CLOCK_TICK_NS:
-        return object()  # A second write in the same tick would leave no trace.
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
-
-
 def _decode_legacy(data: bytes, shown: str | None) -> tuple[str, Encoding]:
     if shown and (telling := {line for line in shown.splitlines() if not line.isascii()}):
         for codec in (*WESTERN, *OTHER_SCRIPTS, "cp1250"):
@@ -104,8 +91,10 @@ def _decode_legacy(data: bytes, shown: str | None) -> tuple[str, Encoding]:
 
 
 def _guess(data: bytes) -> list[str]:
-    # Accents stand alone among ASCII letters, and a detector takes them for anything.
-    if not re.search(rb"[\x80-\xff]{3}", data):
+    # A detector takes accents among ASCII letters for anything, and short Shift-JIS for accents.
+    if SHIFT_JIS_KANA.search(data):
+        return ["cp932"]
+    if not re.search(rb"[\x80-\xff]{4}", data):
         return []
     from charset_normalizer import from_bytes
 

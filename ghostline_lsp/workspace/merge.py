@@ -9,7 +9,8 @@ from ghostline_lsp.workspace.diff import Splice, spliced, splices, with_ends_of
 from ghostline_lsp.workspace.text import same_text, split_lines, terminated, with_lf
 
 WORD = re.compile(r"\w+|[ \t]+|.", re.DOTALL)
-MAX_WORDS = 50_000
+MAX_REGION_CHARS = 200_000
+"""Lines that both sides changed are merged by words up to this size, and conflict beyond it."""
 
 Overlap = tuple[list[Splice], list[Splice]]
 
@@ -81,9 +82,9 @@ def _merge_lines(
 
 
 def _merge_words(base: str, kept: str, wanted: str, keep_both: bool) -> str | None:
-    old, their_words, our_words = (WORD.findall(text) for text in (base, kept, wanted))
-    if max(len(old), len(their_words), len(our_words)) > MAX_WORDS:
+    if max(len(base), len(kept), len(wanted)) > MAX_REGION_CHARS:
         return None
+    old, their_words, our_words = (WORD.findall(text) for text in (base, kept, wanted))
     their_changes, our_changes = _phrases(old, their_words), _phrases(old, our_words)
     changes = []
     for theirs, ours in _overlaps(their_changes, our_changes):

@@ -15,6 +15,7 @@ from ghostline_lsp.workspace.writer import Writer
 class ReviewReport:
     kept: int = 0
     reverted: int = 0
+    restored: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     @property
@@ -45,6 +46,7 @@ async def review_run(workspace: Workspace, user: User, journal: Journal) -> Revi
             if len(kept) < len(patch.splices):
                 await _revert(workspace, writer, change, patch.only(kept) if kept else change.before)
                 report.reverted += len(patch.splices) - len(kept)
+                report.restored.append(name)
         except GhostlineError as error:
             report.problems.append(str(error))
         if verdict.rest:

@@ -7,7 +7,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.workspace.merge import merge
 from ghostline_lsp.workspace.patch import Patch, clipped
 from ghostline_lsp.workspace.text import same_text, terminated, with_lf
-from ghostline_lsp.workspace.workspace import Document, Workspace
+from ghostline_lsp.workspace.workspace import Document, Workspace, aside
 
 WATCHED_FILES = 64
 """The latest ones; watching every file would make each round of a long session slower than the last."""
@@ -54,12 +54,13 @@ class Seen:
         self._watch(Document(path, after if merged.conflicts else merged.text))
 
     def moved(self, old: Path, new: Path | None) -> None:
-        """The agent renamed the file, or deleted it."""
-        read, told = self._read.pop(old, None), self._told.pop(old, None)
-        if new and read is not None:
-            self._read[new] = read
-        if new and told:
-            self._watch(Document(new, told.text))
+        """The agent renamed the file or folder, or deleted it."""
+        for path in [path for path in (*self._read, *self._told) if path.is_relative_to(old)]:
+            read, told = self._read.pop(path, None), self._told.pop(path, None)
+            if new and read is not None:
+                self._read[new / path.relative_to(old)] = read
+            if new and told:
+                self._watch(Document(new / path.relative_to(old), told.text))
 
     async def changes(self) -> str:
         """A short diff of what others have changed since the last call, or ""."""
@@ -84,7 +85,8 @@ class Seen:
         self._told[told.path] = now
         if same_text(told.text, now.text):
             return ""
-        patch = Patch(name, terminated(with_lf(told.text)), terminated(with_lf(now.text)))
+        before, after = (terminated(with_lf(each.text)) for each in (told, now))
+        patch = await aside(len(after), Patch, name, before, after)
         return clipped(patch.unified(context=1), MAX_DIFF_CHARS)
 
     def _watch(self, document: Document) -> None:

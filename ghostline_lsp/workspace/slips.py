@@ -12,6 +12,7 @@ COMMENT = r"(?:#|//|/\*|\{/\*|<!--|--|;|%|[(\[<](?=\.\.\.\s|…|rest |existing )
 DOTS = r"(?:\.\.\.|…)"
 THINGS = r"(?:code|file|class|function|method|implementation|content|import|line|logic|module|body|test)"
 ELISION = r"\b(?:rest|remain\w*|existing|unchanged|same|previous|omitted|as before|other|more|etc)\b"
+LEFT_OUT = r"(?:unchanged|no changes?|same as (?:before|above)|snip|truncated|omitted)"
 PLACEHOLDER = re.compile(
     rf"(?={COMMENT}|{DOTS}\s)(?=\W*{DOTS}|.*{DOTS}\W*$)[^=]*{ELISION}[^=;,]*$"
     rf"|{COMMENT}\W*(?:the )?(?:rest|remainder) of (?:the |this |your )?{THINGS}\w*\W*$"
@@ -20,7 +21,14 @@ PLACEHOLDER = re.compile(
     rf"|{COMMENT}\W*(?:keep )?(?:existing|unchanged|previous) {THINGS}s?\W*$",
     re.IGNORECASE,
 )
-BARE_DOTS = re.compile(rf"{COMMENT}+ *{DOTS} *(?:\*/\}}?|-->)?")
+LIKELY_PLACEHOLDER = re.compile(
+    rf"{COMMENT}+ *{DOTS} *(?:\*/\}}?|-->)?$"
+    rf"|(?:{COMMENT}|[(\[](?=unchanged))\W*{LEFT_OUT}\W*$"
+    rf"|{COMMENT}.*(?:for brevity|{DOTS}\W*lines \d)"
+    rf"|.*{DOTS} (?:the )?rest\b.{{0,40}}\bunchanged\W*$",
+    re.IGNORECASE,
+)
+"""A comment that might be meant, unless it comes in the place of more lines."""
 
 
 def is_numbered(lines: Sequence[str]) -> bool:
@@ -37,7 +45,7 @@ def refuse_slips(before: str, after: str) -> None:
     for start, end, new in changes:
         for line in (line.strip() for line in new if len(line) < 200):
             stands_in = (PLACEHOLDER.match(line) and (end > start or lost > 0)) or (
-                BARE_DOTS.fullmatch(line) and end - start > len(new)
+                LIKELY_PLACEHOLDER.match(line) and end - start > len(new)
             )
             if stands_in and line not in map(str.strip, old):
                 raise GhostlineError(

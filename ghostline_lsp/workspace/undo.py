@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
@@ -11,10 +12,10 @@ from ghostline_lsp.store.journal import Change, Journal, latest_journal
 from ghostline_lsp.workspace import disk
 from ghostline_lsp.workspace.diff import with_ends_of
 from ghostline_lsp.workspace.encoding import NotText, decode, read_bytes
-from ghostline_lsp.workspace.merge import Conflict
+from ghostline_lsp.workspace.merge import Conflict, merge
 from ghostline_lsp.workspace.text import same_text
-from ghostline_lsp.workspace.workspace import Workspace
-from ghostline_lsp.workspace.writer import Writer, describe, merge_aside
+from ghostline_lsp.workspace.workspace import Workspace, aside
+from ghostline_lsp.workspace.writer import Writer, describe
 
 
 @dataclass
@@ -96,16 +97,32 @@ class _Reversal:
         try:
             if change.kind == "folder":
                 await self._folder(change)
-            elif (
-                await self._rename(change.target, change.path)
-                if change.target
-                else await (self._edits(step) if _is_edit(change) else self._whole_file(change))
-            ) and name not in self.report.restored:
+            elif await self._file(step) and name not in self.report.restored:
                 self.report.restored.append(name)
         except GhostlineError as error:
             self.report.problems.append(f"{name} was left as it is. {error}")
         else:
             await self._journal.spend(step)
+
+    async def _file(self, step: Sequence[Change]) -> bool:
+        """Whether anything changed."""
+        first = step[0]
+        if first.target:
+            return await self._rename(first.target, first.path)
+        if _is_edit(first) and not await self._is_only_on_disk(step):
+            return await self._edits(step)
+        return await self._whole_file(replace(first, after=step[-1].after))
+
+    async def _is_only_on_disk(self, step: Sequence[Change]) -> bool:
+        """Whether this is a command's work that no editor has loaded and nobody has built on."""
+        path = step[0].path
+        buffer = self._workspace.editor.buffer(path)
+        return (
+            all(change.kind == "bytes" for change in step)
+            and all(one.after == following.before for one, following in pairwise(step))
+            and (buffer is None or (buffer.overtaken and step[0].before is not None))
+            and await _bytes(path) == step[-1].after
+        )
 
     async def _edits(self, changes: Sequence[Change]) -> bool:
         path = changes[0].path
@@ -128,11 +145,13 @@ class _Reversal:
 
     async def _whole_file(self, change: Change) -> bool:
         path = change.path
-        data = await asyncio.to_thread(read_bytes, path, path.name) if disk.present(path) else None
+        data = await _bytes(path)
         if data == change.before:
             return False
         buffer = self._workspace.editor.buffer(path)
-        if data != change.after or (buffer and buffer.unsaved):
+        # Text that was typed before the file changed fits the old file.
+        in_the_way = buffer and buffer.unsaved and (change.before is None or not buffer.overtaken)
+        if data != change.after or in_the_way:
             raise GhostlineError("It has been changed since." if data else "It is gone or unsaved.")
         if change.before is None:
             await self._writer.delete(path)
@@ -211,7 +230,7 @@ async def _without(changes: Sequence[Change], live: str | None) -> tuple[str | N
         edits.append((edits.pop()[0] if edits and same_text(edits[-1][1], before) else before, after))
     # An editor that closed without saving has discarded the last of them, or all.
     states = [_texts(change)[0] for change in changes]
-    if live is not None and any(same_text(live, state or "") for state in states[:1]):
+    if same_text(live, states[0] or ""):
         return (live if states[0] is not None else None), ()
     for count in range(1, len(changes)):
         if same_text(live, states[count]) and not same_text(live, edits[-1][1]):
@@ -223,10 +242,14 @@ async def _without(changes: Sequence[Change], live: str | None) -> tuple[str | N
         elif same_text(live, after):
             live = before if before is None or live == after else with_ends_of(live, before)
         else:
-            merged = await merge_aside(after, live, before or "")
+            merged = await aside(len(live), merge, after, live, before or "")
             live = merged.text
             conflicts += merged.conflicts
     return live, tuple(conflicts)
+
+
+async def _bytes(path: Path) -> bytes | None:
+    return await asyncio.to_thread(read_bytes, path, path.name) if disk.present(path) else None
 
 
 async def _text(workspace: Workspace, path: Path) -> str | None:

@@ -2,9 +2,10 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 from weakref import WeakValueDictionary
 
 from ghostline_lsp.errors import GhostlineError
@@ -12,11 +13,15 @@ from ghostline_lsp.lifetime import Lifetime
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.workspace.diff import with_ends_of
 from ghostline_lsp.workspace.editor import Editor
-from ghostline_lsp.workspace.encoding import Encoding, NotText, Stamp, decode, read_bytes, stamp
+from ghostline_lsp.workspace.encoding import Encoding, NotText, decode, read_bytes
 from ghostline_lsp.workspace.paths import native
+from ghostline_lsp.workspace.stamps import Stamp, stamp
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 INLINE_BYTES = 256 * 1024
-"""A smaller file is read in less time than it takes to hand the job to a thread."""
+"""Work on a smaller file takes less time than handing it to a thread."""
 
 
 @dataclass(frozen=True)
@@ -79,9 +84,7 @@ class Workspace:
             text = buffer.text
             return None if text is None else Document(path, text, buffer.encoding)
         try:
-            if _size(path) <= INLINE_BYTES:
-                return self._from_disk(path)
-            return await asyncio.to_thread(self._from_disk, path)
+            return await aside(_size(path), self._from_disk, path)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
@@ -136,6 +139,11 @@ class Workspace:
     def _from_disk(self, path: Path) -> Document:
         name, before = self.label(path), stamp(path)
         return Document(path, *decode(read_bytes(path, name), name), before)
+
+
+async def aside(size: int, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Do work on a text of this size, off the event loop if that may take a while."""
+    return work(*args, **kwargs) if size <= INLINE_BYTES else await asyncio.to_thread(work, *args, **kwargs)
 
 
 def _size(path: Path) -> int:

@@ -14,7 +14,7 @@ from ghostline_lsp.workspace.editor import Applied, Displaced, Refused
 from ghostline_lsp.workspace.encoding import Encoding, read_bytes
 from ghostline_lsp.workspace.merge import Conflict, Merged, merge
 from ghostline_lsp.workspace.patch import clipped
-from ghostline_lsp.workspace.workspace import INLINE_BYTES, Workspace
+from ghostline_lsp.workspace.workspace import Workspace, aside
 
 T = TypeVar("T")
 
@@ -54,7 +54,7 @@ class Writer:
                 f"The editor could not decode {name}, and saving it would destroy characters. "
                 "Ask the user to reopen it with the right encoding."
             )
-        merged = await merge_aside(base or "", live.text, text) if live else Merged(text)
+        merged = await aside(len(live.text), merge, base or "", live.text, text) if live else Merged(text)
         if merged.conflicts:
             raise Conflicted(
                 f"Not applied: the user changed the same part of {name} meanwhile, and their text stays.\n"
@@ -86,7 +86,7 @@ class Writer:
         await self._to_the_end(self._rename(old, new))
 
     async def restore(self, change: Change) -> None:
-        """Put bytes on the disk, where no edit could: a deleted file, or one that is not text."""
+        """Put bytes on the disk, where no edit could: a deleted file, or a command's work."""
         await self._to_the_end(self._restore(change))
 
     async def make_folder(self, path: Path) -> None:
@@ -198,13 +198,6 @@ class Writer:
         if isinstance(result, GhostlineError):
             raise result
         return result
-
-
-async def merge_aside(base: str, live: str, wanted: str) -> Merged:
-    """Merge, off the event loop if that may take a while."""
-    if base == live or len(live) <= INLINE_BYTES:
-        return merge(base, live, wanted)
-    return await asyncio.to_thread(merge, base, live, wanted)
 
 
 def describe(conflicts: tuple[Conflict, ...]) -> str:

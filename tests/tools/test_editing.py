@@ -1,13 +1,15 @@
+import asyncio
 import json
 import os
 from dataclasses import replace
 
 import pytest
+from lsprotocol import types
 
 from ghostline_lsp.user import REJECT, Answer
 from tests.simulation.editors import EGLOT, HELIX, NAIVE, NEOVIM, PLUGIN, STOCK, VS_CODE
 from tests.simulation.testing import TERMINAL, at_desk
-from tests.support import SHARED
+from tests.support import SHARED, call, calls, eventually, says
 
 EVERY = [*STOCK, PLUGIN, NAIVE, TERMINAL]
 RECORDED = SHARED / "cases" / "edits.json"
@@ -136,6 +138,79 @@ async def test_a_file_made_during_the_review_is_not_overwritten(desk):
         "exists already" in (await desk.call("write_file", review=True, path="a.txt", content="new\n")).text
     )
     assert desk.editor.text(desk.root / "a.txt") == "mine\n"
+
+
+@at_desk(*STOCK, PLUGIN)
+async def test_a_file_removed_under_its_buffer_can_be_made_again_with_the_same_text(desk):
+    path = await desk.open("a.txt", "a\n")
+    path.unlink()
+    assert (await desk.call("write_file", path="a.txt", content="a\n")).text == "Created a.txt (+1 −0)."
+    assert await desk.read("a.txt") == "a\n"
+
+
+@at_desk(NAIVE)
+async def test_after_a_close_the_disk_is_the_truth_again(desk):
+    path = await desk.open("a.txt", "a\n")
+    await desk.type(path, "a", "discarded")
+    desk.editor.close(path)
+    await desk.settle()
+    assert (await desk.edit(path, "a", "b")).text == "Edited a.txt (+1 −1)."
+    assert (await desk.read("a.txt"), path.read_text()) == ("b\n", "b\n")
+
+
+@at_desk(HELIX)
+async def test_a_ten_megabyte_file_is_edited_merged_and_undone(desk):
+    text = "".join(f"value_{number} = compute({number}, 'some text here')\n" for number in range(220_000))
+    path = await desk.open("large.txt", text)
+    assert (await desk.edit(path, "(1234,", "(4321,")).status == "ok"
+    await desk.type(path, "value_1234 ", "typed ")
+    assert (await desk.undo()).problems == []
+    assert hash(desk.editor.text(path)) == hash(text.replace("value_1234 ", "typed "))
+
+
+@at_desk(HELIX)
+async def test_a_five_megabyte_line_is_edited_and_never_shown_whole(desk):
+    path = await desk.open("min.js", "".join(f"var a{number}=f({number});" for number in range(250_000)))
+    edited, missed = await desk.edit(path, "f(1234)", "g()"), await desk.edit(path, "var b=f(1);", "")
+    assert (edited.status, missed.status) == ("ok", "error")
+    await desk.type(path, "a99999=", "typed=")
+    shown = (edited.text, missed.text, await desk.seen.changes(), (await desk.undo()).text)
+    assert max(map(len, shown)) < 4_000
+    assert len(edited.diff) < 101_000
+    assert desk.editor.text(path).count("typed=") == 1
+
+
+async def test_edits_of_one_file_in_one_reply_land_in_call_order(start_editor, model):
+    def answer_now_and_apply_later(edit):
+        asyncio.get_running_loop().call_later(0.05, apply, edit)
+        return types.ApplyWorkspaceEditResult(True)
+
+    editor = await start_editor(approval="auto")
+    editor.open("a.txt", "a\nb\n")
+    apply, editor.apply = editor.apply, answer_now_and_apply_later
+    pairs = [("a", "new\nA"), ("b", "B"), ("new", "NEW")]
+    edits = [call("edit_file", path="a.txt", edits=[{"old": old, "new": new}]) for old, new in pairs]
+    model.script(calls(*edits), says("Done."))
+    await editor.ask("Go.")
+    await eventually(lambda: editor.text("a.txt") == "NEW\nA\nB\n")
+
+
+async def test_the_mark_of_a_hidden_key_never_replaces_the_key(start_bench, project, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-in-a-source-file")
+    (project / "a.py").write_text("key = 'sk-in-a-source-file'\n")
+    bench = await start_bench()
+    assert "[key]" in await bench.tool("read_file", path="a.py")
+    assert "Nothing was changed" in await bench.tool("write_file", path="a.py", content="KEY = '[key]'\n")
+    assert "sk-in" in (project / "a.py").read_text()
+
+
+@at_desk(TERMINAL)
+async def test_what_was_read_in_a_folder_stays_read_when_that_is_renamed(desk):
+    desk.file("old/a.txt", "a\n")
+    await desk.read("old/a.txt")
+    await desk.call("rename_file", old_path="old", new_path="new")
+    assert await desk.seen.changes() == ""
+    assert (await desk.call("write_file", path="new/a.txt", content="b\n")).status == "ok"
 
 
 @at_desk(*EVERY)

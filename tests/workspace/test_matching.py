@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ghostline_lsp.errors import GhostlineError
@@ -78,9 +78,34 @@ def test_an_exact_match_is_replaced_literally(left, right, new):
     assert apply_edits(f"{left}<>{right}", [("<>", new)]) == left + new + right
 
 
-@given(*[st.text("ab \t\r\n", max_size=10)] * 3)
-def test_any_edit_is_applied_or_refused_clearly(text, old, new):
+def ink(text):
+    return "".join(text.split())
+
+
+@settings(max_examples=1000)
+@given(*[st.text("ab \t\r\n", max_size=size) for size in (12, 5, 5)])
+def test_any_edit_is_refused_clearly_or_changes_nothing_but_old_and_whitespace(text, old, new):
     try:
-        assert isinstance(apply_edits(text, [(old, new)]), str)
+        result = apply_edits(text, [(old, new)])
     except GhostlineError as error:
         assert "nothing was changed" in str(error)
+    else:
+        text, old = ink(text), ink(old)
+        places = [at for at in range(len(text) + 1) if text.startswith(old, at)]
+        assert ink(result) in [text[:at] + ink(new) + text[at + len(old) :] for at in places]
+
+
+@given(
+    depths=st.lists(st.integers(0, 2), min_size=2, max_size=5),
+    depth=st.integers(0, 3),
+    unit=st.sampled_from(["\t", "    "]),
+    trailing=st.sampled_from(["", " ", "\t"]),
+    end=st.sampled_from(["\n", "\r\n"]),
+)
+def test_a_block_sent_flush_left_with_spaces_takes_the_files_indentation_and_ends(
+    depths, depth, unit, trailing, end
+):
+    held = [f"{unit * (depth + more)}line{at}{trailing}{end}" for at, more in enumerate([0, *depths])]
+    sent = [f"{'    ' * more}line{at}" for at, more in enumerate([0, *depths])]
+    edit = ("\n".join(sent), "\n".join([sent[0], "added", *sent[1:]]))
+    assert apply_edits("".join(held), [edit]) == "".join([held[0], f"{unit * depth}added{end}", *held[1:]])

@@ -20,6 +20,13 @@ CODE = "".join(f"line_{number}()\n" for number in range(60))
         "[... other functions omitted ...]",
         "// ... rest of the code, as before",
         "# ...",
+        "# [unchanged]",
+        "// same as before",
+        "# ... (truncated)",
+        "// remaining code omitted for brevity",
+        "// ... (lines 10-50) ...",
+        '"""... rest unchanged"""',
+        "f() // ... rest unchanged",
     ],
 )
 def test_a_placeholder_never_replaces_code(placeholder):
@@ -37,6 +44,7 @@ def test_a_placeholder_never_replaces_code(placeholder):
         "f(a, ...rest)",
         "# the rest is handled by the caller",
         "# Loading...",
+        "# unchanged files are skipped",
     ],
 )
 def test_real_code_is_no_placeholder(line):

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from lsprotocol import types
 
+from ghostline_lsp.store.journal import Change
 from ghostline_lsp.user import Verdict
 from ghostline_lsp.workspace.review import review_run
 from tests.simulation.desk import Desk
@@ -120,12 +121,36 @@ async def test_a_commands_work_is_undone(desk):
     for name, (before, after) in changes.items():
         if after:
             desk.file(name, after)
-        await desk.edits.record_command(desk.root / name, before, after, 0o644)
+        await desk.edits.record(Change("bytes", desk.root / name, before, after, mode=0o644))
     desk.file("formatted", "a = 1\n\nb\nmine\n")
     assert (await desk.undo()).problems == []
     assert await desk.read("formatted") == "a=1\n\nb\nmine\n"
     left = {path.name: path.read_bytes() for path in desk.root.iterdir() if path.name != "formatted"}
     assert left == {"converted": b"a\r\n", "binary": b"\0old", "removed": b"\0gone"}
+
+
+@at_desk(*STOCK, PLUGIN)
+async def test_a_formatters_work_that_no_editor_has_loaded_is_undone_on_the_disk(desk):
+    paths = closed, clean, typed, reloaded = [desk.root / name for name in ("a", "b", "c", "d")]
+    for path in paths[1:]:
+        await desk.open(path, "x=1\ny\n")
+    await desk.type(typed, "y", "mine")
+    for path in paths:
+        desk.file(path, "x = 1\ny\n")
+        await desk.edits.record(Change("bytes", path, b"x=1\ny\n", b"x = 1\ny\n"))
+    await desk.type(reloaded, "x=1", "x = 1")
+    assert (await desk.undo()).problems == []
+    assert [path.read_text() for path in (closed, clean, typed)] == ["x=1\ny\n"] * 3
+    assert await desk.workspace.overlays() == {typed: "x=1\nmine\n", reloaded: "x=1\ny\n"}
+    assert len(desk.editor.edits) == 1
+
+
+@at_desk(*STOCK)
+async def test_an_edit_back_to_what_a_stale_buffer_holds_counts_as_made(desk):
+    path = await desk.open("a", "old\n")
+    desk.file("a", "new\n")
+    assert (await desk.edit(path, "new", "old")).text == "Edited a (+1 −1)."
+    assert await desk.workspace.overlays() == {path: "old\n"}
 
 
 @at_desk(NEOVIM, TERMINAL)

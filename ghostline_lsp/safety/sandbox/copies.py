@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ghostline_lsp.workspace.encoding import MAX_FILE_BYTES
+from ghostline_lsp.workspace.stamps import SECOND
 
-SECOND = 1_000_000_000
 NOT_BUILT_BY_TIME = frozenset(
     {".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rb", ".lua", ".sh", ".md", ".json"}
 )

@@ -12,13 +12,16 @@ from ghostline_lsp.safety.questions import file_names
 from ghostline_lsp.safety.rules import rule_book
 from ghostline_lsp.safety.sandbox.copies import Copy
 from ghostline_lsp.safety.sandbox.enclose import Enclosed
-from ghostline_lsp.safety.snapshot import MAX_FILE_BYTES, Change, Snapshot, Snapshots
+from ghostline_lsp.safety.snapshot import MAX_FILE_BYTES, Snapshot, Snapshots
 from ghostline_lsp.safety.survey import MAX_FILES, Survey, Surveyor
+from ghostline_lsp.store.journal import Change
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.workspace import encoding
 from ghostline_lsp.workspace.diff import with_ends_of
 
 Rewritten = dict[Path, tuple[Copy, bytes]]
+
+TOO_LARGE = f"Changed, but too large to undo (over {MAX_FILE_BYTES >> 20} MB, or past the snapshot's room)"
 
 
 @asynccontextmanager
@@ -67,19 +70,20 @@ async def write_back(scope: Scope, rewritten: Rewritten) -> list[str]:
 async def _journal(scope: Scope, before: Snapshot, after: Survey, started: float) -> list[str]:
     suspects = await asyncio.to_thread(before.suspects, after)
     saved = scope.workspace.editor.saved_since(started)
-    found: dict[str, list[Path]] = {"Changed": [], "Created": [], "Deleted": []}
-    lost = []
+    found: dict[str, list[Path]] = {"Changed": [], "Created": [], "Deleted": [], TOO_LARGE: []}
+    folders: set[Path] = set()
     for path in suspects:
         change = None if path in saved else await asyncio.to_thread(before.change, path)
         if isinstance(change, Change):
-            await scope.edits.record_command(path, change.before, change.after, change.mode)
+            for folder in before.new_folders(path, after):
+                if folder not in folders:
+                    folders.add(folder)
+                    await scope.edits.record(Change("folder", folder, None, b""))
+            await scope.edits.record(change)
             kind = "Created" if change.before is None else "Deleted" if change.after is None else "Changed"
             found[kind].append(path)
         elif change:
-            lost.append(path)
-    found[f"Changed, but too large to undo (over {MAX_FILE_BYTES >> 20} MB, or past the snapshot's room)"] = (
-        lost
-    )
+            found[TOO_LARGE].append(path)
     notes = [f"{kind}: {file_names(paths, scope.workspace)}" for kind, paths in found.items() if paths]
     if not before.survey.complete:
         notes.append(f"Only the first {MAX_FILES:,} files are watched, so undo may miss changes.")

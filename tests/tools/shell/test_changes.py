@@ -24,6 +24,16 @@ async def test_undo_takes_back_a_commands_work_byte_for_byte(auto, project):
     assert (project / "gone.sh").stat().st_mode & 0o777 == 0o755
 
 
+async def test_undo_removes_the_folders_that_a_command_made_and_redo_brings_them_back(auto, project):
+    (project / "was").mkdir()
+    await auto.tool("run_command", command="mkdir -p was/new/deep; touch was/a was/new/a was/new/deep/{a,b}")
+    made = tree(project)
+    await auto.command("undo")
+    assert tree(project) == {"was": None}
+    await auto.command("redo")
+    assert tree(project) == made
+
+
 async def test_the_snapshot_follows_changes_between_commands(auto, project):
     write(project, {"a": "1"})
     await auto.tool("run_command", command="sleep 0.05")
