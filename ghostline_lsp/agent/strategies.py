@@ -5,6 +5,7 @@ from collections import deque
 from ghostline_lsp.agent import prompts
 from ghostline_lsp.agent.agent import Agent
 from ghostline_lsp.agent.audit import work_until_audited
+from ghostline_lsp.agent.direct import call_directly
 from ghostline_lsp.agent.execution import Execution
 from ghostline_lsp.agent.plan import Plan
 from ghostline_lsp.agent.planning import draw_up
@@ -19,6 +20,7 @@ from ghostline_lsp.messages import Attachment, Note, Strategy, UserMessage
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.tools.base import Tool
 from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.tools.toolbox import Toolbox
 from ghostline_lsp.wording import one_line
 
 
@@ -32,7 +34,10 @@ async def pursue(scope: Scope, history: History, inbox: deque[Ask]) -> str:
     """Do what the first request in the inbox asks, and return the last reply. Steering arrives behind it."""
     ask = inbox[0]
     scope.run.keep(Board, lambda: Board(scope, history))
-    lead = await Agent.create(scope, history, [*await tools_for(scope), *own_tools(scope.settings)], inbox)
+    tools = [*await tools_for(scope), *own_tools(scope.settings)]
+    if ask.call:
+        return await call_directly(scope, history, Toolbox(scope, tools), inbox)
+    lead = await Agent.create(scope, history, tools, inbox)
     still_planning = scope.mode == "plan" and not history.notes.get("plan")
     if ask.prompt == prompts.CONTINUE and not still_planning:
         return await _resume(lead)

@@ -7,30 +7,36 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.runtime import Runtime
 from ghostline_lsp.runtime.configuration import PROJECT_FILE
 from ghostline_lsp.safety.trust import ask_trust
+from ghostline_lsp.tools.mcp.config import project_file
 
 
 class Trust(Command):
-    """Show the project's settings file and ask the user to trust it as it is. Returns `{trusted}`."""
+    """Show the project's settings file and `.mcp.json`, and ask the user to trust each as it is.
+
+    Returns `{trusted}`, which is true if they trusted all.
+    """
 
     command_name = "trust"
 
     async def run(self, runtime: Runtime) -> dict[str, bool]:
-        root = runtime.workspace.root
+        root, trusted = runtime.workspace.root, True
+        if servers := await project_file(runtime.workspace):
+            trusted = await servers.ask_approval(runtime.database, runtime.user)
+            if not await runtime.workspace.exists(root / PROJECT_FILE):
+                return {"trusted": trusted}
         try:
             content = await asyncio.to_thread((root / PROJECT_FILE).read_bytes)
         except OSError as error:
             raise GhostlineError(f"Cannot read {root / PROJECT_FILE}: {error.strerror}.") from error
         why = "It can then choose the model's endpoint, start programs and loosen rules."
-        trusted = await ask_trust(runtime.database, runtime.user, root, PROJECT_FILE, content, why)
+        trusted &= await ask_trust(runtime.database, runtime.user, root, PROJECT_FILE, content, why)
         await runtime.reload()
         return {"trusted": trusted}
 
 
 async def _trust(typed: Typed) -> None:
     trusted = (await Trust().run(typed.runtime))["trusted"]
-    typed.say(
-        f"{PROJECT_FILE} is trusted until it changes." if trusted else f"{PROJECT_FILE} is not trusted."
-    )
+    typed.say(f"This project's settings are {'trusted until they change' if trusted else 'not all trusted'}.")
 
 
 COMMANDS = (Trust,)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ghostline_lsp.messages import Attachment, Mode, Strategy
+from ghostline_lsp.messages import Attachment, Mode, Strategy, ToolCall
 from ghostline_lsp.workspace.editor import Diagnostic
 
 
@@ -28,5 +28,7 @@ class Ask:
     strategy: Strategy | None = None
     comment: str | None = None
     """The `ghostline: …` comment that this came from. It goes away with the edit."""
+    call: ToolCall | None = None
+    """A tool to run in place of asking the model."""
     ticket: int | None = None
     """Its place among the store's waiting prompts."""

@@ -101,9 +101,9 @@ async def _mentioned(query: Query, names: list[str], others: Sequence[Source]) -
     found: list[Attachment] = []
     for position, name in enumerate(names):
         share = (query.tokens - attachment_tokens(found)) // (len(names) - position)
-        found += await _guarded(
-            query.scope, f"@{name}", _resolve(replace(query, tokens=share), name, sources)
-        )
+        resolving = _resolve(replace(query, tokens=share), name, sources)
+        # Not timed, as a page or a search may wait for the user's approval.
+        found += await _guarded(query.scope, f"@{name}", resolving, timed=False)
     return found
 
 
@@ -158,9 +158,11 @@ def _tell(scope: Scope, found: Sequence[Attachment]) -> None:
         scope.emit(Notice(f"Added as context: {'; '.join(origins)}"))
 
 
-async def _guarded(scope: Scope, what: str, work: Awaitable[Sequence[Attachment]]) -> list[Attachment]:
+async def _guarded(
+    scope: Scope, what: str, work: Awaitable[Sequence[Attachment]], *, timed: bool = True
+) -> list[Attachment]:
     try:
-        async with asyncio.timeout(SOURCE_SECONDS):
+        async with asyncio.timeout(SOURCE_SECONDS if timed else None):
             return list(await work)
     except TimeoutError:
         problem = f"It took over {SOURCE_SECONDS:.0f} seconds."

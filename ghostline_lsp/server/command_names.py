@@ -7,5 +7,6 @@ COMMAND_NAMES = tuple(
         index map memory.edit memory.forget memory.list
         session.branches session.delete session.export session.fork session.goto session.import
         session.list session.new session.rename session.resume session.show
+        tool.approve tool.list tool.run
     """.split()  # noqa: SIM905
 )

@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import os
+import re
 import shlex
 from collections.abc import Collection
 from dataclasses import replace
@@ -69,7 +70,7 @@ async def find_tools(host: Host, taken: Collection[str] = ()) -> Found:
         if tool.tool_name in taken or named.setdefault(tool.tool_name, tool) is not tool:
             found.problems.append(f"A second tool named {tool.tool_name} was left out. Rename it.")
     if found.waiting:
-        names = ", ".join(str(file.folder / file.name) for file in found.waiting)
+        names = ", ".join(str(file.path) for file in found.waiting)
         found.problems.append(f"Not used until you approve it with /tools approve: {names}.")
     return Found(list(named.values()), list(map(visible, found.problems)), found.waiting)
 
@@ -101,11 +102,16 @@ async def after_run(scope: Scope, status: RunStatus) -> None:
     except GhostlineError as error:
         scope.emit(Notice(f"afterRun could not run. {error}", "warning"))
         return
-    report = f"afterRun: {result.text[-SHOWN_OUTPUT_CHARS:]}"
+    # The notes that follow the output are advice for a model.
+    output, *notes = re.split(rf"(?m)^\[(?:It )?{re.escape(result.summary)}", result.text)
+    output = output.strip()[-SHOWN_OUTPUT_CHARS:]
     if result.status != "ok":
-        scope.emit(Notice(report, "warning"))
-    elif result.text != f"[{result.summary}]":
-        scope.emit(Notice(report))
+        remedy = "\nTo run it outside the sandbox, set afterRunSandbox = false." * (
+            "sandbox" in "".join(notes)
+        )
+        scope.emit(Notice(f"afterRun failed ({result.summary}). {output}".strip() + remedy, "warning"))
+    elif output:
+        scope.emit(Notice(f"afterRun: {output}"))
 
 
 def _tool_folders(root: Path) -> list[tuple[Path, str]]:

@@ -12,11 +12,12 @@ from ghostline_lsp.lifetime import Lifetime
 from ghostline_lsp.messages import ToolSpec
 from ghostline_lsp.safety.intent import Intent
 from ghostline_lsp.safety.questions import headline, visible
-from ghostline_lsp.safety.trust import is_trusted
+from ghostline_lsp.safety.trust import ask_trust, is_trusted
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.store.grants import trust_digest
 from ghostline_lsp.tools.base import Tool
+from ghostline_lsp.user import User
 from ghostline_lsp.workspace.workspace import Workspace
 
 MAX_NAME_CHARS = 64
@@ -48,12 +49,19 @@ class Guarded:
     """A sentence on what approving it allows."""
 
     @property
+    def path(self) -> Path:
+        return self.folder / self.name
+
+    @property
     def content(self) -> bytes:
         """Without what an editor may change as it saves."""
         return self.text.replace("\r\n", "\n").rstrip("\n").encode(errors="replace")
 
     async def is_approved(self, database: Database) -> bool:
         return await is_trusted(database, self.folder, self.name, self.content)
+
+    async def ask_approval(self, database: Database, user: User) -> bool:
+        return await ask_trust(database, user, self.folder, self.name, self.content, self.powers)
 
     async def approve(self, database: Database) -> None:
         await trust_digest(database, self.folder, self.name, sha256(self.content).hexdigest())

@@ -12,7 +12,7 @@ from ghostline_lsp.tools.foreign import MAX_NAME_CHARS
 
 MAX_CODE_CHARS = 200_000
 PERMISSIONS = {
-    "read": "read the workspace's files",
+    "read": "read files",
     "write": "propose changes to files",
     "network": "use the network",
     "show": "show documents in the editor",

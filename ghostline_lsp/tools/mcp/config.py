@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.settings.tools import McpServer
 from ghostline_lsp.tools.foreign import Found, Guarded, Host
+from ghostline_lsp.workspace.workspace import Workspace
 
 PROJECT_FILE = ".mcp.json"
 MAX_FILE_CHARS = 200_000
@@ -48,13 +49,17 @@ def _fill(text: str) -> str:
     return _VARIABLE.sub(value, text)
 
 
+async def project_file(workspace: Workspace) -> Guarded | None:
+    if not (document := await workspace.find(workspace.root / PROJECT_FILE)) or not document.text.strip():
+        return None
+    return Guarded(
+        workspace.root, PROJECT_FILE, document.text, "Its MCP servers will run outside the sandbox."
+    )
+
+
 async def _of_project(host: Host, found: Found) -> dict[str, McpServer]:
-    root = host.workspace.root
-    if not (document := await host.workspace.find(root / PROJECT_FILE)) or not document.text.strip():
+    if not (file := await project_file(host.workspace)) or not (entries := _entries(file.text)):
         return {}
-    if not (entries := _entries(document.text)):
-        return {}
-    file = Guarded(root, PROJECT_FILE, document.text, "Its MCP servers will run outside the sandbox.")
     if not await file.is_approved(host.database):
         found.waiting.append(file)
         return {}

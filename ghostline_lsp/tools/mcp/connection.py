@@ -32,6 +32,10 @@ class Disconnected(GhostlineError):
     """The connection is of no more use. Says why, as a clause."""
 
 
+class SessionLost(Disconnected):
+    """The server no longer knows us, as after its restart, so it did not run the request."""
+
+
 class Connection:
     def __init__(self, client: Client, complaints: IO[str]) -> None:
         self._client, self._complaints = client, complaints
@@ -73,7 +77,9 @@ class Connection:
     async def _answer(self, request: Awaitable[Any]) -> Any:
         try:
             return await request
-        except (ConnectionClosedError, SessionNotFoundError) as error:
+        except SessionNotFoundError as error:
+            raise SessionLost("it has forgotten the session") from error
+        except ConnectionClosedError as error:
             raise Disconnected(_explain(error, self._complaints)) from error
         except (MCPError, ValidationError, RuntimeError) as error:
             raise GhostlineError(f"The server answered: {one_line(str(error), 2_000)}") from error

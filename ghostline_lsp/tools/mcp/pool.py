@@ -30,12 +30,18 @@ class Pool:
         for name, server in self.servers.items():
             found.tools += self._tools(server)
             if server.state == "failed":
-                found.problems.append(f"The MCP server {name} failed: {server.problem}. /mcp restarts it.")
+                found.problems.append(
+                    f"The MCP server {name} failed: {server.problem}. Mend it, then use /mcp restart."
+                )
             elif server.state == "starting":
                 found.problems.append(f"The MCP server {name} is still starting. It joins a later run.")
 
+    async def stop_all(self) -> None:
+        """Whoever next needs them starts them afresh."""
+        async with self._changing:
+            await self._drop(list(self.servers.values()))
+
     async def aclose(self) -> None:
-        """The next run starts them afresh."""
         await self._drop(list(self.servers.values()))
 
     async def _follow(self, host: Host, wanted: dict[str, McpServer]) -> None:

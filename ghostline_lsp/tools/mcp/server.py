@@ -22,6 +22,10 @@ T = TypeVar("T")
 RELIST_SECONDS = 1.0
 
 
+class NotRun(GhostlineError):
+    """The request is safe to send again."""
+
+
 class Server:
     """What it has listed outlasts a crash, so that the model's tools stay the same."""
 
@@ -36,31 +40,38 @@ class Server:
         self._owner: asyncio.Task[None] | None = None
         self._settled = asyncio.Event()
         self._closed = False
+        self._start_is_promising = True
 
     @property
     def state(self) -> Literal["starting", "ready", "failed"]:
         return "ready" if self._connection else "failed" if self.problem else "starting"
 
+    @property
+    def summary(self) -> str:
+        offers = f"tools: {len(self.tools)}, resources: {len(self.resources)}"
+        detail = {"ready": f" ({offers})", "failed": f" ({self.problem})", "starting": ""}
+        return f"{self.name}: {self.state}{detail[self.state]}"
+
     async def prepare(self, seconds: float) -> None:
-        """Before a run. Only the first start is waited for, so a broken server does not slow every run."""
-        if first := self._owner is None:
+        """Before a run. One that was too slow or failed to start is not waited for again."""
+        if self._owner is None:
             await asyncio.to_thread(importlib.import_module, f"{__package__}.connection")
         if connection := self._connection:
             with suppress(TimeoutError, GhostlineError):
                 await asyncio.wait_for(self._use(connection, self._list), RELIST_SECONDS)
         self._start()
-        if first:
+        if self._start_is_promising and not self._connection:
+            self._start_is_promising = False
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._settled.wait(), seconds)
 
     async def request(self, send: Callable[["Connection"], Awaitable[Result]]) -> Result:
         try:
             async with asyncio.timeout(self.config.call_timeout):
-                self._start()
-                await self._settled.wait()
-                if not self._connection:
-                    raise GhostlineError(f"The MCP server {self.name} is down: {self.problem}.")
-                return await self._use(self._connection, send)
+                try:
+                    return await self._use(await self._connected(), send)
+                except NotRun:
+                    return await self._use(await self._connected(), send)
         except TimeoutError:
             raise GhostlineError(
                 f"The MCP server {self.name} did not answer within {self.config.call_timeout:g} s "
@@ -74,6 +85,13 @@ class Server:
         if self._owner:
             self._stop()
             await asyncio.wait([self._owner])
+
+    async def _connected(self) -> "Connection":
+        self._start()
+        await self._settled.wait()
+        if not self._connection:
+            raise GhostlineError(f"The MCP server {self.name} is down: {self.problem}.")
+        return self._connection
 
     def _start(self) -> None:
         if not self._closed and (not self._owner or self._owner.done() or self._owner.cancelling()):
@@ -94,6 +112,7 @@ class Server:
             async with connect(filled_in(self.config), self.cwd, self._environment) as connection:
                 await self._list(connection)
                 self._connection, self.problem = connection, ""
+                self._start_is_promising = True
                 settled.set()
                 await asyncio.Future()
         except GhostlineError as error:
@@ -108,7 +127,7 @@ class Server:
             self.resources = await connection.resources()
 
     async def _use(self, connection: "Connection", send: Callable[["Connection"], Awaitable[T]]) -> T:
-        from ghostline_lsp.tools.mcp.connection import Disconnected
+        from ghostline_lsp.tools.mcp.connection import Disconnected, SessionLost
 
         try:
             return await send(connection)
@@ -116,6 +135,8 @@ class Server:
             if connection is self._connection:
                 self.problem = redact(str(error))
                 self._stop()
+            if isinstance(error, SessionLost):
+                raise NotRun(f"The MCP server {self.name} refused the call: {error}.") from error
             raise GhostlineError(
                 f"The MCP server {self.name} stopped: {error}. The call may have run in part. "
                 "The next one starts the server again."

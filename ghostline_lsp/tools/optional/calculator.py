@@ -80,7 +80,7 @@ def _value(node: ast.expr) -> Number:
     match node:
         case ast.Constant(int() | float() as number):
             return _checked(number)
-        case ast.Name(name) if name in CONSTANTS:
+        case ast.Name(name) | ast.Attribute(ast.Name("math"), name) if name in CONSTANTS:
             return CONSTANTS[name]
         case ast.UnaryOp(sign, operand) if type(sign) in OPERATORS:
             return _apply(OPERATORS[type(sign)], _value(operand))

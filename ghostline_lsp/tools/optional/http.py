@@ -1,6 +1,7 @@
 """One HTTP exchange, bounded in size and time, that passes the gate again at each new host."""
 
 import asyncio
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ MAX_BODY_BYTES = 5_000_000
 MAX_REDIRECTS = 5
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
 KEPT_ACROSS_ORIGINS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
+_META_CHARSET = re.compile(rb"""<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,21 @@ class Fetched:
 
     @property
     def text(self) -> str:
-        text = self.body.decode(self.response.encoding or "utf-8", "replace").removeprefix("\ufeff")
+        text = self.body.decode(self._codec, "replace").removeprefix("\ufeff")
         if "\0" in text or self.media_type == "application/pdf":
             return f"[{len(self.body):,} bytes of {self.media_type or 'binary data'}, which is not text]"
         return text
+
+    @property
+    def _codec(self) -> str:
+        """As the headers say, or else the page itself."""
+        declared = _META_CHARSET.search(self.body[:2048])
+        name = self.response.charset_encoding or (declared[1].decode() if declared else "utf-8")
+        try:
+            b" ".decode(name, "replace")
+        except (LookupError, ValueError):
+            return "utf-8"
+        return name
 
 
 def parse_url(address: str) -> httpx2.URL:

@@ -1,0 +1,177 @@
+"""Listing tools, approving the user's own, trying one, and looking after MCP servers."""
+
+import json
+import shlex
+from typing import Any
+
+from ghostline_lsp.agent.strategies import own_tools
+from ghostline_lsp.agent.toolset import RESERVED, built_in
+from ghostline_lsp.commands.base import Command, Slash, Typed
+from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.messages import ToolCall
+from ghostline_lsp.runtime import Run, Runtime
+from ghostline_lsp.safety.questions import visible
+from ghostline_lsp.store.sessions import new_id
+from ghostline_lsp.tools.base import Tool
+from ghostline_lsp.tools.extras import find_tools
+from ghostline_lsp.tools.foreign import Found
+from ghostline_lsp.tools.mcp.pool import Pool
+from ghostline_lsp.wording import one_line
+
+ARGUMENTS_FORM = 'Write the arguments as name=value …, or as one JSON object: {"name": "value"}.'
+
+
+class ListTools(Command):
+    """Every tool that a run would be offered now. It starts the MCP servers.
+
+    Returns `{tools: [{name, description, effect, parameters}], waiting, problems}`: `waiting` has the paths
+    of the files that await approval, and `problems` says what was left out and why.
+    """
+
+    command_name = "tool.list"
+
+    async def run(self, runtime: Runtime) -> Any:
+        found = await _everything(runtime)
+        tools = [
+            {
+                "name": tool.tool_name,
+                "description": tool.spec().description,
+                "effect": tool.effect,
+                "parameters": tool.spec().parameters,
+            }
+            for tool in found.tools
+        ]
+        return {
+            "tools": tools,
+            "waiting": [str(file.path) for file in found.waiting],
+            "problems": found.problems,
+        }
+
+
+class ApproveTools(Command):
+    """Show the user each new or changed tool file, and `.mcp.json`, and ask whether it may run.
+
+    Returns `{approved, waiting}`, two lists of paths, once they have answered.
+    """
+
+    command_name = "tool.approve"
+
+    async def run(self, runtime: Runtime) -> dict[str, list[str]]:
+        outcome: dict[str, list[str]] = {"approved": [], "waiting": []}
+        for file in (await _everything(runtime)).waiting:
+            approved = await file.ask_approval(runtime.database, runtime.user)
+            outcome["approved" if approved else "waiting"].append(str(file.path))
+        return outcome
+
+
+class RunTool(Command):
+    """Call one tool with no model, as a run of its own: it passes the gate, and can be stopped and undone.
+
+    It takes `sessionId` and `wait`, and returns what `ghostline.ask` does. `text` is the tool's result.
+    """
+
+    command_name = "tool.run"
+    name: str
+    arguments: dict[str, Any] | tuple[()] = ()  # Lua sends {} as []
+    session_id: str | None = None
+    wait: bool = False
+
+    async def run(self, runtime: Runtime) -> Any:
+        run = await self.start(runtime)
+        started = {"sessionId": run.session_id, "runId": run.id}
+        if not self.wait:
+            return started
+        done = await run.wait()
+        return started | {"status": done.status, "text": done.text, "error": done.error}
+
+    async def start(self, runtime: Runtime) -> Run:
+        call = ToolCall(new_id(), self.name, dict(self.arguments))
+        prompt = f"/tool {self.name} {json.dumps(call.arguments, ensure_ascii=False)}".removesuffix(" {}")
+        return await runtime.ask(Ask(prompt, call=call), self.session_id, queue=True)
+
+
+async def _everything(runtime: Runtime) -> Found:
+    await runtime.reload()
+    ours = [*built_in(runtime.settings), *own_tools(runtime.settings)]
+    found = await find_tools(runtime, {*RESERVED, *(tool.tool_name for tool in ours)})
+    found.tools[:0] = ours
+    return found
+
+
+async def _tools(typed: Typed) -> None:
+    if typed.argument == "approve":
+        outcome = await ApproveTools().run(typed.runtime)
+        lines = [f"Approved until it changes: {path}" for path in outcome["approved"]]
+        lines += [f"Not approved: {path}" for path in outcome["waiting"]]
+        typed.say(visible("\n".join(lines), keep="\n") or "Nothing awaits approval.")
+    elif typed.argument:
+        raise GhostlineError("Use /tools to list them, /tools approve, or /tool NAME to run one.")
+    found = await _everything(typed.runtime)
+    if not typed.argument:
+        typed.say("\n".join(map(_describe, found.tools)))
+    if found.problems:
+        typed.say("\n".join(found.problems), "warning")
+
+
+async def _tool(typed: Typed) -> None:
+    tools = {tool.tool_name: tool for tool in (await _everything(typed.runtime)).tools}
+    if not (choice := await typed.pick("Run a tool", list(map(_describe, tools.values())))):
+        return
+    name, *rest = choice.split(maxsplit=1) if typed.argument else [choice.partition(":")[0]]
+    schema = tools[name].spec().parameters if name in tools else {}
+    written = "".join(rest)
+    if not written and (required := schema.get("required")):
+        draft = " ".join(f"{each}=" for each in required)
+        if not (written := await typed.request(f"Arguments for {name}, as name=value", draft)):
+            return
+    arguments = _read_arguments(written.strip(), schema.get("properties", {}))
+    run = await RunTool(name=name, arguments=arguments, session_id=typed.session_id).start(typed.runtime)
+    await run.wait()
+
+
+async def _mcp(typed: Typed) -> None:
+    pool = typed.runtime.process.keep(Pool)
+    if typed.argument == "restart":
+        await pool.stop_all()
+    elif typed.argument:
+        raise GhostlineError("Use /mcp to see the servers, or /mcp restart.")
+    found = await _everything(typed.runtime)
+    lines = [server.summary for server in pool.servers.values()]
+    typed.say(visible("\n".join(lines), keep="\n") or "No MCP server is set up. The setting is mcpServers.")
+    if about_the_file := [problem for problem in found.problems if ".mcp.json" in problem]:
+        typed.say("\n".join(about_the_file), "warning")
+
+
+def _describe(tool: type[Tool]) -> str:
+    first_sentence = one_line(tool.spec().description, 400).partition(". ")[0]
+    return visible(f"{tool.tool_name}: {one_line(first_sentence, 90).rstrip('.')} ({tool.effect})")
+
+
+def _read_arguments(written: str, properties: dict[str, Any]) -> dict[str, Any]:
+    try:
+        if written.startswith("{"):
+            return dict(json.loads(written))
+        pairs = dict(word.split("=", 1) for word in shlex.split(written))
+    except (ValueError, RecursionError):
+        raise GhostlineError(ARGUMENTS_FORM) from None
+    return {name: _read_value(value, properties.get(name)) for name, value in pairs.items()}
+
+
+def _read_value(written: str, schema: object) -> Any:
+    """`7` is a number and `true` a boolean, unless the schema wants text."""
+    match schema:
+        case {"type": "string"} | {"anyOf": [{"type": "string"}, *_]}:
+            return written
+    try:
+        return json.loads(written)
+    except (ValueError, RecursionError):
+        return written
+
+
+COMMANDS: tuple[type[Command], ...] = (ListTools, ApproveTools, RunTool)
+SLASHES = (
+    Slash("tools", "List the tools; `/tools approve` shows new or changed ones of your own", _tools),
+    Slash("tool", "Run one tool with no model: /tool NAME name=value", _tool),
+    Slash("mcp", "Show the MCP servers; `/mcp restart` starts them afresh", _mcp),
+)
