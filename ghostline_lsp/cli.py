@@ -11,4 +11,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         from ghostline_lsp.server.app import serve
 
         return serve()
-    return 2
+
+    from ghostline_lsp.terminal.arguments import parse
+
+    arguments = parse(words)
+
+    from importlib import import_module
+
+    from ghostline_lsp.terminal.process import run_to_the_end
+
+    module = "tour.tour" if arguments.command == "try" else f"terminal.commands.{arguments.command}"
+    return run_to_the_end(import_module(f"ghostline_lsp.{module}").main(arguments))

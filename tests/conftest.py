@@ -105,5 +105,13 @@ async def start_bench(project, model):
 
 
 @pytest.fixture
+def shell(project, model):
+    """`ghostline-lsp` as a real process in the project, with the scripted model."""
+    from tests.support.shell import Shell
+
+    return Shell(project, model)
+
+
+@pytest.fixture
 async def bench(start_bench):
     return await start_bench()

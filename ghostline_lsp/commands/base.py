@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.events import Envelope, Notice
+from ghostline_lsp.events import Done, Envelope, Notice
 from ghostline_lsp.runtime import Runtime
 from ghostline_lsp.user import Question
 
@@ -69,4 +69,5 @@ class Slash:
 
     name: str
     description: str
-    run: Callable[[Typed], Awaitable[None]]
+    run: Callable[[Typed], Awaitable[Done | None]]
+    """One that starts a run returns its end."""

@@ -8,9 +8,9 @@ from ghostline_lsp.commands import registry
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.completion import Completion, complete
 from ghostline_lsp.context.prompts import user_prompts
-from ghostline_lsp.events import to_json
+from ghostline_lsp.events import Done, to_json
 from ghostline_lsp.lifetime import Lifetime
-from ghostline_lsp.runtime import Run, Runtime
+from ghostline_lsp.runtime import Runtime
 from ghostline_lsp.safety.gate import Gate
 
 
@@ -48,7 +48,7 @@ async def _slash_descriptions(runtime: Runtime) -> dict[str, str]:
     return built_in | {prompt.name: prompt.description for prompt in own if prompt.name not in built_in}
 
 
-async def _menu(typed: Typed) -> None:
+async def _menu(typed: Typed) -> Done | None:
     offered = await _slash_descriptions(typed.runtime)
     choices = [
         f"/{name}: {description}" for name, description in offered.items() if name not in ("menu", "help")
@@ -56,7 +56,8 @@ async def _menu(typed: Typed) -> None:
     if choice := await typed.pick("Ghostline", choices):
         ask = replace(typed.ask, prompt=choice.partition(": ")[0])
         started = await registry.submit(typed.runtime, ask, typed.session_id)
-        await (started.wait() if isinstance(started, Run) else started)
+        return await registry.outcome(started)
+    return None
 
 
 async def _help(typed: Typed) -> None:

@@ -63,13 +63,16 @@ async def submit(
     return await runtime.ask(ask, session_id, queue=queue)
 
 
+async def outcome(started: Run | asyncio.Task[Done]) -> Done:
+    return await (started.wait() if isinstance(started, Run) else started)
+
+
 async def _run_slash(slash: Slash, typed: Typed) -> Done:
     try:
-        await slash.run(typed)
+        return await slash.run(typed) or Done("done")
     except GhostlineError as error:
         typed.say(str(error), "error")
         return Done("failed", error=str(error))
-    return Done("done")
 
 
 def _exported(name: str) -> list[Any]:

@@ -6,6 +6,7 @@ from typing import cast, get_args
 from ghostline_lsp.agent.prompts import CONTINUE
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.events import Done
 from ghostline_lsp.messages import Mode, Strategy
 from ghostline_lsp.runtime import Runtime
 
@@ -24,19 +25,19 @@ async def _stop(typed: Typed) -> None:
     await typed.runtime.cancel(typed.session_id)
 
 
-async def _continue(typed: Typed) -> None:
+async def _continue(typed: Typed) -> Done:
     runtime = typed.runtime
     runtime.refuse_if_running(typed.current_session())
     async with runtime.scope(typed.current_session()) as (_, history):
         mode = history.notes.get("mode", "agent")
-    await (await runtime.ask(Ask(CONTINUE, mode=mode), typed.session_id)).wait()
+    return await (await runtime.ask(Ask(CONTINUE, mode=mode), typed.session_id)).wait()
 
 
-async def _queue(typed: Typed) -> None:
+async def _queue(typed: Typed) -> Done:
     ask = replace(
         typed.ask, prompt=typed.argument or await typed.request("What should wait for this run's end?")
     )
-    await (await typed.runtime.ask(ask, typed.session_id, queue=True)).wait()
+    return await (await typed.runtime.ask(ask, typed.session_id, queue=True)).wait()
 
 
 async def _mode(typed: Typed) -> None:
@@ -45,16 +46,17 @@ async def _mode(typed: Typed) -> None:
         typed.say(f"Mode: {mode}.")
 
 
-async def _strategy(typed: Typed) -> None:
+async def _strategy(typed: Typed) -> Done | None:
     runtime, names = typed.runtime, get_args(Strategy)
     choice = await typed.pick(f"Strategy (now {runtime.settings.strategy})", list(names))
     match (choice or "").split(maxsplit=1):
         case [name, prompt] if name in names:
             ask = replace(typed.ask, prompt=prompt, strategy=cast(Strategy, name))
-            await (await runtime.ask(ask, typed.session_id, queue=True)).wait()
+            return await (await runtime.ask(ask, typed.session_id, queue=True)).wait()
         case [name, *_]:
             await runtime.override({"strategy": name})
             typed.say(f"Strategy: {name}.")
+    return None
 
 
 COMMANDS = (Cancel,)

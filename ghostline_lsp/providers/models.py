@@ -63,7 +63,7 @@ class Models:
             return replace(info, prompt=prompt) if prompt else info
         raise failures[0]
 
-    async def try_out(self, reference: str) -> ModelInfo:
+    async def try_out(self, reference: str | None) -> ModelInfo:
         """The model that a value of `model` would give. Raises if it has no key or cannot be named."""
         return (await self._model(find_endpoint(self._settings, reference))).info
 

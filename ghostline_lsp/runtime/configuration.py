@@ -66,6 +66,16 @@ async def load(root: Path, database: Database, given: Mapping[str, object]) -> L
     return Loaded(_validate(layers.merged, layers.sources), tuple(layers.warnings))
 
 
+def check(given: Mapping[str, object]) -> None:
+    """Raise for a wrong value or an unknown key in layers that the user has only just typed."""
+    layers = _Layers()
+    for source, layer in given.items():
+        layers.add(source, layer)
+    if layers.warnings:
+        raise GhostlineError(layers.warnings[0].replace(" was ignored", ""))
+    _validate(layers.merged, layers.sources)
+
+
 class _Layers:
     def __init__(self) -> None:
         self.merged: Layer = {}

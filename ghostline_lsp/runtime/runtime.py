@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import importlib
 import logging
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import replace
@@ -51,13 +52,14 @@ class Runtime:
         self.database = Database()
         self.workspace = Workspace(editor, roots, self.database)
         self.settings = Settings()
+        self.warnings: tuple[str, ...] = ()
+        """About the settings."""
         self.models = Models(self.settings, self.database)
         self.runs: list[Run] = []
         """Those that have not ended, oldest first."""
         self.current_session_id: str | None = None
         self._open = OpenSessions(self.workspace, self.process)
         self._overrides: dict[str, Any] = {}
-        self._warned: tuple[str, ...] = ()
 
     @property
     def sessions(self) -> Sessions:
@@ -74,10 +76,11 @@ class Runtime:
         """Read the settings again. Every turn does, so a corrected file needs no restart."""
         layers = {**self.given, "the choice just made": self._overrides}
         loaded = await configuration.load(self.workspace.root, self.database, layers)
-        if fresh := [warning for warning in loaded.warnings if warning not in self._warned]:
+        if fresh := [warning for warning in loaded.warnings if warning not in self.warnings]:
             self.publish(Envelope(Notice(" ".join(fresh), "warning")))
-        self._warned = loaded.warnings
+        self.warnings = loaded.warnings
         log_to_file(loaded.settings)
+        await self._trace(loaded.settings.telemetry)
         if loaded.settings != self.settings:
             self.settings = loaded.settings
             self.models.configure(self.settings)
@@ -197,6 +200,20 @@ class Runtime:
         await self.workspace.aclose()
         await self.models.aclose()
         await self.database.aclose()
+
+    async def _trace(self, level: str) -> None:
+        if level == self.settings.telemetry:
+            return
+        try:
+            module = await asyncio.to_thread(importlib.import_module, "ghostline_lsp.runtime.telemetry")
+        except ImportError as error:
+            raise GhostlineError(
+                "`telemetry` needs the `otel` extra. Install it, or set it to off."
+            ) from error
+        telemetry = self.process.keep(module.Telemetry)
+        telemetry.level = level
+        if telemetry.record not in self.listeners:
+            self.listeners.append(telemetry.record)
 
     def _retire(self, run: Run) -> None:
         self.runs.remove(run)

@@ -4,7 +4,7 @@ import inspect
 
 from ghostline_lsp.commands import registry
 from ghostline_lsp.context.ask import Ask
-from ghostline_lsp.runtime import Run, Runtime
+from ghostline_lsp.runtime import Runtime
 from ghostline_lsp.terminal.disk import DiskEditor
 from ghostline_lsp.user import Answer, Verdict
 from tests.support.model import calls, says
@@ -57,8 +57,7 @@ class Bench:
 
     async def ask(self, prompt, **more):
         """The `Done` event."""
-        started = await self.start(prompt, **more)
-        return await (started.wait() if isinstance(started, Run) else started)
+        return await registry.outcome(await self.start(prompt, **more))
 
     async def tool(self, tool, /, *, mode=None, **arguments):
         """Have the model make one call, and return the result that it reads."""

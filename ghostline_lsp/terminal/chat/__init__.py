@@ -1,0 +1,1 @@
+"""The full-screen chat. It draws events and relays answers; the runtime decides."""

@@ -1,0 +1,169 @@
+"""The chat's layout and keys."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import ClassVar
+
+from rich.text import Text
+from textual import on
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widgets import Footer, Static
+
+from ghostline_lsp import events
+from ghostline_lsp.commands.registry import submit
+from ghostline_lsp.commands.sessions import Resume
+from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.events import Envelope
+from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.terminal.chat.composer import Composer, Suggestions
+from ghostline_lsp.terminal.chat.desk import Desk
+from ghostline_lsp.terminal.chat.transcript import Transcript
+from ghostline_lsp.terminal.plain import plain
+from ghostline_lsp.terminal.styles import line_of, styled
+
+
+class Chat(App[str]):
+    """It returns what was typed and not sent."""
+
+    CSS_PATH = "chat.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    AUTO_FOCUS = "Composer"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "stop", "Stop"),
+        Binding("ctrl+c", "interrupt", show=False, priority=True),
+        Binding("ctrl+r", "review", "Review", priority=True),
+        Binding("ctrl+n", "slash('new')", "New"),
+        Binding("ctrl+s", "slash('sessions')", "Sessions"),
+        Binding("ctrl+b", "slash('branches')", "Branches"),
+        Binding("ctrl+p", "slash('menu')", "Commands"),
+        Binding("ctrl+q", "quit", "Quit", priority=True),
+        Binding("pageup", "page(-1)", show=False, priority=True),
+        Binding("pagedown", "page(1)", show=False, priority=True),
+    ]
+
+    def __init__(self, runtime: Runtime, desk: Desk, session_id: str | None = None) -> None:
+        super().__init__()
+        self._runtime, self._desk, self._first_session = runtime, desk, session_id
+        self._transcript, self._composer = Transcript(), Composer(runtime, Suggestions())
+        self._status, self._todos = Static(id="status"), Static(id="todos")
+        self._model = "no model"
+        self._spent: events.Spent | None = None
+        self._activity = ""
+
+    def compose(self) -> ComposeResult:
+        yield self._status
+        with Horizontal(id="middle"):
+            yield self._transcript
+            yield self._todos
+        yield self._desk
+        yield self._composer.suggestions
+        yield self._composer
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self._runtime.listeners.append(self._draw)
+        self._desk.changed = self._update_status
+        self._update_status()
+        self.run_worker(self._start())
+
+    def on_unmount(self) -> None:
+        self._runtime.listeners.remove(self._draw)
+
+    @on(Composer.Submitted)
+    async def send(self, message: Composer.Submitted) -> None:
+        if not message.text.strip():
+            self.action_review()
+        elif not await self._submit(message.text, queue=message.queue):
+            self._composer.give_back(message.text)
+
+    async def action_slash(self, name: str) -> None:
+        await self._submit(f"/{name}")
+
+    def action_review(self) -> None:
+        self._desk.focus_question()
+
+    def action_stop(self) -> None:
+        self._runtime.process.spawn(self._runtime.cancel())
+
+    async def action_interrupt(self) -> None:
+        """Copy, stop or leave, whichever comes first."""
+        if selected := self.screen.get_selected_text():
+            self.copy_to_clipboard(selected)
+            self.screen.clear_selection()
+        elif self._runtime.runs:
+            self.action_stop()
+        else:
+            await self.action_quit()
+
+    async def action_quit(self) -> None:
+        self.exit(plain(self._composer.text))
+
+    def action_page(self, direction: int) -> None:
+        pane = self._desk.focused_pane or self._transcript
+        (pane.scroll_page_down if direction > 0 else pane.scroll_page_up)(animate=False)
+
+    async def _start(self) -> None:
+        runtime = self._runtime
+        with self._showing_errors():
+            if self._first_session:
+                await Resume(session_id=self._first_session).run(runtime)
+            await runtime.reload()
+            await runtime.warm()
+            self._model = (await runtime.models.info()).name
+        self._update_status()
+
+    async def _submit(self, text: str, *, queue: bool = False) -> bool:
+        with self._showing_errors():
+            await submit(self._runtime, Ask(text), self._runtime.current_session_id, queue=queue)
+            self._transcript.anchor()
+            return True
+        return False
+
+    async def _name_the_model(self) -> None:
+        with contextlib.suppress(GhostlineError):
+            self._model = (await self._runtime.models.info()).name
+        self._update_status()
+
+    @contextlib.contextmanager
+    def _showing_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except GhostlineError as error:
+            self._draw(Envelope(events.Notice(str(error), "error")))
+
+    def _draw(self, envelope: Envelope) -> None:
+        event, current = envelope.event, self._runtime.current_session_id
+        if envelope.session_id not in (None, current) and not isinstance(event, events.SessionOpened):
+            self.call_later(self._update_status)  # a run that was left behind may have ended
+            return
+        self._transcript.draw(envelope)
+        self._activity = event.text if isinstance(event, events.Activity) else ""
+        match event:
+            case events.SessionOpened():
+                self._spent, self._todos.display = None, False
+            case events.Steps():
+                self._todos.update(line_of(event))
+                self._todos.display = bool(event.steps)
+            case events.Spent():
+                self._spent = event
+            case events.Prompt():
+                self._composer.remember(event.text)
+            case events.Notice() if envelope.run_id is None and self._model != "no model":
+                self.run_worker(self._name_the_model())  # a command may have changed it
+            case events.Done():
+                self.run_worker(self._name_the_model())
+        self._update_status()
+
+    def _update_status(self) -> None:
+        runtime, settings, spent = self._runtime, self._runtime.settings, self._spent
+        running = any(not run.done.done() for run in runtime.runs)
+        state = "waiting for you" if self._desk.is_waiting else self._activity or "working" * running
+        parts = [runtime.workspace.root.name, self._model, settings.mode, settings.approval]
+        if spent:
+            parts += [f"round {spent.round}"] * bool(spent.round) + [spent.line]
+        line = Text.assemble(styled(f"{state} · ", "bold") if state else "", plain(" · ".join(parts)))
+        self._status.update(line, layout=False)
+        self._composer.show_hint(running=running, asking=self._desk.is_waiting)

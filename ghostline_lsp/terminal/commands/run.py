@@ -1,0 +1,84 @@
+"""`ghostline-lsp run`: one task, for a person or a script."""
+
+import asyncio
+import json
+import os
+import sys
+from argparse import Namespace
+
+from ghostline_lsp.commands.registry import outcome, submit
+from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.events import Envelope, Notice
+from ghostline_lsp.messages import Attachment
+from ghostline_lsp.terminal.keyboard import Keyboard, in_background
+from ghostline_lsp.terminal.opening import open_runtime, resumed_session
+from ghostline_lsp.terminal.printer import Printer
+from ghostline_lsp.terminal.process import EXIT_CODES, UsageError
+from ghostline_lsp.terminal.styles import console
+from ghostline_lsp.terminal.users import Nobody, TerminalUser
+from ghostline_lsp.workspace.encoding import decode
+
+MAX_PIPED_BYTES = 2_000_000
+SILENT_PIPE_SECONDS = 3
+
+
+async def main(arguments: Namespace) -> int:
+    printer, keyboard = Printer(console(), console(stderr=True)), Keyboard.find()
+
+    def draw(envelope: Envelope) -> None:
+        try:
+            if arguments.json:
+                print(json.dumps(envelope.to_json()), flush=True)
+            else:
+                printer.draw(envelope)
+        except BrokenPipeError:
+            runtime.listeners.remove(draw)
+            runtime.process.spawn(runtime.cancel())
+
+    nobody = Nobody(
+        warn=lambda text: draw(Envelope(Notice(text, "warning"), runtime.current_session_id)),
+        show=lambda text: draw(Envelope(Notice(text), runtime.current_session_id)),
+    )
+    async with open_runtime(arguments, TerminalUser(printer, keyboard) if keyboard else nobody) as runtime:
+        runtime.listeners.append(draw)
+        ask = await _request(arguments.prompt)
+        # A signal cancels this wait. Closing the runtime then ends the run, with its `done` event.
+        done = await outcome(await submit(runtime, ask, await resumed_session(runtime, arguments)))
+        if done.status == "limit" and not arguments.json:
+            print(f"To go on: ghostline-lsp run -s {runtime.current_session_id} /continue", file=sys.stderr)
+        return EXIT_CODES[done.status]
+
+
+async def _request(prompt: str) -> Ask:
+    piped = await _piped_input()
+    if prompt.strip() and prompt != "-":
+        return Ask(prompt, attachments=(Attachment("piped_input", piped),) if piped.strip() else ())
+    if not piped.strip():
+        raise UsageError('Say what to do, as in: ghostline-lsp run "Fix the failing test"')
+    return Ask(piped)
+
+
+async def _piped_input() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    reading = in_background(_read_all)
+    if not (await asyncio.wait([reading], timeout=SILENT_PIPE_SECONDS))[0]:
+        print("Waiting for the end of the piped input. If there is none, add </dev/null.", file=sys.stderr)
+    try:
+        data = await reading
+    except OSError:  # nohup leaves it open for writing only
+        return ""
+    if len(data) > MAX_PIPED_BYTES:
+        raise UsageError("The piped input is over 2 MB. Put it in a file, and name that in the prompt.")
+    try:
+        return decode(data, "The piped input")[0]
+    except GhostlineError as error:
+        raise UsageError(str(error)) from None
+
+
+def _read_all() -> bytes:
+    data = bytearray()
+    while len(data) <= MAX_PIPED_BYTES and (more := os.read(sys.stdin.fileno(), 1 << 16)):
+        data += more
+    return bytes(data)

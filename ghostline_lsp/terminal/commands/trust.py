@@ -1,0 +1,22 @@
+"""`ghostline-lsp trust`."""
+
+from argparse import Namespace
+
+from ghostline_lsp.commands.trust import Trust
+from ghostline_lsp.runtime.configuration import PROJECT_FILE
+from ghostline_lsp.terminal.keyboard import Keyboard
+from ghostline_lsp.terminal.opening import open_runtime
+from ghostline_lsp.terminal.printer import Printer
+from ghostline_lsp.terminal.process import UsageError
+from ghostline_lsp.terminal.styles import console
+from ghostline_lsp.terminal.users import TerminalUser
+
+
+async def main(arguments: Namespace) -> int:
+    if (keyboard := Keyboard.find()) is None:
+        raise UsageError("Trusting takes a terminal. A script can give the settings as flags instead.")
+    user = TerminalUser(Printer(console(), console(stderr=True)), keyboard)
+    async with open_runtime(arguments, user) as runtime:
+        trusted = (await Trust().run(runtime))["trusted"]
+    print(f"{PROJECT_FILE} is {'trusted until it changes' if trusted else 'not trusted'}.")
+    return int(not trusted)

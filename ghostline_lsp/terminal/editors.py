@@ -1,0 +1,70 @@
+"""The editors on this machine, and the clients that ship for them."""
+
+import asyncio
+import re
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.workspace.programs import output_of
+
+VERSION_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Editor:
+    name: str
+    programs: tuple[str, ...]
+    oldest: tuple[int, int]
+    client: str
+
+    @property
+    def folder(self) -> Path:
+        """In the wheel, or beside the package in a checkout."""
+        package = Path(__file__).resolve().parents[1]
+        shipped = package / "clients" / self.client
+        return shipped if shipped.is_dir() else package.parent / "editors" / self.client
+
+
+EDITORS = {
+    "neovim": Editor("Neovim", ("nvim",), (0, 11), "nvim"),
+    "emacs": Editor("Emacs", ("emacs",), (29, 1), "emacs"),
+    "helix": Editor("Helix", ("hx", "helix"), (25, 1), "helix"),
+    "vscode": Editor("VS Code", ("code", "codium"), (1, 91), "vscode"),
+}
+
+
+@dataclass(frozen=True)
+class Installed:
+    editor: Editor
+    program: str
+    version: tuple[int, int]
+
+    @property
+    def is_suitable(self) -> bool:
+        return self.version >= self.editor.oldest
+
+    def __str__(self) -> str:
+        version, oldest = (".".join(map(str, each)) for each in (self.version, self.editor.oldest))
+        return f"{self.editor.name} {version}" + f", but {oldest} or newer is needed" * (not self.is_suitable)
+
+
+async def find(editor: Editor) -> Installed | None:
+    if (program := next(filter(None, map(shutil.which, editor.programs)), None)) is None:
+        return None
+    try:
+        printed = await asyncio.wait_for(output_of([program, "--version"], Path.home()), VERSION_SECONDS)
+    except (GhostlineError, TimeoutError):
+        return None
+    found = re.search(rb"(\d+)\.(\d+)", printed.output)
+    return found and Installed(editor, program, (int(found[1]), int(found[2])))
+
+
+def server_program() -> str:
+    """This installation's executable in full, since an editor started from a launcher has a short PATH."""
+    running = Path(sys.argv[0])
+    if running.stem == "ghostline-lsp":
+        return str(running.absolute())
+    return shutil.which("ghostline-lsp", path=Path(sys.executable).parent) or "ghostline-lsp"

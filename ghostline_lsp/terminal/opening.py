@@ -1,0 +1,69 @@
+"""From the command line to a runtime on the current folder."""
+
+import contextlib
+import tomllib
+from argparse import Namespace
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.lifetime import finish
+from ghostline_lsp.runtime import Runtime, configuration
+from ghostline_lsp.terminal.arguments import RULE_KINDS, SETTING_FLAGS
+from ghostline_lsp.terminal.disk import DiskEditor
+from ghostline_lsp.terminal.process import UsageError
+from ghostline_lsp.terminal.users import Nobody
+from ghostline_lsp.user import User
+
+
+@contextlib.asynccontextmanager
+async def open_runtime(arguments: Namespace, user: User | None = None) -> AsyncIterator[Runtime]:
+    try:
+        folder = Path.cwd()
+    except OSError as error:
+        raise GhostlineError("The current folder is gone. Change to one that exists.") from error
+    runtime = Runtime(DiskEditor(), user or Nobody(print, print), [folder], _layers(vars(arguments)))
+    try:
+        yield runtime
+    finally:
+        await finish(runtime.aclose())
+
+
+async def chosen_session(runtime: Runtime, session_id: str | None) -> str:
+    """That one if it exists, or with none, this folder's latest."""
+    if session_id:
+        return (await runtime.sessions.load(session_id)).id
+    if latest := await runtime.sessions.recent():
+        return latest[0].session_id
+    raise GhostlineError(f"{runtime.workspace.root} has no sessions yet.")
+
+
+async def resumed_session(runtime: Runtime, arguments: Namespace) -> str | None:
+    wanted = arguments.resume or arguments.session
+    return await chosen_session(runtime, arguments.session) if wanted else None
+
+
+def _layers(given: dict[str, Any]) -> dict[str, object]:
+    layers = {f"--set {each}": _assignment(each) for each in given.get("set") or ()}
+    layers["the flags"] = {key: given.get(key) for key, _ in SETTING_FLAGS.values()} | {
+        "rules": {kind: given.get(kind) for kind in RULE_KINDS}
+    }
+    try:
+        configuration.check(layers)
+    except GhostlineError as error:
+        raise UsageError(str(error)) from None
+    return dict(layers)
+
+
+def _assignment(text: str) -> dict[str, Any]:
+    """`KEY=VALUE` in TOML, where a string needs no quotes."""
+    key, equals, value = text.partition("=")
+    with contextlib.suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(text)
+    if not equals or not key.strip():
+        raise UsageError(f"--set takes KEY=VALUE, such as budgetDollars=0.5, and not {text!r}.")
+    layer: Any = value
+    for name in reversed(key.strip().split(".")):
+        layer = {name: layer}
+    return dict(layer)

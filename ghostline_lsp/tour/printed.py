@@ -1,0 +1,74 @@
+"""The tour with no editor: the minimal client plays the user, and everything is printed."""
+
+from pathlib import Path
+from typing import Any
+
+from pygls.exceptions import JsonRpcException
+
+from ghostline_lsp import events
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.events import Envelope
+from ghostline_lsp.server.protocol import EVENT, QuestionParams, ReviewParams
+from ghostline_lsp.server.uris import to_uri
+from ghostline_lsp.terminal.printer import Printer
+from ghostline_lsp.terminal.styles import styled
+from ghostline_lsp.tour.client import MinimalEditor
+from ghostline_lsp.tour.script import FILE, PROMPT, TEST_COMMAND, Json
+from ghostline_lsp.user import REJECT
+
+TYPED = "# Typed by the user while the diff was waiting."
+
+
+async def play(project: Path, settings: Json, printer: Printer, *, sandboxed: bool) -> bool:
+    """Whether the run was done."""
+    editor, file = MinimalEditor(project), project / FILE
+
+    async def draw(sent: Any) -> None:
+        if event := _event(sent):
+            printer.draw(Envelope(event, parent=sent.parent))
+        if sent.type == "tool_result" and sent.diff and not sandboxed:
+            editor.save_all()  # with no sandbox, a command sees only what is saved
+
+    async def review(sent: Any) -> None:
+        printer.say(styled(sent.title, "bold"))
+        printer.show_diff(sent.diff)
+        if TYPED not in editor.open(file).source:
+            editor.type(file, f"\n\n{TYPED}\n")
+            printer.say(styled(f"The user types a line in {FILE}, and does not save it.", "cyan"))
+        printer.say(styled("The user chooses Apply.", "cyan"))
+        await editor.command("answer", id=sent.id, accepted=list(range(len(sent.hunks))))
+
+    async def refuse(sent: Any) -> None:
+        printer.say(styled(f"The tour allows only `{TEST_COMMAND}`, and rejects: {sent.title}", "yellow"))
+        await editor.command("answer", id=sent.id, choice=REJECT, text=f"Use only `{TEST_COMMAND}`.")
+
+    for method, handle in {EVENT: draw, ReviewParams.method: review, QuestionParams.method: refuse}.items():
+        editor.on(method, handle)
+    try:
+        async with editor.connected(settings):
+            editor.open(file)
+            outcome = await editor.command("ask", prompt=PROMPT, uri=to_uri(file), wait=True)
+            editor.save_all()
+    except (JsonRpcException, RuntimeError) as error:
+        raise GhostlineError(f"The server failed: {error}") from error
+
+    if TYPED in editor.open(file).source:
+        printer.say(styled(f"The user saves. Their line is still in {FILE}, beside the change.", "cyan"))
+    return bool(outcome["status"] == "done")
+
+
+def _event(sent: Any) -> events.Event | None:
+    match sent.type:
+        case "prompt":
+            return events.Prompt(sent.text)
+        case "text":
+            return events.Text(sent.text)
+        case "tool_call":
+            return events.ToolStarted(sent.callId, sent.name, sent.title)
+        case "tool_output":
+            return events.ToolOutput(sent.callId, sent.text)
+        case "tool_result":
+            return events.ToolFinished(sent.callId, sent.name, sent.title, sent.status, sent.summary)
+        case "usage":
+            return None
+    return events.Notice(sent.line) if sent.line else None

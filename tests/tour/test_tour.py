@@ -1,0 +1,93 @@
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support import call, calls, needs, says
+
+FIXED = "item.price * item.quantity"
+
+
+@pytest.fixture
+def no_model(shell, tmp_path):
+    shell.env = {"TMPDIR": str(tmp_path)}
+    return shell
+
+
+def sample(output):
+    return Path(re.search(r"The sample project is in (\S+)", output)[1], "basket.py").read_text()
+
+
+@pytest.mark.parametrize("sandbox", [True, False])
+def test_with_no_model_and_no_terminal_the_tour_is_scripted_and_printed(no_model, tmp_path, sandbox):
+    (bare := tmp_path / "bin").mkdir()
+    for program in ("sh", "bash"):
+        (bare / program).symlink_to(shutil.which(program))
+    (bare / "python3").symlink_to(os.path.realpath(os.sys.executable))
+
+    toured = no_model("try", **{} if sandbox else {"PATH": str(bare)})
+
+    steps = ["SCRIPTED", "FAILED (failures=1)", "✓ Read basket.py", f"+    return sum({FIXED}", "\n  OK\n"]
+    places = [toured.stdout.index(step) for step in [*steps, "The tests pass on the saved files."]]
+    assert (toured.returncode, places) == (0, sorted(places))
+    assert toured.stdout.splitlines()[-1].startswith("To connect a real model")
+    assert FIXED in sample(toured.stdout) and "# Typed by the user" in sample(toured.stdout)
+
+
+def test_a_model_that_is_found_is_named_and_may_run_only_the_tests(shell, model, tmp_path):
+    model.script(
+        calls(
+            call("write_file", path="new/n.txt", content="hi\n"), call("run_command", command="touch made")
+        ),
+        says("I gave up."),
+    )
+
+    toured = shell("try", TMPDIR=str(tmp_path))
+
+    assert "The model is ollama/scripted." in toured.stdout and "SCRIPTED" not in toured.stdout
+    assert "rejects: Run: touch made" in toured.stdout
+    assert [path.read_text() for path in tmp_path.rglob("n.txt")] == ["hi\n"]
+    assert not list(tmp_path.rglob("made"))
+
+
+@pytest.mark.parametrize(
+    ("editor", "program", "accept", "leave"),
+    [
+        ("neovim", "nvim", ":Ghostline accept\r", ":qa!\r"),
+        ("emacs", "emacs", "\x03gy", "\x18\x03"),
+    ],
+)
+def test_the_tour_plays_in_a_real_editor_without_its_configuration(
+    no_model, home, editor, program, accept, leave
+):
+    needs(program)
+    for name in (".config/nvim/init.lua", ".emacs"):
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text("this must not be loaded (")
+
+    with no_model.terminal("try", "--editor", editor) as terminal:
+        terminal.wait_for("waiting")
+        terminal.type(accept)
+        terminal.wait_for("That was the script")
+        terminal.type(leave)
+        terminal.wait_for("exit 0")
+        assert FIXED in sample(terminal.screen())
+
+
+def test_the_tour_plays_in_helix(no_model):
+    needs("hx")
+    with no_model.terminal("try", "--editor", "helix") as terminal:
+
+        def choose(title):
+            def offered():
+                if f"Ghostline: {title}" not in terminal.screen():
+                    terminal.press("C-c", "Space", "a")
+                return f"Ghostline: {title}" in terminal.screen()
+
+            terminal.until(offered)
+
+        terminal.wait_for("# ghostline:")
+        choose("Run")
+        print(terminal.screen())
