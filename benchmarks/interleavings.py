@@ -1,4 +1,10 @@
-"""Random interleavings of typing, edits, rejections, saves and undo. Arguments: [COUNT [SEED]]"""
+"""Random interleavings of typing, edits, rejections, saves and undo. Arguments: [COUNT [SEED]]
+
+Each is ten seeded actions on one file, with random pauses and latencies on a virtual clock. The tools, the
+edit path, the LSP editor and the journal are real. The client is simulated, in turn as Neovim, Eglot, Helix,
+VS Code, a plugin and one that checks no versions. Every word is unique, so a lost or doubled one shows.
+Typing that a stock editor would apply an edit over without having sent it is sent just before the edit.
+"""
 
 import asyncio
 import random
@@ -6,8 +12,6 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.simulation.clock import InlineDatabase, VirtualLoop
 from tests.simulation.interleaving import EDITS, HABITS, PAUSES, TYPING, Interleaving

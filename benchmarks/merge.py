@@ -1,16 +1,17 @@
-"""One `edit_file` call on a 20,000-line buffer in which the user types meanwhile, from match to journal."""
+"""One `edit_file` call on a 20,000-line buffer in which the user types meanwhile, from match to journal.
+
+The call has three edits, and the user adds two lines while it is in flight, so it is refused as stale, merged
+and sent again. The client is simulated in this process, and its time is included. The target is 100 ms.
+"""
 
 import argparse
 import asyncio
 import inspect
 import random
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from ghostline_lsp.workspace.text import split_lines
 from tests.simulation.clock import InlineDatabase, VirtualLoop

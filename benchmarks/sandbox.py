@@ -1,15 +1,17 @@
-"""What the sandbox, noticing changed files, and a flood of output cost. Run: python benchmarks/sandbox.py"""
+"""What the sandbox, noticing changed files, and a flood of output cost.
+
+Medians of 40 rounds. The overhead is a one-line shell script in bubblewrap with ten unsaved buffers mounted,
+set-up and clean-up included, less the same script run bare (target: 15 ms). Noticing is the snapshot before a
+command plus the comparison and the journal after it (target: 100 ms in 10,000 files).
+"""
 
 import asyncio
 import os
 import resource
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from ghostline_lsp.runtime import Runtime
 from ghostline_lsp.safety.running.output import Output

@@ -152,7 +152,7 @@ class _Reader:
                 cut = stop == "length" and index == max(self._blocks)
                 calls.append(parse_call(block.get("id"), block.get("name"), arguments, cut=cut))
                 block["input"] = {}  # The call holds the arguments; they are not stored twice.
-        blocks = [block for block in self._blocks.values() if _can_go_back(block)]
+        blocks = [block for block in self._blocks.values() if _can_go_back(block, cut=stop == "length")]
         return self._draft.finish(stop, calls, blocks)
 
     def _take_delta(self, index: int, delta: Json) -> None:
@@ -174,11 +174,14 @@ class _Reader:
         self._draft.usage = Usage(sent, self._counts.get("output_tokens", 0), read, written)
 
 
-def _can_go_back(block: Json) -> bool:
-    """Blank text is refused, and so is thinking that was cut off before its signature."""
+def _can_go_back(block: Json, *, cut: bool) -> bool:
+    """Blank text is refused, and so is thinking that was cut off before its signature.
+
+    A compatible server may never sign, and still want its thinking back.
+    """
     if block["type"] == "text":
         return bool(block.get("text", "").strip())
-    return block["type"] != "thinking" or bool(block.get("signature"))
+    return block["type"] != "thinking" or bool(block.get("signature")) or not cut
 
 
 def _encode(messages: Sequence[Message], info: ModelInfo) -> Iterator[Json]:

@@ -13,8 +13,15 @@ from ghostline_lsp.providers.failures import ServiceError, ended_early, from_bod
 from ghostline_lsp.providers.openai import OpenAiService, data_url
 from ghostline_lsp.providers.transcript import NOTHING, Json, Transcripts, function_tool
 
-_STOPS: dict[str, Stop] = {"length": "length", "model_length": "length", "content_filter": "refusal"}
-_FAILURES = ("error", "abort", "insufficient_system_resource", "network_error")
+_STOPS: dict[str, Stop] = {
+    "length": "length",
+    "max_tokens": "length",
+    "model_length": "length",
+    "model_context_window_exceeded": "length",
+    "content_filter": "refusal",
+    "sensitive": "refusal",
+}
+_FAILURES = ("error", "abort", "insufficient_system_resource", "malformed_function_call")
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 """What Gemini asks for on a call that it did not make itself."""
 
@@ -82,13 +89,13 @@ class _Reader:
         for choice in (chunk.get("choices") or ())[:1]:
             if choice.get("error"):
                 raise from_body(choice)
-            self._reason = self._reason or choice.get("finish_reason") or ""
+            self._reason = self._reason or (choice.get("finish_reason") or "").lower()
             self._take_delta(choice.get("delta") or {})
 
     def finish(self, done: bool) -> AssistantMessage:
         if not (self._reason or done):
             raise ended_early()
-        if self._reason in _FAILURES:
+        if self._reason.endswith(_FAILURES):
             raise ServiceError(f"the reply broke off ({self._reason})")
         stop = "refusal" if self._refused else _STOPS.get(self._reason, "end")
         calls = [

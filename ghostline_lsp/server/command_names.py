@@ -4,7 +4,7 @@ COMMAND_NAMES = tuple(
     f"ghostline.{name}"
     for name in """
         act answer ask cancel complete compact history model.list model.set redo review trust undo
-        index map memory.edit memory.forget memory.list
+        allowed approval index map memory.edit memory.forget memory.list
         session.branches session.delete session.export session.fork session.goto session.import
         session.list session.new session.rename session.resume session.show
         tool.approve tool.list tool.run

@@ -1,6 +1,7 @@
 """Finding the text that an edit replaces. Whitespace is forgiven; ambiguity and near misses never are."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 
 from ghostline_lsp.errors import GhostlineError
@@ -143,6 +144,8 @@ def _explain_miss(text: str, old: str) -> str:
     wanted = split_lines(with_lf(old))
     if is_numbered(wanted):
         return "`old` starts with line numbers, which are not part of the file. Leave them out."
+    if "\r" in text and "\n" not in text:
+        return "`old` is not in the file, whose lines end with CR alone. Write each line end as \\r."
     lines = split_lines(with_lf(text))
     bare = [line.strip()[:200] for line in lines]
     anchors = sorted(enumerate(line.strip()[:200] for line in wanted), key=lambda each: -len(each[1]))[:3]
@@ -157,7 +160,13 @@ def _explain_miss(text: str, old: str) -> str:
         sorted(starts), key=lambda at: fuzz.ratio(old[:2_000], "".join(lines[at : at + len(wanted)])[:2_000])
     )
     shown = _numbered(lines[best : best + min(len(wanted), MAX_SHOWN_LINES)], best)
+    if unusual := sorted(filter(_is_hard_to_see, set(shown) - set(old))):
+        shown += f"\nIt holds characters that are hard to see: {', '.join(map(ascii, unusual))}."
     return f"`old` is not in the file. Copy it exactly; the closest text is:\n{shown}"
+
+
+def _is_hard_to_see(char: str) -> bool:
+    return char not in "\t\n" and (not char.isprintable() or bool(unicodedata.combining(char)))
 
 
 def _numbered(lines: Iterable[str], first: int) -> str:

@@ -61,6 +61,13 @@ async def test_a_reply_cut_off_while_thinking_can_go_back(block, kinds, service,
     assert [part["type"] for part in service.bodies[1]["messages"][1]["content"]] == kinds
 
 
+async def test_a_server_that_never_signs_gets_its_thinking_back(service, connect):
+    service.script(sse(thought(), ending("end_turn")), says("anthropic", "Done"))
+    asker = connect("anthropic")
+    await asker.ask(UserMessage("Hi"), await asker.ask(), UserMessage("Go on"))
+    assert service.bodies[1]["messages"][1]["content"][0]["type"] == "thinking"
+
+
 async def test_thinking_that_is_refused_is_left_out(service, connect):
     refusal = error(400, "The thinking block is bound to a different conversation")
     service.script(sse(thought(signature="c2ln"), ending("end_turn")), refusal, says("anthropic", "Done"))

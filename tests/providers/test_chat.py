@@ -92,6 +92,20 @@ async def test_reasoning_and_signatures_are_echoed_as_they_came(field, echoed, s
     }
 
 
+@pytest.mark.parametrize(
+    ("reason", "stop"), [("MAX_TOKENS", "length"), ("sensitive", "refusal"), ("end_turn", "end")]
+)
+async def test_a_vendors_own_finish_reason_is_understood(reason, stop, service, connect):
+    service.script(chat({"content": "4"}, finish=reason))
+    assert (await connect("chat").ask()).stop == stop
+
+
+@pytest.mark.parametrize("reason", ["network_error", "function_call_filter: MALFORMED_FUNCTION_CALL"])
+async def test_a_failure_given_as_a_finish_reason_is_retried(reason, service, connect):
+    service.script(chat({"content": "Half"}, finish=reason), says("chat", "Whole"))
+    assert (await connect("chat").ask()).text == "Whole"
+
+
 async def test_done_alone_ends_a_reply(service, connect):
     service.script(sse({"choices": [{"delta": {"content": "4"}}]}, done=True))
     assert (await connect("chat").ask()).text == "4"

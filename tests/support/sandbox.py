@@ -60,6 +60,7 @@ def repository(folder, files):
     git(folder, "init", "-q")
     git(folder, "config", "user.name", "Test")
     git(folder, "config", "user.email", "test@example.com")
+    git(folder, "config", "gc.auto", "0")  # It would go on in the background, while the folder is removed.
     git(folder, "add", "-A")
     git(folder, "commit", "-qm", "Start")
 

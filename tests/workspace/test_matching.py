@@ -60,6 +60,9 @@ def test_whitespace_is_forgiven_and_the_new_text_takes_the_files_style(text, old
         ("z\nf() {\n  real();\n}\n", "f() {\n  invented();\n}", r"2\|f\(\) {\n3\|  real\(\);\n4\|}"),
         ("a = 1\nb = 2\n", "1|a = 1\n2|b = 2", "line numbers"),
         ("say(“hi”)\n", 'say("hi")', "closest"),
+        ("a\rb\r", "a\nb", "CR alone"),
+        ("one\xa0two\n", "one two", r"hard to see: '\\xa0'"),
+        ("cafe\u0301\n", "café", r"hard to see: '\\u0301'"),
         ("a  b\n", "a b", "not in the file"),
     ],
 )

@@ -42,7 +42,7 @@ def sandbox_hints(
             "The sandbox has no network, not even to this machine's servers. "
             "If this needs it, use run_command with network=true."
         )
-    text = code + output if failed else code
+    text = code + output if failed or "git " in code else code  # Git takes a masked file for emptied.
     named = [
         path for path in fence.hidden if re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w.-])", text)
     ]

@@ -99,6 +99,11 @@ async def test_secrets_credentials_and_keys_are_out_of_sight(
     assert "shows these as empty, as they are closed: .env" in result
 
 
+async def test_the_model_is_told_why_git_shows_a_tracked_secret_as_changed(auto, project):
+    repository(project, {".env": "A=1\n"})
+    assert "as they are closed: .env" in await auto.tool("run_command", command="git status -s")
+
+
 async def test_a_secret_made_between_two_commands_is_masked_too(auto, project):
     write(project, {"sub/a": ""})
     await auto.tool("run_command", command="sleep 0.05")
