@@ -15,11 +15,13 @@ class OnRun(Command):
     session_id: str | None = None
     run_id: str | None = None
 
-    async def journal(self, runtime: Runtime, state: State) -> Journal | None:
+    async def journal(self, runtime: Runtime, state: State, but: str = "") -> Journal | None:
         if self.run_id:
-            return await latest_journal(runtime.database, state, run_ids=[self.run_id])
+            return await latest_journal(runtime.database, state, run_ids=[self.run_id], but=but)
         runs = runtime.workspace.runs
-        return await latest_journal(runtime.database, state, session_id=self.session_id, run_ids=runs)
+        return await latest_journal(
+            runtime.database, state, session_id=self.session_id, run_ids=runs, but=but
+        )
 
     async def conclude(
         self, runtime: Runtime, journal: Journal | None, report: UndoReport | ReviewReport
@@ -53,6 +55,10 @@ class Undo(OnRun):
         report = (
             await reverse(runtime.workspace, journal) if journal else UndoReport(redo=self.reverses == "undo")
         )
+        # What could not be taken back is kept for another try, and stands in the way of earlier runs.
+        stuck = journal and journal == await self.journal(runtime, self.reverses)
+        if stuck and (following := await self.journal(runtime, self.reverses, but=report.run_id or "")):
+            report.problems.append(f"To leave that and go on: /{self.command_name} {following.run_id}")
         await self.conclude(runtime, journal, report)
         return {
             "runId": report.run_id,

@@ -72,15 +72,21 @@ class Journal:
 
 
 async def latest_journal(
-    database: Database, state: State, *, session_id: str | None = None, run_ids: Sequence[str] = ()
+    database: Database,
+    state: State,
+    *,
+    session_id: str | None = None,
+    run_ids: Sequence[str] = (),
+    but: str = "",
 ) -> Journal | None:
     """Of the session's runs, or else of those named: the last with changes in this state."""
     keys = [session_id] if session_id else run_ids[-500:]
     rows = await database.rows(
         f"SELECT session_id, run_id FROM changes WHERE {'session_id' if session_id else 'run_id'}"
-        f" IN ({', '.join('?' * len(keys))}) AND state = ? ORDER BY id DESC LIMIT 1",
+        f" IN ({', '.join('?' * len(keys))}) AND state = ? AND run_id != ? ORDER BY id DESC LIMIT 1",
         *keys,
         state,
+        but,
     )
     return Journal(database, rows[0]["session_id"], rows[0]["run_id"], state) if rows else None
 

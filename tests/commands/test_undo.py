@@ -28,6 +28,14 @@ async def test_undo_steps_back_run_by_run_and_redo_forward(bench, file):
     assert bench.events(Notice)[-1].text == "Nothing to redo."
 
 
+async def test_a_run_that_cannot_be_undone_shows_the_way_past_it(bench, file):
+    await bench.tool("edit_file", **change("a", "A"))
+    await bench.tool("edit_file", **change("c", "C"))
+    file.write_text("A\nb\nmine\n")
+    await bench.ask((await bench.command("undo"))["text"].partition("go on: ")[2])
+    assert file.read_text() == "a\nb\nmine\n"
+
+
 async def test_another_server_undoes_a_run_only_when_it_is_named(start_bench, file):
     first, second = await start_bench(), await start_bench()
     await first.tool("edit_file", **change("a", "A"))

@@ -1,6 +1,8 @@
 """Tells the model when the sandbox is why a command failed, and what it can do about it."""
 
 import re
+from collections.abc import Iterable
+from pathlib import Path
 
 from ghostline_lsp.safety.intent import Permit
 from ghostline_lsp.safety.questions import file_names
@@ -19,6 +21,8 @@ NO_NETWORK = re.compile(
 def sandbox_hints(
     scope: Scope, permit: Permit, enclosed: Enclosed, code: str, output: str, *, failed: bool
 ) -> list[str]:
+    # Git takes a masked file for emptied.
+    hidden = _named(enclosed.fence.hidden, code + output if failed or "git " in code else code)
     # A pipe into `tail` hides the exit code, so the output is read either way, unless it is a file's text.
     if not failed and permit.read_only:
         output = ""
@@ -42,12 +46,17 @@ def sandbox_hints(
             "The sandbox has no network, not even to this machine's servers. "
             "If this needs it, use run_command with network=true."
         )
-    text = code + output if failed or "git " in code else code  # Git takes a masked file for emptied.
-    named = [
-        path for path in fence.hidden if re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w.-])", text)
-    ]
-    if named := [path for path in named if "." in path.name or str(path) in text]:
-        hints.append(
-            f"The sandbox shows these as empty, as they are closed: {file_names(named, scope.workspace)}."
-        )
+    if hidden:
+        names = file_names(hidden, scope.workspace)
+        hints.append(f"The sandbox shows these as empty, as they are closed: {names}.")
     return hints
+
+
+def _named(paths: Iterable[Path], text: str) -> list[Path]:
+    """A name without a dot may be an ordinary word, so it counts only with its folder."""
+    return [
+        path
+        for path in paths
+        if re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w.-])", text)
+        and ("." in path.name or str(path) in text)
+    ]
