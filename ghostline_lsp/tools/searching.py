@@ -42,8 +42,8 @@ class SearchCode(Tool):
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
         pattern, glob = await asyncio.to_thread(self._compile)
-        search, label = Search(scope.workspace, scope.gate.may_read), scope.workspace.label
-        lines = (f"{label(hit.path)}:{hit.line_number}:{hit.excerpt}" for hit in search.hits(pattern, glob))
+        search, label = Search(scope.workspace, scope.gate.may_read, glob=glob), scope.workspace.label
+        lines = (f"{label(hit.path)}:{hit.line_number}:{hit.excerpt}" for hit in search.hits(pattern))
         chars = await page_chars(scope)
         page = await search.run(lambda: Page.of(lines, self.offset, chars), pattern.for_ripgrep)
         meant_as_regex = not self.regex and any(sign in self.query for sign in ("|", "\\", ".*", "(?i)"))
@@ -51,9 +51,8 @@ class SearchCode(Tool):
         return _result(page, search, f"No matches.{hint}")
 
     def _compile(self) -> tuple[LinePattern, Glob | None]:
-        return LinePattern(self.query, is_regex=self.regex), Glob(
-            self.file_pattern
-        ) if self.file_pattern else None
+        glob = Glob(self.file_pattern) if self.file_pattern else None
+        return LinePattern(self.query, is_regex=self.regex), glob
 
 
 class SearchSymbols(Tool):
@@ -99,8 +98,8 @@ class FindFiles(Tool):
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
         glob = await asyncio.to_thread(Glob, self.pattern)
-        search = Search(scope.workspace, scope.gate.may_read)
-        labels, chars = map(scope.workspace.label, search.paths(glob)), await page_chars(scope)
+        search = Search(scope.workspace, scope.gate.may_read, glob=glob)
+        labels, chars = map(scope.workspace.label, search.paths()), await page_chars(scope)
         page = await search.run(lambda: Page.of(labels, self.offset, chars))
         return _result(page, search, "No file matches. Ignored files are left out.")
 

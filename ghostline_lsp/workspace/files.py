@@ -2,14 +2,21 @@
 
 import asyncio
 import os
+import re
 import shutil
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from ghostline_lsp.workspace.ignore import Ignored
 from ghostline_lsp.workspace.programs import output_of
+
+PLAIN_NAME = re.compile(r"[\w.-]*[\w-]")
+"""One that means the same as a glob."""
+MAX_EXCLUSIONS = 300
 
 
 class ProjectFile(NamedTuple):
@@ -24,14 +31,25 @@ class ProjectFile(NamedTuple):
         return self.root / self.name
 
 
-async def project_files(
-    roots: Sequence[Path], buffers: Iterable[Path] = (), *, matching: Sequence[str] = ()
-) -> list[ProjectFile]:
-    """Root by root, sorted by name.
+class Wanted(NamedTuple):
+    """It only saves work: a file on disk that does not fit may be left out."""
 
-    `matching` holds ripgrep patterns, and only saves work: a file on disk that matches none may be left out.
-    """
-    listed = {root: await _ripgrep(root, matching) for root in roots}
+    patterns: Sequence[str] = ()
+    """Ripgrep's, of which its text matches one."""
+    folders: Sequence[str] = ()
+    """The first parts of its name."""
+    ending: str = ""
+    """A glob for the last part."""
+
+
+ANY_FILE = Wanted()
+
+
+async def project_files(
+    roots: Sequence[Path], buffers: Iterable[Path] = (), wanted: Wanted = ANY_FILE
+) -> list[ProjectFile]:
+    """Root by root, sorted by name."""
+    listed = {root: await _ripgrep(root, wanted) for root in roots}
     return await asyncio.to_thread(_collect, listed, list(buffers))
 
 
@@ -90,18 +108,36 @@ def _split_names(output: bytes) -> set[str]:
     return {name.removeprefix("./") for name in os.fsdecode(output).split("\0") if name}
 
 
-async def _ripgrep(root: Path, patterns: Sequence[str]) -> bytes | None:
+async def _ripgrep(root: Path, wanted: Wanted) -> bytes | None:
     """None when there is no ripgrep."""
-    if (program := await asyncio.to_thread(shutil.which, "rg")) is None:
+    if (command := await asyncio.to_thread(_ripgrep_command, root, wanted)) is None:
         return None
-    options = ["--no-config", "--no-messages", "--no-ignore-messages", "--no-ignore-global"]
-    options += ["--hidden", "--glob=!.git", "--null", "--path-separator=/"]
-    if not (await asyncio.to_thread(Ignored.above, root)).in_repository:
-        options += ["--no-require-git", "--no-ignore-parent"]
-    if patterns:
-        search = ["--files-with-matches", "--crlf", *(f"--regexp={pattern}" for pattern in patterns)]
-        found = await output_of([program, *options, *search, "."], root)
+    if wanted.patterns:
+        search = ["--files-with-matches", "--crlf", *(f"--regexp={pattern}" for pattern in wanted.patterns)]
+        found = await output_of([*command, *search, "."], root)
         if not found.errors:  # it has no look-around, for one
             return found.output
-    found = await output_of([program, *options, "--files", "."], root)
+    found = await output_of([*command, "--files", "."], root)
     return None if found.errors else found.output
+
+
+def _ripgrep_command(root: Path, wanted: Wanted) -> list[str] | None:
+    if (program := shutil.which("rg")) is None:
+        return None
+    command = [program, "--no-config", "--no-messages", "--no-ignore-messages", "--no-ignore-global"]
+    command += ["--hidden", "--glob=!.git", "--null", "--path-separator=/"]
+    if not Ignored.above(root).in_repository:
+        command += ["--no-require-git", "--no-ignore-parent"]
+    # A glob that includes would overrule the ignore files. Types and exclusions do not.
+    if wanted.ending:
+        command += [f"--type-add=wanted:{wanted.ending}", "--type=wanted"]
+    return command + [f"--glob=!/{name}" for name in islice(_beside(root, wanted.folders), MAX_EXCLUSIONS)]
+
+
+def _beside(root: Path, folders: Sequence[str]) -> Iterator[str]:
+    """What lies off the way down through `folders`. They may as well begin with the root's own name."""
+    for depth, folder in enumerate(() if root.name in folders[:1] else folders):
+        with suppress(OSError):
+            for path in root.joinpath(*folders[:depth]).iterdir():
+                if path.name != folder and PLAIN_NAME.fullmatch(path.name):
+                    yield "/".join([*folders[:depth], path.name])

@@ -3,10 +3,12 @@
 import re
 
 _PARTS = re.compile(r"\\.|\*\*+/|\*+|\[[!^]?[^]/\\[]+]|\{[^{}]*}|.", re.DOTALL)
+_BETWEEN_STARS = re.compile(r"\[\^/]\*((?:\\.|\[\^/](?!\*)|\[[^]/]+]|[^[(./\\|)])+)(?=\[\^/]\*)")
 
 
 def glob_to_regex(glob: str) -> str:
-    return "".join(map(_translate, _PARTS.findall(glob)))
+    # Text between two stars may as well match at its first chance. Trying every place can take for ever.
+    return _BETWEEN_STARS.sub(r"(?>[^/]*?\1)", "".join(map(_translate, _PARTS.findall(glob))))
 
 
 def _translate(part: str) -> str:

@@ -1,10 +1,13 @@
 """Patterns from a model, matched under a time limit and without holding the interpreter."""
 
 import re
+from contextlib import suppress
+from itertools import takewhile
 from math import prod
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.workspace.files import ProjectFile
+from ghostline_lsp.workspace.encoding import OTHER_SCRIPTS, WESTERN
+from ghostline_lsp.workspace.files import PLAIN_NAME, ProjectFile, Wanted
 from ghostline_lsp.workspace.globs import glob_to_regex
 
 MAX_PATTERN_CHARS = 2_000
@@ -13,6 +16,7 @@ MATCH_SECONDS = 2.0
 
 _NOT_UTF8 = r"(?-u:[\xC2-\xF4](?:[\x00-\x7F]|$)|(?:^|[\x00-\x7F])[\x80-\xC1]|[\xC2-\xF4]{2}|[\xF5-\xFF])"
 _REGEX_PARTS = re.compile(r"\\[pP]\{[^}]*}|\\.|\[\^?]?(?:\\.|\[:\w+:]|[^]\\])*]|.")
+_ENDING = re.compile(r"\*\.(?:\w+|\{\w+(?:,\w+)*})")
 _MAY_MATCH_ACCENTS = re.compile(r"\.|\\[wWsSDpP].*|\[\^.*|\[.*\\.*")
 
 
@@ -32,7 +36,7 @@ class LinePattern:
                 f"Not a valid regular expression: {error}. Escape special characters."
             ) from error
         self._literal = None if is_regex else query
-        self.for_ripgrep = _for_ripgrep(source)
+        self.for_ripgrep = _for_ripgrep(source) if is_regex else (source, *_legacy_spellings(query))
         """Patterns of which every file with a hit matches one."""
 
     def may_be_in(self, text: str) -> bool:
@@ -60,8 +64,12 @@ class Glob:
         # Names such as `[id].tsx` are as often meant literally.
         choices = f"(?:{glob_to_regex(text)}|{re.escape(text)})"
         anchor = "^/?" if self._has_folders else "(?:^|/)"
+        *folders, last = text.split("/")
+        ending = last if _ENDING.fullmatch(last) else ""  # `*.js` is not meant for a folder such as `next.js`
+        plain = tuple(takewhile(PLAIN_NAME.fullmatch, folders))
+        self.wanted = Wanted() if self._excludes else Wanted(folders=plain, ending=ending)
         try:
-            self._pattern = LinePattern(f"(?s){anchor}{choices}(?:/|$)", is_regex=True)
+            self._pattern = LinePattern(f"(?s){anchor}{choices}{'$' if ending else '(?:/|$)'}", is_regex=True)
         except GhostlineError as error:
             raise GhostlineError("Not a valid glob. Write one like `*.py` or `src/**/*.{ts,tsx}`.") from error
 
@@ -70,6 +78,14 @@ class Glob:
         if self._has_folders:
             names += [f"{file.root.name}/{file.name}", f"{file.root.as_posix()}/{file.name}"]
         return any(self._pattern.column_in(name) is not None for name in names) != self._excludes
+
+
+def _legacy_spellings(text: str) -> list[str]:
+    spellings = set()
+    for codec in () if text.isascii() else (*WESTERN, *OTHER_SCRIPTS):
+        with suppress(UnicodeEncodeError):
+            spellings.add("".join(rf"\x{byte:02X}" for byte in text.encode(codec)))
+    return [f"(?-u:{spelling})" for spelling in sorted(spellings)]
 
 
 def _for_ripgrep(source: str) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.workspace.encoding import read_text
-from ghostline_lsp.workspace.files import ProjectFile, project_files
+from ghostline_lsp.workspace.files import ANY_FILE, ProjectFile, project_files
 from ghostline_lsp.workspace.grammars import language_of
 from ghostline_lsp.workspace.patterns import Glob, LinePattern
 from ghostline_lsp.workspace.symbols import Symbol, symbols_in
@@ -34,8 +34,13 @@ class Search:
     """One search. Its iterators block, so they are drawn from inside `run`."""
 
     def __init__(
-        self, workspace: Workspace, may_read: Callable[[Path], bool], seconds: float = SEARCH_SECONDS
+        self,
+        workspace: Workspace,
+        may_read: Callable[[Path], bool],
+        seconds: float = SEARCH_SECONDS,
+        glob: Glob | None = None,
     ) -> None:
+        self._glob = glob
         self._workspace = workspace
         self._may_read = may_read
         self._seconds = seconds
@@ -47,22 +52,23 @@ class Search:
 
     async def run(self, work: Callable[[], T], matching: Sequence[str] = ()) -> T:
         self._unsaved = await self._workspace.overlays()
-        self._files = await project_files(self._workspace.roots, self._unsaved, matching=matching)
+        wanted = (self._glob.wanted if self._glob else ANY_FILE)._replace(patterns=matching)
+        self._files = await project_files(self._workspace.roots, self._unsaved, wanted)
         self._deadline = time.monotonic() + self._seconds
         try:
             return await asyncio.to_thread(work)
         finally:
             self._cancelled.set()
 
-    def paths(self, glob: Glob | None = None) -> Iterator[Path]:
+    def paths(self) -> Iterator[Path]:
         for file in self._files:
             if self._must_stop():
                 return
-            if (glob is None or glob.matches(file)) and self._may_read(path := file.path):
+            if (self._glob is None or self._glob.matches(file)) and self._may_read(path := file.path):
                 yield path
 
-    def hits(self, pattern: LinePattern, glob: Glob | None) -> Iterator[Hit]:
-        for path in self.paths(glob):
+    def hits(self, pattern: LinePattern) -> Iterator[Hit]:
+        for path in self.paths():
             text = self._text(path)
             if not text or not pattern.may_be_in(text):
                 continue

@@ -16,6 +16,7 @@ FILES = {
     "a.py": "def total(items):\n    return sum(items)  # -x a|b\n",
     "docs/crlf.md": "\ufeffTotal\r\n\fthe total\r\n",
     "docs/latin.txt": "café total\n".encode("latin-1"),
+    "docs/japan.txt": "これは日本語の文章です。\n".encode("cp932"),
     "docs/wide.txt": "wide café\n".encode("utf-16"),
 }
 SEARCHES = [
@@ -26,6 +27,8 @@ SEARCHES = [
     ({"query": "total(", "file_pattern": "*.py"}, "a.py:1:def total(items):"),
     ({"query": "-x a|b"}, "a.py:2:    return sum(items)  # -x a|b"),
     ({"query": "café"}, "docs/latin.txt:1:café total\ndocs/wide.txt:1:wide café"),
+    ({"query": "日本語"}, "docs/japan.txt:1:これは日本語の文章です。"),
+    ({"query": "é t.t", "regex": True}, "docs/latin.txt:1:café total"),
     ({"query": r"caf\w t", "regex": True}, "docs/latin.txt:1:café total"),
     ({"query": "^[[:alpha:]]{3}[^x] tot.l", "regex": True}, "docs/latin.txt:1:café total"),
     ({"query": "(?i)^total$", "regex": True}, "docs/crlf.md:1:Total"),
@@ -42,6 +45,25 @@ async def test_the_hits_are_the_same_with_and_without_ripgrep(bench, project, mo
     write_tree(project, FILES)
     for arguments, expected in SEARCHES:
         assert await bench.tool("search_code", **arguments) == expected
+
+
+@pytest.mark.parametrize("ripgrep", [True, False])
+async def test_a_glob_finds_the_same_files_with_and_without_ripgrep(bench, project, monkeypatch, ripgrep):
+    monkeypatch.setenv("PATH", str(Path(needs("rg")).parent) if ripgrep else "")
+    names = ["a.js", "lib/src/b.js", "src/c.js", "src/gen.js", "src/next.js/d.md", "src/ui/.e.ts", "out/f.js"]
+    write_tree(project, dict.fromkeys(names, "") | {".gitignore": "gen.js\nout/\n"})
+    for glob, expected in {
+        "*.js": "a.js lib/src/b.js src/c.js",
+        "src/**/*.{js,ts}": "src/c.js src/ui/.e.ts",
+        "./src/ui/*": "src/ui/.e.ts",
+        "src/next.js": "src/next.js/d.md",
+        "project/src/*.js": "src/c.js",
+        f"{project}/src/*.js": "src/c.js",
+        "*/src/*.js": "lib/src/b.js src/c.js",
+        "!src/**": ".gitignore a.js lib/src/b.js",
+        "out/*.js": "No file matches. Ignored files are left out.",
+    }.items():
+        assert (await bench.tool("find_files", pattern=glob)).replace("\n", " ") == expected
 
 
 async def test_reads_and_searches_see_what_is_typed_and_not_what_was_deleted(start_editor, model):
@@ -98,7 +120,7 @@ async def test_a_bad_pattern_is_answered_with_a_remedy(bench, project, monkeypat
 async def test_a_search_that_is_out_of_time_stops_and_knows_it(bench, project):
     write_tree(project, {"a.txt": "hit\n"})
     search = Search(bench.runtime.workspace, lambda path: True, seconds=-1)
-    assert await search.run(lambda: list(search.hits(LinePattern("hit", is_regex=False), None))) == []
+    assert await search.run(lambda: list(search.hits(LinePattern("hit", is_regex=False)))) == []
     assert search.timed_out
 
 

@@ -1,4 +1,6 @@
+import re
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.workspace.files import ProjectFile
+from ghostline_lsp.workspace.globs import glob_to_regex
 from ghostline_lsp.workspace.patterns import Glob, LinePattern
 
 NAMES = ["a.py", "src/b.py", "src/ui/c.tsx", "src/ui/[id].ts", "lib/src/d.py"]
@@ -40,3 +43,14 @@ def test_any_text_finds_itself_and_is_a_pattern_or_a_clear_error(text):
     with suppress(GhostlineError):
         Glob(text).matches(ProjectFile(Path("/shop"), "a/b.py"))
         LinePattern(text, is_regex=True).column_in("ab")
+
+
+@given(st.lists(st.sampled_from(["a", "b", ".", "*", "?", "[ab]"]), max_size=7), st.text("ab.", max_size=7))
+def test_within_one_name_a_glob_means_what_it_does_to_the_shell(parts, name):
+    glob = "".join(parts)
+    assert bool(re.fullmatch(glob_to_regex(glob), name)) == fnmatchcase(name, glob)
+
+
+@pytest.mark.parametrize("part", ["*a", "*?", "*[ab]"])
+def test_a_glob_of_many_stars_cannot_hang(part):
+    assert not re.fullmatch(glob_to_regex(part * 30 + "*c"), "a" * 200)
