@@ -150,7 +150,6 @@ Each gets the workspace, and what to tell the user if it was a crash.")
           (uri (ghostline-workspace-uri (ghostline-workspace-root workspace)))
           (connection (ghostline-connection--open workspace)))
       (setf (ghostline-workspace-connection workspace) connection)
-      (add-hook 'kill-emacs-hook #'ghostline-connection-stop-all)
       (force-mode-line-update t)
       (jsonrpc-async-request
        connection :initialize
@@ -185,7 +184,9 @@ Each gets the workspace, and what to tell the user if it was a crash.")
           (delete-process process))))))
 
 (defun ghostline-connection-stop-all ()
-  "Stop every server that this package started."
+  "Stop every server that this package started.
+This is not for `kill-emacs-hook': once the terminal has hung up, a wait
+for a process never ends.  A server ends by itself when its input closes."
   (mapc #'ghostline-connection-stop ghostline-workspaces))
 
 (cl-defgeneric ghostline-connection-restart (_connection workspace)

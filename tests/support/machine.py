@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 REPO = Path(__file__).parents[2]
@@ -25,6 +26,13 @@ def needs(program):
         return found
     reason = f"{program} is not installed (scripts/check.py installs it where it can)"
     return pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+
+
+def is_running(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
 
 
 def until(condition, describe=None, seconds=PATIENCE):

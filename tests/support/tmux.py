@@ -7,7 +7,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.support.machine import needs, until
+import psutil
+
+from tests.support.machine import is_running, needs, until
 
 
 class Terminal:
@@ -54,8 +56,17 @@ class Terminal:
         return until(condition, self.screen)
 
     def close(self):
-        subprocess.run([*self._tmux, "kill-server"], capture_output=True, check=False)
-        shutil.rmtree(self.sockets, ignore_errors=True)
+        """Hang up, as closing the window does. Nothing that ran in it may go on."""
+        if not self.sockets.exists():
+            return
+        started = psutil.Process(int(self._run("display-message", "-p", "#{pid}"))).children(recursive=True)
+        self._run("kill-server")
+        try:
+            until(lambda: not any(map(is_running, started)), lambda: list(filter(is_running, started)))
+        finally:
+            for process in filter(is_running, started):
+                process.kill()
+            shutil.rmtree(self.sockets, ignore_errors=True)
 
     def __enter__(self):
         return self
