@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ghostline_lsp.messages import Attachment, Mode, Strategy, ToolCall
 from ghostline_lsp.workspace.editor import Diagnostic
+from ghostline_lsp.workspace.edits import CommentRemoval
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Ask:
     attachments: tuple[Attachment, ...] = ()
     mode: Mode | None = None
     strategy: Strategy | None = None
-    comment: str | None = None
+    comment: CommentRemoval | None = None
     """The `ghostline: …` comment that this came from. It goes away with the edit."""
     call: ToolCall | None = None
     """A tool to run in place of asking the model."""

@@ -65,13 +65,14 @@ class Run:
 
     async def _take_turn(self) -> None:
         async with self._turn(self.id) as (scope, history):
-            self.scope = scope
+            self.scope, scope.edits.comment = scope, self._ask.comment
             self._announce()
             earlier_reply = _last_reply(history)
             status: RunStatus = "done"
             try:
                 while self._inbox:
                     self._text = await pursue(scope, history, self._inbox)
+                await scope.edits.remove_comment()
             except BaseException as error:
                 status = _status_after(error)
                 if (reply := _last_reply(history)) and reply is not earlier_reply:

@@ -9,6 +9,7 @@ from ghostline_lsp.context.prompts import UserPrompt
 from ghostline_lsp.messages import Mode
 from ghostline_lsp.server.comments import comment_on, comments_in
 from ghostline_lsp.server.positions import line_at
+from ghostline_lsp.server.prompts import SOURCE
 from ghostline_lsp.server.uris import to_path
 from ghostline_lsp.wording import one_line
 
@@ -33,7 +34,7 @@ def code_actions(
     backend: "Backend", params: types.CodeActionParams, own: list[UserPrompt]
 ) -> list[types.CodeAction]:
     """Editors ask on every cursor move, so this only looks at what is in memory."""
-    offered = [*_answers(backend), *_at_cursor(backend, params, own), *_on_runs(backend)]
+    offered = [*_answers(backend, params.text_document.uri), *_at_cursor(backend, params, own), *_on_runs(backend)]
     if (
         params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
         and params.range.start == params.range.end
@@ -62,14 +63,15 @@ def code_lenses(uri: str, text: str) -> list[types.CodeLens]:
     ]
 
 
-def _answers(backend: "Backend") -> Iterator[types.CodeAction]:
+def _answers(backend: "Backend", uri: str) -> Iterator[types.CodeAction]:
     for pending in backend.prompts.pending.values():
-        if pending.document:
+        place = {"id": pending.id, "uri": uri}
+        if pending.document and pending.document != to_path(uri):
             what = "diff" if pending.document.suffix == ".diff" else "details"
-            yield _action(f"Show the {what}", "act", {"action": "show", "id": pending.id})
+            yield _action(f"Show the {what}", "act", {"action": "show", **place}, Kind.QuickFix)
         for choice in pending.choices:
             title = f"{choice} ({one_line(pending.title, TITLE_CHARS)})"
-            yield _action(title, "answer", {"id": pending.id, "choice": choice}, Kind.QuickFix)
+            yield _action(title, "act", {"action": "answer", "message": choice, **place}, Kind.QuickFix)
 
 
 def _at_cursor(
@@ -90,7 +92,8 @@ def _at_cursor(
         )
 
     place = {"uri": uri, "range": {"start": _position(start), "end": _position(end)}}
-    problems = [(each.range.start.line, _plain(each.message)) for each in params.context.diagnostics] or [
+    given = [each for each in params.context.diagnostics if each.source != SOURCE]
+    problems = [(each.range.start.line, _plain(each.message)) for each in given] or [
         (each.line, each.message)
         for each in backend.server.editor.diagnostics(path)
         if start.line <= each.line <= end.line

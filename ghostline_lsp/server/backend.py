@@ -123,6 +123,10 @@ class Backend:
         self.runtime.workspace.roots = self._roots()
         await self._reload()
 
+    def sees_a_project(self) -> bool:
+        """Not so for a server that an editor started for one of our own files."""
+        return not all(map(self.screen.is_ours, [*self._folders(), *self.server.editor.open_paths()]))
+
     async def _pull_section(self) -> object:
         workspace = self.server.client.capabilities.workspace
         if workspace and workspace.configuration:

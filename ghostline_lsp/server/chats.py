@@ -9,6 +9,8 @@ import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lsprotocol import types
+
 from ghostline_lsp import events
 from ghostline_lsp.commands.transcript import Markdown
 from ghostline_lsp.errors import GhostlineError
@@ -119,6 +121,7 @@ class Chat:
             self._said = _split(text)[0]
             self._sent, self._placed = None, len(self._said)
             raise GhostlineError("The chat changed while it was being sent. Send it again.")
+        self.show(focus=True)
         return draft
 
     async def settled(self) -> None:
@@ -144,11 +147,17 @@ class Chat:
                 self._server.tell(f"Cannot write the chat {self._path}: {error.strerror}.")
 
     async def _put_on_screen(self, focus: bool) -> None:
-        stale = self._seen and self._buffer is None and not focus
-        self._seen = True
-        await self._screen.show(
-            await self._screen.write("chat.md", self._said) if stale else self._path, focus=focus
-        )
+        seen, self._seen = self._seen, True
+        if self._buffer is None and not focus and (seen or self._server.client.name == "Eglot"):
+            # This editor will not report on the file, so it would show it stale, and cannot send from it.
+            latest = self._said[max(self._said.rfind("## You"), 0) :]
+            await self._screen.show(await self._screen.write("answer.md", latest))
+            return
+        # A cursor past the start of the heading makes its window follow the reply. It stays on the heading
+        # in the background: Neovim, sent to an empty line while the user types elsewhere, presses End.
+        heading = _split(self._buffer or self._said)[0].count("\n")
+        cursor = types.Position(heading + 1, 0) if focus else types.Position(heading, 1)
+        await self._screen.show(self._path, focus=focus, cursor=cursor)
 
     async def _insert(self) -> None:
         for _ in range(ATTEMPTS):

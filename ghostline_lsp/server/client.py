@@ -20,3 +20,8 @@ class Client:
     def opens_in_background(self) -> bool:
         """Helix focuses whatever it is shown, and the user's next keys would run there as commands."""
         return self.name != "helix"
+
+    @property
+    def shows_progress(self) -> bool:
+        """Unless told otherwise, Helix draws only a spinner, and Eglot only a percentage."""
+        return self.name not in ("helix", "Eglot")

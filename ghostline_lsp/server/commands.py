@@ -22,6 +22,7 @@ from ghostline_lsp.server.prompts import Reply
 from ghostline_lsp.server.uris import to_path
 from ghostline_lsp.user import Verdict
 from ghostline_lsp.workspace.editor import Diagnostic
+from ghostline_lsp.workspace.edits import CommentRemoval
 
 if TYPE_CHECKING:
     from ghostline_lsp.server.backend import Backend
@@ -76,7 +77,7 @@ class Act(ServerCommand):
 
     command_name = "act"
     action: Literal[
-        "explain", "refactor", "document", "tests", "fix", "comment", "say", "send", "chat", "show"
+        "explain", "refactor", "document", "tests", "fix", "comment", "say", "send", "chat", "show", "answer"
     ]
     uri: str | None = None
     range: Range | None = None
@@ -90,12 +91,17 @@ class Act(ServerCommand):
         ask = await _placed(backend, self.message, self.uri, self.range)
         match self.action:
             case "show":
-                if document := backend.prompts.find(self.id).document:
-                    backend.server.lifetime.spawn(backend.screen.show(document, focus=True))
-                return None
+                return backend.prompts.go_to(self.id, ask.path)
+            case "answer":
+                return backend.prompts.choose(self.id, self.message, ask.path)
             case "chat":
                 backend.server.lifetime.spawn(backend.chats.open(session_id))
                 return None
+            case "send" if not backend.sees_a_project():
+                raise GhostlineError(
+                    "The editor started a second server for this chat, and that one cannot see your files. "
+                    "docs/any-editor.md shows how to keep to one."
+                )
             case "send":
                 session_id, prompt = await backend.chats.take_draft(_file(ask))
                 ask = Ask(prompt)
@@ -116,7 +122,8 @@ class Act(ServerCommand):
         text = (await backend.runtime.workspace.read(path)).text
         if (comment := comment_on(positions.line_at(text, self.line), self.line)) is None:
             raise GhostlineError("That comment has moved. Put the cursor on it and try again.")
-        return Ask(comment.prompt, path, Selection(self.line, self.line), comment=comment.text)
+        removal = CommentRemoval(path, text, comment.removed_from(text))
+        return Ask(comment.prompt, path, Selection(self.line, self.line), comment=removal)
 
 
 class AnswerCommand(ServerCommand):

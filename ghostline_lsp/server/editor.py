@@ -219,7 +219,8 @@ class LspEditor:
         return types.TextDocumentEdit(document, edits)
 
     def _send(self, changes: Sequence[DocumentChange]) -> Future[Any]:
-        params = types.ApplyWorkspaceEditParams(types.WorkspaceEdit(document_changes=changes), "Ghostline")
+        label = None if self._client.name == "Neovim" else "Ghostline"  # It prints one over our messages.
+        params = types.ApplyWorkspaceEditParams(types.WorkspaceEdit(document_changes=changes), label)
         return self._request(types.WORKSPACE_APPLY_EDIT, params)
 
     def _request(self, method: str, params: Any) -> Future[Any]:

@@ -51,6 +51,8 @@ class Progress:
                 self._server.tell(event.line, LEVELS["warning"])
             case events.Done(unsaved=unsaved) if unsaved:
                 self._server.tell(event.line)
+            case events.ToolFinished() | events.Done() if token and not self._server.client.shows_progress:
+                self._server.tell(event.line)
 
     async def settled(self, run_id: str) -> None:
         if report := self._reports.get(run_id):

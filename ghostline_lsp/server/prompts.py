@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 APPLY_REST = "Apply, and the rest of this run"
 BY_HUNK = "Hunk by hunk"
+SOURCE = "Ghostline"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Pending:
     choices: tuple[str, ...]
     document: Path | None = None
     """What an editor with no plugin shows beside the question."""
+    origin: Path | None = None
+    """The file that the user left to look at the document."""
     reply: asyncio.Future[Reply] = field(default_factory=asyncio.Future)
 
 
@@ -62,7 +65,9 @@ class Prompts:
         if question.kind == "text":
             return await self._ask_in_a_file(question)
         choices = question.choices if question.kind == "approval" else (REJECT, *question.choices)
-        needs_file = question.detail and question.detail not in question.title
+        # Helix cuts a title off at the screen's edge, and opens the file only when asked.
+        fits = question.detail in question.title and self._server.client.opens_in_background
+        needs_file = question.detail and not fits
         document = await self._screen.write("details.txt", question.detail) if needs_file else None
         reply = await self._wait(Pending(next(self._ids), question.title, choices, document))
         return Answer(reply.choice if reply.choice in question.choices else None, reply.text)
@@ -106,6 +111,20 @@ class Prompts:
             raise GhostlineError(f"{reply.choice!r} is not a choice. They are: {', '.join(pending.choices)}.")
         pending.reply.set_result(reply)
 
+    def go_to(self, question_id: str | None, origin: Path | None) -> None:
+        """Take the user from `origin` to the question's document."""
+        pending = self.find(question_id)
+        if pending.document:
+            pending.origin = origin
+            self._server.lifetime.spawn(self._screen.show(pending.document, focus=True))
+
+    def choose(self, question_id: str | None, choice: str, place: Path | None) -> None:
+        """Answer by a code action in `place`. A user who was taken to the document is taken back."""
+        pending = self.find(question_id)
+        self.answer(question_id, Reply(choice))
+        if pending.origin and place == pending.document:
+            self._server.lifetime.spawn(self._screen.show(pending.origin, focus=True))
+
     async def _wait(self, pending: Pending, for_plugin: QuestionParams | ReviewParams | None = None) -> Reply:
         self.pending[pending.id] = pending
         asking = None
@@ -120,6 +139,8 @@ class Prompts:
             del self.pending[pending.id]
             if asking:
                 asking.cancel()
+                if pending.document:
+                    self._server.lifetime.spawn(self._screen.withdraw(pending.document))
             else:
                 self._notify(ClosedParams(pending.id))
             self._changed()
@@ -127,6 +148,7 @@ class Prompts:
     async def _ask_with_a_message(self, pending: Pending) -> None:
         if pending.document and self._server.client.opens_in_background:
             await self._screen.show(pending.document)
+            await self._screen.drawn()
         actions = [types.MessageActionItem(choice) for choice in pending.choices]
         params = types.ShowMessageRequestParams(
             types.MessageType.Info, f"Ghostline: {pending.title}", actions
@@ -134,11 +156,25 @@ class Prompts:
         try:
             picked = await self._server.window_show_message_request_async(params)
         except JsonRpcException:
-            self._server.tell(f"{pending.title} Answer with a code action.")
-            return
+            return await self._ask_with_a_diagnostic(pending)
         choice = picked.title if picked and picked.title in pending.choices else None
         with contextlib.suppress(asyncio.InvalidStateError):
             pending.reply.set_result(Reply(choice))
+
+    async def _ask_with_a_diagnostic(self, pending: Pending) -> None:
+        """For an editor with no prompts. Its next key wipes a message, so a mark stays until the answer."""
+        text = f"Waiting for you. Answer with a code action: {pending.title}"
+        self._server.tell(text)
+        editor = self._server.editor
+        if path := next(iter(editor.open_paths()), None):
+            top = types.Range(types.Position(0, 0), types.Position(0, 1))
+            marks = [types.Diagnostic(top, text, types.DiagnosticSeverity.Warning, source=SOURCE)]
+            publish, uri = self._server.text_document_publish_diagnostics, editor.uri(path)
+            publish(types.PublishDiagnosticsParams(uri, marks))
+            try:
+                await asyncio.wait([pending.reply])
+            finally:
+                publish(types.PublishDiagnosticsParams(uri, []))
 
     async def _ask_in_a_file(self, question: Question) -> Answer:
         """LSP has no text prompt. A modal one would keep the user from typing, so a code action ends it."""

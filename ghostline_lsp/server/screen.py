@@ -8,20 +8,25 @@ import re
 import shutil
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
-from pygls.lsp.server import LanguageServer
 
+from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.locations import make_private, state_folder
 from ghostline_lsp.server.uris import to_uri
 
+if TYPE_CHECKING:
+    from ghostline_lsp.server.app import Server
+
 SHOW_SECONDS = 3
+DRAW_SECONDS = 0.1
 STALE_SECONDS = 7 * 24 * 3600
 
 
 class Screen:
-    def __init__(self, server: LanguageServer) -> None:
+    def __init__(self, server: "Server") -> None:
         self._server = server
         self.folder = (state_folder() / "views" / str(os.getpid())).resolve()
         self._numbers = itertools.count(1)
@@ -41,11 +46,28 @@ class Screen:
         await asyncio.to_thread(write)
         return path
 
-    async def show(self, path: Path, *, focus: bool = False) -> None:
+    async def show(self, path: Path, *, focus: bool = False, cursor: types.Position | None = None) -> None:
+        place = types.Range(cursor, cursor) if cursor else None
+        # Eglot reads `false` as true, and Neovim reads a missing value so.
+        take_focus = None if not focus and self._server.client.name == "Eglot" else focus
+        params = types.ShowDocumentParams(to_uri(path), take_focus=take_focus, selection=place)
         # Some editors that do not advertise this have it, and some never answer.
-        params = types.ShowDocumentParams(to_uri(path), take_focus=focus)
         with contextlib.suppress(JsonRpcException, TimeoutError):
             await asyncio.wait_for(self._server.window_show_document_async(params), SHOW_SECONDS)
+
+    async def drawn(self) -> None:
+        """Neovim draws only once it is idle, and not at all during a prompt. An answer shows it is awake."""
+        if self._server.client.name == "Neovim":
+            await asyncio.sleep(DRAW_SECONDS)
+            with contextlib.suppress(JsonRpcException, TimeoutError):
+                await asyncio.wait_for(self._server.workspace_workspace_folders_async(None), SHOW_SECONDS)
+            await asyncio.sleep(DRAW_SECONDS)
+
+    async def withdraw(self, path: Path) -> None:
+        """Neovim splits the screen again for every document. It closes the window of one that it deletes."""
+        if self._server.client.name == "Neovim" and self._server.editor.buffer(path):
+            with contextlib.suppress(GhostlineError):
+                await self._server.editor.delete(path)
 
     async def aclose(self) -> None:
         await asyncio.to_thread(self._remove)

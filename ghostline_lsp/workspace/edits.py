@@ -1,6 +1,7 @@
 """The one edit path: review, merge onto the live text, apply, confirm, journal, and tell the model."""
 
 import asyncio
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from ghostline_lsp.store.journal import Change, Journal
 from ghostline_lsp.user import APPLY, REJECT, Question, User, Verdict
 from ghostline_lsp.workspace import disk
 from ghostline_lsp.workspace.editor import Diagnostic
+from ghostline_lsp.workspace.merge import merge
 from ghostline_lsp.workspace.patch import Patch, clipped
 from ghostline_lsp.workspace.problems import added_diagnostics, added_syntax_error
 from ghostline_lsp.workspace.seen import Seen
@@ -35,6 +37,15 @@ class EditReport:
     """For the user."""
 
 
+@dataclass(frozen=True)
+class CommentRemoval:
+    """A file with the `ghostline: …` comment that started a run, and without it."""
+
+    path: Path
+    before: str
+    after: str
+
+
 class RunEdits:
     """Shared by a run and its sub-agents. A change that is not made raises `GhostlineError`."""
 
@@ -50,6 +61,8 @@ class RunEdits:
         self._reviewing = asyncio.Lock()
         self._apply_the_rest = False
         self._vouched_for: set[Path] = set()
+        self.comment: CommentRemoval | None = None
+        """It goes with the first edit of its file, in the same undo step."""
 
     @property
     def changed(self) -> list[Path]:
@@ -69,11 +82,22 @@ class RunEdits:
             seen.notice(path, base)
         if review:
             base, text, rejections = await self._review(path, base, text)
+        if self.comment and self.comment.path == path and path not in self.changed:
+            base, text = await self._writer.rebase(path, base, text)
+            tidied = await aside(len(text), merge, self.comment.before, text, self.comment.after)
+            if not tidied.conflicts and tidied.text != text:
+                text, rejections = tidied.text, f" The `ghostline:` comment went with it.{rejections}"
         known = self._editor.diagnostics(path)
         landed = await self._writer.write(path, base, text)
         if seen:
             seen.wrote(path, landed.before, landed.after)
         return await self._report(path, landed, rejections, known)
+
+    async def remove_comment(self) -> None:
+        """For a run that changed only other files."""
+        if self.comment and self.changed and self.comment.path not in self.changed:
+            with contextlib.suppress(GhostlineError):  # The user has rewritten or moved it.
+                await self._writer.write(self.comment.path, self.comment.before, self.comment.after)
 
     async def make_folder(self, path: Path, *, review: bool) -> None:
         await self._confirm(f"Create the folder {self._workspace.label(path)}?", review)

@@ -38,18 +38,9 @@ class GhostlineEmacs(Emacs):
     def ghostline(self, key):
         self.press("C-c", "g", key)
 
-    def answer(self, prompt, text):
-        self.wait_for(prompt)
-        self.type(text)
-        self.press("Enter")
-
     def ask(self, text):
         self.ghostline("a")
         self.answer("Ask Ghostline", text)
-
-    def run(self, command):
-        self.press("M-x")
-        self.answer("M-x", command)
 
     def holds(self, text, name="shop.py"):
         self.until(lambda: self.text(name) == text)

@@ -1,7 +1,10 @@
-"""Real Neovim and Emacs in a terminal, with a side door for looking at their state."""
+"""Real editors in a terminal. Neovim and Emacs have a side door for looking at their state."""
 
 import json
+import os
+import re
 import subprocess
+from pathlib import Path
 
 from tests.support.machine import needs
 from tests.support.tmux import Terminal
@@ -51,6 +54,11 @@ class Neovim(Terminal):
         printed = _output(needs("nvim"), *remote)
         return json.loads(printed) if printed else None
 
+    def escape(self):
+        """Escape and the next key must not pass for one Alt key."""
+        self.press("Escape")
+        self.until(lambda: self.lua("vim.fn.mode()") == "n")
+
     def text(self, name):
         lines = self.lua(f"vim.fn.getbufline(vim.fn.bufnr({json.dumps(name)}), 1, '$')")
         return "".join(f"{line}\n" for line in lines or ())
@@ -77,7 +85,48 @@ class Emacs(Terminal):
             return None
         return json.loads(answer.read_text("utf-8"))
 
+    def answer(self, prompt, text):
+        self.wait_for(prompt)
+        self.type(text)
+        self.press("Enter")
+
+    def run(self, command):
+        self.press("M-x")
+        self.answer("M-x", command)
+
     def text(self, name):
         return self.lisp(
             f'(with-current-buffer "{name}" (buffer-substring-no-properties (point-min) (point-max)))'
         )
+
+
+class Helix(Terminal):
+    def __init__(self, languages, cwd, *files, **size):
+        """`languages` is the user's languages.toml."""
+        (folder := Path(os.environ["XDG_CONFIG_HOME"], "helix")).mkdir(parents=True)
+        (folder / "languages.toml").write_text(languages, "utf-8")
+        super().__init__([needs("hx"), "-v", *files], cwd, **size)
+        self.wait_for(" NOR ")
+        # Helix gives no sign that a server has started, but for logging what it says.
+        log = Path(os.environ["XDG_CACHE_HOME"], "helix", "helix.log")
+        self.until(lambda: re.search('ghostline <- .*"workspace/configuration"', log.read_text("utf-8")))
+
+    def escape(self):
+        self.wait_for(" INS ")
+        self.press("Escape")
+        self.wait_for(" NOR ")
+
+    def act(self, title):
+        self.type(" a")
+        selected = self.until(self._selected)
+        for _ in range(40):
+            if f"Ghostline: {title}" in selected:
+                return self.press("Enter")
+            self.press("Down")
+            selected = self.until(lambda last=selected: self._selected() not in (None, last) and self._selected())
+        raise AssertionError(f"no code action {title!r}:\n{self.screen()}")
+
+    def _selected(self):
+        """The menu's row that is drawn in reverse."""
+        row = re.search(r"\x1b\[7m(?:\x1b\[[\d;]*m)* (\w+: [^\x1b\n]*)", self.screen(colours=True))
+        return row and row[1].strip()

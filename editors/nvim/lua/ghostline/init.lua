@@ -16,6 +16,7 @@ function M.setup(options)
       error(("ghostline.setup() takes `cmd` and `settings`. Does `%s` belong in `settings`?"):format(key), 2)
     end
   end
+  vim.cmd.runtime("plugin/ghostline.lua") -- Some plugin managers turn 'loadplugins' off.
   require("ghostline.server").configure(options.cmd, options.settings)
   require("ghostline.buffers").watch()
 end

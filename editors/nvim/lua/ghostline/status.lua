@@ -24,10 +24,14 @@ function M.item()
   local status = M.current
   if not status then
     return ""
-  elseif vim.fn.winwidth(0) >= vim.fn.strdisplaywidth(status.text .. vim.fn.expand("%:.")) + OTHER_COLUMNS then
+  elseif
+    vim.fn.winwidth(0) >= vim.fn.strdisplaywidth(status.text .. vim.fn.expand("%:.")) + OTHER_COLUMNS
+  then
     return "Ghostline: " .. status.text
   end
-  return status.pending > 0 and "Ghostline: waiting for you" or status.running > 0 and "Ghostline: working" or ""
+  return status.pending > 0 and "Ghostline: waiting for you"
+    or status.running > 0 and "Ghostline: working"
+    or ""
 end
 
 --- Join Neovim's default status line. One that the user has set is left alone.
