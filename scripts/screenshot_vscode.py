@@ -54,7 +54,7 @@ Two faults in `cart.py`:
 2. A large discount makes the total negative."""
 
 
-def play(code: VSCode, model: ScriptedModel) -> None:
+def play(code: VSCode, model: ScriptedModel, project: Path) -> None:
     typing = Event()
     model.script(
         calls(
@@ -66,7 +66,7 @@ def play(code: VSCode, model: ScriptedModel) -> None:
         calls("edit_file", path="cart.py", edits=EDITS, text=FINDINGS, hold=typing),
     )
     code.use(model, "scripted", rules={"allow": ["run_command(python3 *)", "run_command(tail *)"]})
-    code.open("cart.py")
+    code.open(project / "cart.py")
     code.ask("The total is wrong for two teas. Find out why, and fix it.")
     code.go_to_editor()
     code.press("Control+End")
@@ -86,7 +86,7 @@ def main() -> None:
         (project / "test_cart.py").write_text(TESTS)
         screen = {"viewport": {"width": 1440, "height": 720}, "device_scale_factor": 1.5}
         with vscode(scratch, project, f"{model.url}/nowhere", **screen) as code:
-            play(code, model)
+            play(code, model, project)
             code.page.screenshot(path=REPO / "docs" / "images" / "vscode.png", caret="initial")
 
 

@@ -144,12 +144,20 @@ Return its document, or nil if it cannot be attached."
          (deactivate-mark deactivate-mark))
      ,@body))
 
+(defun ghostline-sync--find (file)
+  "Return a new buffer that visits FILE."
+  (with-current-buffer (find-file-noselect file 'no-warning)
+    ;; Emacs takes a file for read-only if its folder is yet to be made.
+    (unless (file-exists-p file)
+      (setq buffer-read-only nil))
+    (current-buffer)))
+
 (defun ghostline-sync-visit (workspace uri)
   "Return an up-to-date buffer for URI, attached to WORKSPACE if it can be."
   (let ((file (ghostline-workspace-file workspace uri))
         (enable-local-variables (and enable-local-variables :safe)))
     (ghostline-sync-unasked
-      (with-current-buffer (or (find-buffer-visiting file) (find-file-noselect file 'no-warning))
+      (with-current-buffer (or (find-buffer-visiting file) (ghostline-sync--find file))
         (ghostline-sync--reload)
         (ghostline-sync-flush workspace)
         (ghostline-sync-buffer workspace)

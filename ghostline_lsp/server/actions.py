@@ -9,7 +9,7 @@ from ghostline_lsp.context.prompts import UserPrompt
 from ghostline_lsp.messages import Mode
 from ghostline_lsp.server.comments import comment_on, comments_in
 from ghostline_lsp.server.positions import line_at
-from ghostline_lsp.server.prompts import SOURCE
+from ghostline_lsp.server.screen import MARK_SOURCE
 from ghostline_lsp.server.uris import to_path
 from ghostline_lsp.wording import one_line
 
@@ -28,13 +28,18 @@ PRESETS: dict[str, tuple[str, Mode | None, str]] = {
 FIX_HERE = "Fix the problem here"
 MAX_FIXES = 3
 TITLE_CHARS = 60
+SHORT_CHOICE_CHARS = 32
 
 
 def code_actions(
     backend: "Backend", params: types.CodeActionParams, own: list[UserPrompt]
 ) -> list[types.CodeAction]:
     """Editors ask on every cursor move, so this only looks at what is in memory."""
-    offered = [*_answers(backend, params.text_document.uri), *_at_cursor(backend, params, own), *_on_runs(backend)]
+    offered = [
+        *_answers(backend, params.text_document.uri),
+        *_at_cursor(backend, params, own),
+        *_on_runs(backend, params.text_document.uri),
+    ]
     if (
         params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
         and params.range.start == params.range.end
@@ -70,7 +75,12 @@ def _answers(backend: "Backend", uri: str) -> Iterator[types.CodeAction]:
             what = "diff" if pending.document.suffix == ".diff" else "details"
             yield _action(f"Show the {what}", "act", {"action": "show", **place}, Kind.QuickFix)
         for choice in pending.choices:
-            title = f"{choice} ({one_line(pending.title, TITLE_CHARS)})"
+            # A long choice says by itself what it is about.
+            title = (
+                choice
+                if len(choice) > SHORT_CHOICE_CHARS
+                else f"{choice} ({one_line(pending.title, TITLE_CHARS)})"
+            )
             yield _action(title, "act", {"action": "answer", "message": choice, **place}, Kind.QuickFix)
 
 
@@ -92,7 +102,7 @@ def _at_cursor(
         )
 
     place = {"uri": uri, "range": {"start": _position(start), "end": _position(end)}}
-    given = [each for each in params.context.diagnostics if each.source != SOURCE]
+    given = [each for each in params.context.diagnostics if each.source != MARK_SOURCE]
     problems = [(each.range.start.line, _plain(each.message)) for each in given] or [
         (each.line, each.message)
         for each in backend.server.editor.diagnostics(path)
@@ -117,9 +127,9 @@ def _at_cursor(
         )
 
 
-def _on_runs(backend: "Backend") -> Iterator[types.CodeAction]:
+def _on_runs(backend: "Backend", uri: str) -> Iterator[types.CodeAction]:
     def slash(title: str, name: str) -> types.CodeAction:
-        return _action(title, "act", {"action": "say", "message": f"/{name}"})
+        return _action(title, "act", {"action": "say", "message": f"/{name}", "uri": uri})
 
     runtime, last = backend.runtime, backend.last_run
     if runtime.runs:

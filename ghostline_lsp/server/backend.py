@@ -15,7 +15,7 @@ from ghostline_lsp.commands.base import Command, Named
 from ghostline_lsp.commands.menu import completions
 from ghostline_lsp.context.prompts import UserPrompt, user_prompts
 from ghostline_lsp.errors import GhostlineError, unexpected
-from ghostline_lsp.events import Done, Envelope, Text, Thinking, ToolOutput
+from ghostline_lsp.events import Done, Envelope, Notice, Text, Thinking, ToolOutput
 from ghostline_lsp.runtime import Runtime
 from ghostline_lsp.server import actions, commands, positions
 from ghostline_lsp.server.chats import Chats
@@ -161,7 +161,10 @@ class Backend:
         if self.server.client.handles("events"):
             self.server.protocol.notify(EVENT, envelope.to_json())
         else:
-            self.progress.draw(envelope)
+            # A long answer to a command that was typed in the chat would be a poor message.
+            long = isinstance(envelope.event, Notice) and "\n" in envelope.event.text
+            if not (long and envelope.session_id and self.chats.asked_from_a_chat):
+                self.progress.draw(envelope)
             self.chats.draw(envelope)
         if not isinstance(envelope.event, Text | Thinking | ToolOutput):
             self.status.update()

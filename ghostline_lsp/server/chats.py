@@ -34,11 +34,15 @@ class Chats:
         self._server, self._screen, self._runtime = server, screen, runtime
         self._chats: dict[str, Chat] = {}
         self._folder = chat_file("any").parent.resolve()
+        self.asked_from_a_chat = False
+        """Then a command that changes the session takes the user to that session's file."""
 
     def owns(self, path: Path) -> bool:
         return path.parent == self._folder
 
     def draw(self, envelope: events.Envelope) -> None:
+        if isinstance(envelope.event, events.SessionOpened) and self.asked_from_a_chat:
+            self._server.lifetime.spawn(self.open(envelope.session_id))
         if envelope.session_id:
             self._chat(envelope.session_id).draw(envelope)
 
@@ -87,7 +91,7 @@ class Chat:
 
     def draw(self, envelope: events.Envelope) -> None:
         event, client = envelope.event, self._server.client
-        if envelope.run_id is None and self._buffer is not None:
+        if envelope.run_id is None and self._buffer is not None and not isinstance(event, events.Notice):
             return  # the past, which the buffer has
         if isinstance(event, events.SessionOpened):
             self._said, self._placed = f"# {event.title or 'Ghostline'}\n\n", 0
@@ -99,14 +103,14 @@ class Chat:
         # Neovim will report on the file, so the answer can arrive in it. Others would show it stale.
         starts = isinstance(event, events.Prompt) and client.name == "Neovim" and not self._seen
         if (starts or isinstance(event, events.Done)) and envelope.run_id and self._buffer is None:
-            self.show(focus=False)
+            if client.opens_in_background:
+                self.show(focus=False)
+            elif isinstance(event, events.Done) and event.status == "done":
+                self._server.tell(f"{event.line} The answer is in the chat, which a code action opens.")
 
     def show(self, *, focus: bool) -> None:
-        if focus or self._server.client.opens_in_background:
-            self._to_show = focus
-            self._write_soon()
-        elif not self._seen:
-            self._server.tell("The answer is in the chat. Open it with a code action.")
+        self._to_show = focus
+        self._write_soon()
 
     async def take_draft(self) -> str:
         await self.settled()

@@ -160,6 +160,7 @@ def _file(ask: Ask) -> Path:
 
 async def _placed(backend: "Backend", prompt: str, uri: str | None, span: Range | None) -> Ask:
     path = to_path(uri) if uri else None
+    backend.chats.asked_from_a_chat = bool(path and backend.chats.owns(path))
     if path is None or span is None:
         return Ask(prompt, path)
     try:

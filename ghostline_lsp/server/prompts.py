@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 APPLY_REST = "Apply, and the rest of this run"
 BY_HUNK = "Hunk by hunk"
-SOURCE = "Ghostline"
 
 
 @dataclass(frozen=True)
@@ -156,25 +155,12 @@ class Prompts:
         try:
             picked = await self._server.window_show_message_request_async(params)
         except JsonRpcException:
-            return await self._ask_with_a_diagnostic(pending)
+            with self._screen.marked(f"Waiting for you. Answer with a code action: {pending.title}"):
+                await asyncio.wait([pending.reply])
+            return
         choice = picked.title if picked and picked.title in pending.choices else None
         with contextlib.suppress(asyncio.InvalidStateError):
             pending.reply.set_result(Reply(choice))
-
-    async def _ask_with_a_diagnostic(self, pending: Pending) -> None:
-        """For an editor with no prompts. Its next key wipes a message, so a mark stays until the answer."""
-        text = f"Waiting for you. Answer with a code action: {pending.title}"
-        self._server.tell(text)
-        editor = self._server.editor
-        if path := next(iter(editor.open_paths()), None):
-            top = types.Range(types.Position(0, 0), types.Position(0, 1))
-            marks = [types.Diagnostic(top, text, types.DiagnosticSeverity.Warning, source=SOURCE)]
-            publish, uri = self._server.text_document_publish_diagnostics, editor.uri(path)
-            publish(types.PublishDiagnosticsParams(uri, marks))
-            try:
-                await asyncio.wait([pending.reply])
-            finally:
-                publish(types.PublishDiagnosticsParams(uri, []))
 
     async def _ask_in_a_file(self, question: Question) -> Answer:
         """LSP has no text prompt. A modal one would keep the user from typing, so a code action ends it."""

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ from ghostline_lsp.server.uris import to_uri
 if TYPE_CHECKING:
     from ghostline_lsp.server.app import Server
 
+MARK_SOURCE = "Ghostline"
 SHOW_SECONDS = 3
 DRAW_SECONDS = 0.1
 STALE_SECONDS = 7 * 24 * 3600
@@ -68,6 +70,23 @@ class Screen:
         if self._server.client.name == "Neovim" and self._server.editor.buffer(path):
             with contextlib.suppress(GhostlineError):
                 await self._server.editor.delete(path)
+
+    @contextlib.contextmanager
+    def marked(self, text: str) -> Iterator[None]:
+        """Say this, and keep it as a diagnostic of the latest file: the next key wipes a message."""
+        self._server.tell(text)
+        uris = [self._server.editor.uri(path) for path in self._server.editor.open_paths()[:1]]
+
+        def publish(*marks: types.Diagnostic) -> None:
+            for uri in uris:
+                self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, marks))
+
+        top = types.Range(types.Position(0, 0), types.Position(0, 1))
+        publish(types.Diagnostic(top, text, types.DiagnosticSeverity.Warning, source=MARK_SOURCE))
+        try:
+            yield
+        finally:
+            publish()
 
     async def aclose(self) -> None:
         await asyncio.to_thread(self._remove)

@@ -173,19 +173,19 @@ def test_no_key_is_lost_while_edits_land(start, model):
     )
 
 
-def test_beside_jedi_its_diagnostics_reach_the_model_and_format_on_save_waits_for_the_user(
+def test_beside_ruff_its_diagnostics_reach_the_model_and_format_on_save_waits_for_the_user(
     start, model, project
 ):
     (project / "hidden.py").write_text("x = 1\n")
     model.script(
-        edit("return name", "return name +"),
-        edit("x = 1", "x = = 1", "hidden.py"),
-        edit("return name +", "return name.title()   "),
+        edit("return name", "return title"),
+        edit("x = 1", "x = width", "hidden.py"),
+        edit("return title", "return name.title()   "),
         says("Mended."),
     )
     emacs = start(
         f"""(with-eval-after-load 'eglot
-              (add-to-list 'eglot-server-programs '(python-mode {lisp(needs("jedi-language-server"))})))
+              (add-to-list 'eglot-server-programs '(python-mode {lisp(needs("ruff"))} "server")))
             (add-hook 'before-save-hook #'delete-trailing-whitespace)""",
         approval="auto",
         diagnosticsWait=30,
@@ -195,9 +195,9 @@ def test_beside_jedi_its_diagnostics_reach_the_model_and_format_on_save_waits_fo
     emacs.finishes()
 
     broken, hidden, mended = model.requests[-1].tool_results
-    assert "compile: SyntaxError" in broken
-    assert "compile: SyntaxError" in hidden
-    assert "SyntaxError" not in mended
+    assert "Undefined name `title`" in broken
+    assert "Undefined name `width`" in hidden
+    assert "Undefined" not in mended
     assert "return name.title()   \n" in (project / "shop.py").read_text()
     emacs.type("#")
     emacs.press("C-x", "C-s")
@@ -237,7 +237,7 @@ def test_the_chat_completes_streams_stops_picks_and_opens_paths(start, model):
 
     emacs.ghostline("o")
     emacs.wait_for("plan")
-    emacs.press("C-g")
+    emacs.press("C-]")  # C-g is a signal, and would stop whatever Lisp is running instead
     emacs.until(lambda: emacs.lisp("(minibuffer-depth)") == 0 and "waiting for you" not in emacs.screen())
     emacs.ghostline("o")
     emacs.until(lambda: emacs.lisp("(minibuffer-depth)"))

@@ -6,7 +6,8 @@ from threading import Event
 
 import pytest
 
-from tests.support import REPO, call, calls, says
+from tests.support import call, calls, says
+from tests.support.examples import example
 from tests.support.terminal_editors import Emacs, Helix, Neovim
 
 pytestmark = pytest.mark.usefixtures("installed")
@@ -15,10 +16,6 @@ CODE = "def area(w, h):\n    return w + h\n"
 TYPED = "# unsaved marker\n" + CODE
 FIXED = TYPED.replace("w + h", "w * h")
 FIX = {"old": "w + h", "new": "w * h"}
-
-
-def documented(language):
-    return re.search(f"```{language}\n(.*?)```", (REPO / "docs/any-editor.md").read_text("utf-8"), re.S)[1]
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +46,7 @@ class StockNeovim(Neovim):
 
 
 def test_stock_neovim_fixes_unsaved_text_undoes_and_chats(model, project, shapes, fix):
-    with StockNeovim(documented("lua"), project, "shapes.py") as nvim:
+    with StockNeovim(example("any-editor.md", "lua", "vim.lsp"), project, "shapes.py") as nvim:
         nvim.until(lambda: nvim.lua("#vim.lsp.get_clients({ bufnr = 0 })"))
         nvim.type("O# unsaved marker")
         nvim.escape()
@@ -86,7 +83,9 @@ def test_stock_neovim_fixes_unsaved_text_undoes_and_chats(model, project, shapes
 
 
 def test_stock_eglot_fixes_unsaved_text_and_undoes(model, project, shapes, fix):
-    init = f"(setq inhibit-startup-screen t eglot-connect-timeout 120) {documented('elisp')}"
+    init = "(setq inhibit-startup-screen t eglot-connect-timeout 120)" + example(
+        "any-editor.md", "elisp", "eglot"
+    )
     with Emacs(init, project, "shapes.py") as emacs:
         emacs.run("eglot")
         emacs.wait_for("[eglot:")
@@ -109,9 +108,8 @@ def test_stock_eglot_fixes_unsaved_text_and_undoes(model, project, shapes, fix):
 
 
 @pytest.fixture
-def helix(home, project):
-    pasted = (REPO / "editors/helix/setup.txt").read_text("utf-8").replace("{command}", "ghostline-lsp")
-    with Helix(pasted, project, "shapes.py") as started:
+def helix(printed_setup, project):
+    with Helix(printed_setup("helix"), project, "shapes.py") as started:
         yield started
 
 
@@ -139,7 +137,7 @@ def test_helix_asks_by_comment_keeps_typing_applies_runs_a_test_and_undoes(helix
     helix.act("Apply (")
     helix.wait_for("return w * h")
     helix.wait_for("code action: Run:")
-    helix.act("Allow")
+    helix.act("Allow (")
     helix.wait_for("Not yet saved: shapes.py")
     assert "area is 6" in model.requests[-1].tool_results[-1]
     assert shapes.read_text() == CODE

@@ -149,20 +149,20 @@ def test_no_keystroke_is_lost_while_edits_land(start, model):
 
 def test_another_servers_new_diagnostic_reaches_the_model(start, model, project):
     (project / "hidden.py").write_text("size = 1\n")
-    jedi = f"""
-        vim.lsp.config('jedi', {{ cmd = {lua([needs("jedi-language-server")])}, filetypes = {{ 'python' }} }})
-        vim.lsp.enable('jedi')"""
+    ruff = f"""
+        vim.lsp.config('ruff', {{ cmd = {lua([needs("ruff"), "server"])}, filetypes = {{ 'python' }} }})
+        vim.lsp.enable('ruff')"""
     model.script(
-        edits({"old": "len(prices)", "new": "len(prices))"}),
-        edits({"old": "1", "new": "[1"}, path="hidden.py"),
+        edits({"old": "len(prices)", "new": "len(costs)"}),
+        edits({"old": "1", "new": "width"}, path="hidden.py"),
         says("Oops."),
     )
-    nvim = start(init=jedi, approval="auto", diagnosticsWait=50)
+    nvim = start(init=ruff, approval="auto", diagnosticsWait=50)
     nvim.command("Ghostline ask Break both")
     nvim.wait_for_runs(1)
     shown, hidden = model.requests[-1].tool_results
-    assert "SyntaxError: unmatched ')'" in shown
-    assert "SyntaxError: '[' was never closed" in hidden
+    assert "Undefined name `costs`" in shown
+    assert "Undefined name `width`" in hidden
 
 
 FORMAT_ON_SAVE = """

@@ -1,6 +1,7 @@
 """The extension in real VS Code. Every test shares one window, which takes a long time to start."""
 
 import itertools
+import os
 import sys
 from threading import Event
 
@@ -56,7 +57,7 @@ def code(window, model, cart, tmp_path):
     window.run("Ghostline: New Chat")
     window.expect_chat_focus(window.input)
     expect(window.chat.locator(".welcome")).to_be_visible()
-    window.open(cart.name)
+    window.open(cart)
     yield window
     window.page.screenshot(path=tmp_path / "last.png")
     window.clear()
@@ -67,7 +68,7 @@ def test_ask_keep_typing_review_run_a_test_and_undo(code, model, cart):
     typed = Event()
     model.script(
         calls("edit_file", path=cart.name, edits=[FIX, SHOUT], text="Two **changes**.", hold=typed),
-        calls("run_command", command=f'{sys.executable} -B -c "{check}"'),
+        calls("run_command", command=f'{os.path.realpath(sys.executable)} -B -c "{check}"'),
         says("The total is right now."),
     )
     code.ask("Fix the total")
@@ -197,7 +198,7 @@ def test_a_whole_run_is_saved_and_reviewed_afterwards(code, model, cart, project
 def test_another_servers_diagnostic_reaches_the_model_and_the_lightbulb(code, model, project):
     code.use(model, "unasked", approval="auto", more={"diagnosticsWait": 60})
     (project / "site.css").write_text("a { widht: 0; }\nb { color: red; }\n")
-    code.open("site.css")
+    code.open(project / "site.css")
     expect(code.editor.locator(".squiggly-warning")).to_be_visible()
     model.script(calls("edit_file", path="site.css", edits=[{"old": "color", "new": "colr"}]), says("Oops."))
     for key in (*["ArrowRight"] * 5, "Control+."):
@@ -242,7 +243,7 @@ def test_output_is_live_and_escape_stops_the_run(code, model):
     code.expect_chat_focus(code.input)
     code.press("Escape")
     expect(code.chat.locator(".call.cancelled")).to_be_visible()
-    expect(code.chat.locator(".ending")).to_have_text("Stopped.")
+    expect(code.chat.locator(".ending")).to_contain_text("Stopped.")
 
 
 def test_pickers_change_the_mode(code):
@@ -311,8 +312,8 @@ def test_a_workspace_cannot_choose_the_program_or_endpoint_or_loosen_approval(co
 def test_a_stored_key_reaches_the_service(code, model):
     old = code.server()
     code.run("Ghostline: Set API Key")
-    code.pick("OpenAI")
-    code.reply("OpenAI API key", "sk-from-secret-storage")
+    code.pick("Your own server")
+    code.reply("Your own server", "sk-from-secret-storage")
     until(lambda: not old.is_running())
     model.script(says("Hello."))
     code.ask("Hi")

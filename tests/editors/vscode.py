@@ -93,9 +93,9 @@ class VSCode:
         self.press("F1")
         self.pick(title)
 
-    def pick(self, text: str):
+    def pick(self, text: str, typed: str = ""):
         expect(self.picker.locator("input[type=text]")).to_be_focused()
-        self.page.keyboard.insert_text(text)
+        self.page.keyboard.insert_text(typed or text)
         expect(self.picker.locator(".monaco-list-row.focused .label-name")).to_contain_text(text)
         self.press("Enter")
 
@@ -106,10 +106,10 @@ class VSCode:
         self.type(text)
         self.press("Enter")
 
-    def open(self, name: str):
+    def open(self, path: Path):
         self.press("Control+p")
-        self.pick(name)
-        expect(self.page.locator(".editor-group-container.active .tab.active")).to_contain_text(name)
+        self.pick(path.name, str(path))  # The list of a project's files lags behind the disk.
+        expect(self.page.locator(".editor-group-container.active .tab.active")).to_contain_text(path.name)
         self.expect_focus(self.editor)
 
     def ask(self, text: str, key: str = "Enter"):

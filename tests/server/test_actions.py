@@ -108,14 +108,15 @@ async def test_a_change_is_taken_hunk_by_hunk_and_a_lost_prompt_is_answered_by_a
     answers, lost = iter(["Hunk by hunk", "Reject"]), asyncio.Future()
     editor.choose = lambda prompt: next(answers, lost)
     model.script(BOTH, says("Done."))
-    run = await editor.command("ask", prompt="Tenfold")
+    await editor.command("ask", prompt="Tenfold")
 
     await eventually(lambda: len(editor.prompts) == 3)
     assert "Hunk 2 of 2, at line 10" in editor.prompts[-1].message
     await editor.act("Apply", "a.py")
     await eventually(lambda: len(model.requests) == 2)
     lost.set_result("Reject")
-    assert run["runId"] and editor.text("a.py") == CODE.replace("2", "20")
+    await editor.actions("a.py")
+    assert editor.text("a.py") == CODE.replace("2", "20")
 
 
 async def test_progress_follows_a_run_and_both_its_cancel_and_an_action_stop_one(start_editor, model):
@@ -142,7 +143,9 @@ async def test_progress_follows_a_run_and_both_its_cancel_and_an_action_stop_one
 async def test_the_menu_reaches_a_slash_command_whose_text_is_written_in_a_file(start_editor, model):
     editor = await start_editor()
     editor.open("a.py", CODE)
-    editor.choose = lambda prompt: next(each.title for each in prompt.actions if each.title.startswith("/queue"))
+    editor.choose = lambda prompt: next(
+        each.title for each in prompt.actions if each.title.startswith("/queue")
+    )
     model.script(says("Hello."))
     await editor.act("More…", "a.py")
 

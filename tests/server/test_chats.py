@@ -63,6 +63,11 @@ async def test_a_slash_command_answers_in_the_chat_and_a_closed_chat_goes_on_on_
     type_at_end(editor, chat, "/help")
     await editor.act("Send", chat)
     await eventually(lambda: "/undo: " in editor.text(chat), lambda: editor.text(chat))
+    assert not editor.messages
+
+    await editor.act("New chat", chat)
+    await eventually(lambda: editor.shown[-1][0] != chat)
+    assert editor.shown[-1][1] == f"{YOUR_TURN}\n"
 
     type_at_end(editor, chat, "my draft")
     editor.save(chat)

@@ -44,7 +44,16 @@ def test_what_only_looks_like_a_prompt_is_none(line):
     assert comments_in(line) == []
 
 
-ASKED = "def one():\n    # ghostline: double it\n    return 1\n\n\ndef two():\n    # ghostline: double it\n    return 2\n"
+ASKED = """\
+def one():
+    # ghostline: double it
+    return 1
+
+
+def two():
+    # ghostline: double it
+    return 2
+"""
 
 
 def edit(old, new, path="a.py", **more):

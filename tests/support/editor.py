@@ -28,6 +28,16 @@ def plain(value):
     return [plain(item) for item in value] if isinstance(value, list) else value
 
 
+def _converter():
+    """lsprotocol takes any code action that has a command for a bare command."""
+    converter = default_converter()
+    converter.register_structure_hook_func(
+        lambda kind: kind == types.Command | types.CodeAction,
+        lambda value, _: converter.structure(value, types.CodeAction),
+    )
+    return converter
+
+
 class Editor:
     def __init__(self, root):
         self.root = root
@@ -40,7 +50,7 @@ class Editor:
         self.shown = []
         """The path and the text of each document, at the moment when it was shown."""
         self.received = {name: [] for name in ("event", "question", "review", "closed", "status")}
-        self.client = pytest_lsp.LanguageClient(converter_factory=default_converter)
+        self.client = pytest_lsp.LanguageClient(converter_factory=_converter)
         handlers = {
             types.WORKSPACE_APPLY_EDIT: lambda params: self.apply(params.edit),
             types.WINDOW_SHOW_DOCUMENT: lambda params: self._show(params),

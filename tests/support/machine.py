@@ -13,7 +13,7 @@ import pytest
 REPO = Path(__file__).parents[2]
 SHARED = REPO.parent / "shared"
 SERVER = [sys.executable, "-m", "ghostline_lsp"]
-PATIENCE = int(os.environ.get("PATIENCE", 60))
+PATIENCE = 60
 
 TOOLS = Path(os.environ.get("GHOSTLINE_DEV_TOOLS") or Path.home() / ".cache" / "ghostline-dev")
 """Where scripts/check.py installs editors and other programs, an environment to a folder."""

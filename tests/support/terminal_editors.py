@@ -123,10 +123,12 @@ class Helix(Terminal):
             if f"Ghostline: {title}" in selected:
                 return self.press("Enter")
             self.press("Down")
-            selected = self.until(lambda last=selected: self._selected() not in (None, last) and self._selected())
+            selected = self.until(
+                lambda last=selected: self._selected() not in (None, last) and self._selected()
+            )
         raise AssertionError(f"no code action {title!r}:\n{self.screen()}")
 
     def _selected(self):
         """The menu's row that is drawn in reverse."""
-        row = re.search(r"\x1b\[7m(?:\x1b\[[\d;]*m)* (\w+: [^\x1b\n]*)", self.screen(colours=True))
+        row = re.search(r"\x1b\[(?:0;)?7m(?:\x1b\[[\d;]*m)* (\w+: [^\x1b\n]*)", self.screen(colours=True))
         return row and row[1].strip()

@@ -12,10 +12,13 @@ import {
   RevealOutputChannelOn,
 } from "vscode-languageclient/node";
 import { flush, sizeLimit } from "./buffers";
-import { serverSettings } from "./settings";
 
 export class Client extends LanguageClient {
-  constructor(child: ChildProcess, log: vscode.LogOutputChannel) {
+  constructor(
+    child: ChildProcess,
+    log: vscode.LogOutputChannel,
+    private readonly settings: () => object,
+  ) {
     super("ghostline-lsp", "Ghostline", async () => child, {
       documentSelector: [{ scheme: "file" }],
       outputChannel: log,
@@ -30,7 +33,7 @@ export class Client extends LanguageClient {
         ...sizeLimit(),
         workspace: {
           configuration: ({ items }) =>
-            items.map(({ section }) => (section === "ghostline" ? serverSettings() : null)),
+            items.map(({ section }) => (section === "ghostline" ? settings() : null)),
           handleApplyEdit: async (params, next) => {
             const result = await next(params, CancellationToken.None);
             await flush(this);
@@ -43,7 +46,7 @@ export class Client extends LanguageClient {
 
   /** Never as `initializationOptions`, where a value would stay in force after the user removed it. */
   sendSettings(): Promise<void> {
-    const settings = { ghostline: serverSettings() };
+    const settings = { ghostline: this.settings() };
     return this.sendNotification(DidChangeConfigurationNotification.type, { settings });
   }
 

@@ -2,9 +2,13 @@
 
 import * as vscode from "vscode";
 
+/** A vendor's key never goes to another address, so `ghostline.baseUrl` has one of its own. */
+export const OWN_SERVER_KEY = "GHOSTLINE_OWN_SERVER_KEY";
+
 const SERVICES = [
   { label: "Anthropic", variable: "ANTHROPIC_API_KEY" },
-  { label: "OpenAI", description: "or a compatible server", variable: "OPENAI_API_KEY" },
+  { label: "OpenAI", variable: "OPENAI_API_KEY" },
+  { label: "Your own server", description: "the one at ghostline.baseUrl", variable: OWN_SERVER_KEY },
 ];
 
 export async function storedKeys(secrets: vscode.SecretStorage): Promise<Record<string, string>> {
@@ -21,7 +25,7 @@ export async function askForKey(secrets: vscode.SecretStorage): Promise<boolean>
   const service = await vscode.window.showQuickPick(SERVICES, { title: "Whose API key?" });
   if (!service) return false;
   const typed = await vscode.window.showInputBox({
-    title: `${service.label} API key`,
+    title: `API key: ${service.label}`,
     prompt: "It is kept in VS Code's secret storage. Leave it empty to remove it.",
     password: true,
     ignoreFocusOut: true,

@@ -3,11 +3,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { homedir } from "node:os";
 import * as vscode from "vscode";
-import {
-  ExecuteCommandRequest,
-  MessageType,
-  ShowMessageNotification,
-} from "vscode-languageclient/node";
+import { ExecuteCommandRequest, MessageType, ShowMessageNotification } from "vscode-languageclient/node";
 import { notify } from "../notify";
 import type { AgentEvent, Answer, Question, Review, Status } from "../protocol";
 import { serveBuffers } from "./buffers";
@@ -15,7 +11,7 @@ import { Client } from "./client";
 import { relayDiagnostics } from "./diagnostics";
 import { findProgram } from "./executable";
 import { storedKeys } from "./keys";
-import { serverCommand } from "./settings";
+import { serverCommand, serverSettings } from "./settings";
 
 export class Server {
   readonly events = new vscode.EventEmitter<AgentEvent>();
@@ -81,10 +77,11 @@ export class Server {
           "or give its absolute path in the setting ghostline.command.",
       );
     }
-    const env = { ...process.env, ...(await storedKeys(this.secrets)) };
+    const keys = await storedKeys(this.secrets);
+    const env = { ...process.env, ...keys };
     // Not in the workspace: `python -m` would import that folder's code in place of the server's.
     const child = spawn(program, args, { env, cwd: __dirname, windowsHide: true });
-    const client = new Client(child, this.log);
+    const client = new Client(child, this.log, () => serverSettings(keys));
     this.current = { client, child };
     this.listen(client);
     const gone = this.watch(child);

@@ -1,6 +1,7 @@
 /** The `ghostline` settings. Only the user's own count: a workspace's are never read. */
 
 import * as vscode from "vscode";
+import { OWN_SERVER_KEY } from "./keys";
 
 export function serverCommand(): [string, ...string[]] {
   const [program = "ghostline-lsp", ...args] = userValue<string[]>("command") ?? [];
@@ -8,11 +9,12 @@ export function serverCommand(): [string, ...string[]] {
 }
 
 /** Only what the user set, so that VS Code's defaults do not override `config.toml`. */
-export function serverSettings(): Record<string, unknown> {
+export function serverSettings(keys: Record<string, string>): Record<string, unknown> {
   const section = userValue<Record<string, unknown>>() ?? {};
   const { command: _, more, ...named } = section;
   const chosen = Object.entries(named).filter(([, value]) => value !== "" && value !== null);
-  return { ...(more as object), ...Object.fromEntries(chosen) };
+  const key = named.baseUrl && keys[OWN_SERVER_KEY] ? { apiKeyEnv: OWN_SERVER_KEY } : {};
+  return { ...key, ...(more as object), ...Object.fromEntries(chosen) };
 }
 
 function userValue<T>(key?: string): T | undefined {

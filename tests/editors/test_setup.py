@@ -1,0 +1,39 @@
+"""What `ghostline-lsp setup` prints, pasted into each editor. Helix's is in test_no_plugin.py."""
+
+import json
+import re
+
+import pytest
+
+from tests.support import REPO, says
+from tests.support.terminal_editors import Emacs, Neovim
+
+
+@pytest.fixture(autouse=True)
+def greeting(model, project):
+    (project / "a.py").write_text("a = 1\n")
+    model.script(says("Hello yourself."))
+
+
+def test_neovim_answers_even_under_a_plugin_manager(printed_setup, project):
+    with Neovim(f"vim.go.loadplugins = false\n{printed_setup('neovim')}", project, "a.py") as nvim:
+        nvim.type("\\a")
+        nvim.until(lambda: nvim.lua("vim.fn.mode()") in ("i", "c"))
+        nvim.type("Hello\r")
+        nvim.wait_for("Hello yourself.")
+
+
+def test_emacs_answers(printed_setup, project):
+    with Emacs(printed_setup("emacs"), project, "--no-splash", "a.py") as emacs:
+        emacs.press("C-c", "g", "a")
+        emacs.answer("Ask Ghostline", "Hello")
+        emacs.wait_for("Hello yourself.")
+
+
+def test_vs_code_gets_a_setting_and_a_script_that_the_extension_has(printed_setup, installed):
+    printed = printed_setup("vscode")
+    manifest = json.loads((REPO / "editors/vscode/package.json").read_text("utf-8"))
+    [(name, command)] = json.loads("{" + re.sub(r"(?m)^//.*", "", printed) + "}").items()
+    assert name in manifest["contributes"]["configuration"]["properties"]
+    assert command == [str(installed)]
+    assert re.search(r"npm run .* (\w+)", printed)[1] in manifest["scripts"]
