@@ -1,6 +1,7 @@
 """A project, an empty home folder and a scripted model, for a benchmark to work in."""
 
 import contextlib
+import gc
 import os
 import statistics
 import tempfile
@@ -30,6 +31,7 @@ async def bench_in(project, model, **settings):
     bench = Bench([project], model, model.settings() | settings)
     try:
         await bench.runtime.reload()
+        gc.freeze()  # as the server does once it has started
         yield bench
     finally:
         await bench.runtime.aclose()

@@ -45,7 +45,7 @@ def expand(typed: str, root: Path) -> str:
     for prompt in user_prompts(root):
         if name == f"/{prompt.name}":
             if PLACEHOLDER in prompt.text:
-                return prompt.text.replace(PLACEHOLDER, words)
+                return prompt.text.replace(PLACEHOLDER, words).strip() or typed
             return f"{prompt.text}\n\n{words}".rstrip()
     return typed
 
@@ -55,11 +55,12 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _parse(path: Path) -> UserPrompt:
-    text, description = with_lf(read_text(path)), ""
+    text, description = with_lf(read_text(path)).replace("\r", "\n"), ""
     if front := _FRONT_MATTER.match(text):
         text = text[front.end() :]
         if found := _DESCRIPTION.search(front[1]):
             description = found[1].strip().strip("\"'")
-    text = text.strip()
+    if not (text := text.strip()):
+        raise GhostlineError("It is empty.")
     first_line = text.partition("\n")[0].lstrip("# ")
     return UserPrompt("-".join(path.stem.split()), description or first_line[:80], text)

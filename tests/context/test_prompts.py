@@ -8,9 +8,11 @@ def test_prompts_come_from_both_folders_however_they_were_saved(project, home, t
     write_tree(home / ".config/ghostline/prompts", {"review.md": review})
     folder = project / ".ghostline/prompts"
     write_tree(folder, {"review.md": "Be kind.", "add tests.md": "# Test\nAll.", "broken.md": b"\0"})
+    write_tree(folder, {"empty.md": "\n", "mac.md": "---\rdescription: Old\r---\rTidy.\r"})
     (folder / "outside.md").symlink_to(write_tree(tmp_path, {"diary": "Dear diary"}) / "diary")
     assert user_prompts(project) == [
         UserPrompt("add-tests", "Test", "# Test\nAll."),
+        UserPrompt("mac", "Old", "Tidy."),
         UserPrompt("review", "Review it", "Be harsh."),
     ]
 
