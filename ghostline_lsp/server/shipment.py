@@ -55,7 +55,8 @@ class Shipment:
         if not same_text(text, expected):
             if self._on_wrong_lines(text, expected):
                 return Applied(garbled=True)
-            if distance(expected, text) >= min(distance(each, text) for each in {previous, self._current}):
+            without = {previous} if same_text(self._current, self._before) else {previous, self._current}
+            if distance(expected, text) >= min(distance(each, text) for each in without):
                 return None
         elif moved and same_text(text, previous):
             return None

@@ -115,34 +115,26 @@ class Writer:
                     raise GhostlineError(
                         f"The edit of {self._workspace.label(path)} was not applied: {reason}"
                     )
-                case Displaced():
-                    return await self._mend(path, outcome, before or "", after)
+                case Displaced() if not await self._take_back(path, outcome):
+                    raise GhostlineError(
+                        f"The editor put the edit of {self._workspace.label(path)} on the wrong lines while "
+                        "the user typed, and it could not be taken back cleanly. Tell the user, and read the "
+                        "file before going on."
+                    )
             return None
 
-    async def _mend(self, path: Path, displaced: Displaced, before: str, after: str) -> Landed | None:
-        """Move an edit to where it belongs, or take it back if it no longer belongs anywhere."""
-        proper = merge(before, displaced.before, after)
-        if proper.conflicts:
-            await self._force(path, displaced.after, displaced.before)
-            return None
-        clean = await self._force(path, displaced.after, proper.text)
-        await self.record(Change.of_text(path, displaced.before, proper.text))
-        return Landed(displaced.before, proper.text, Applied(garbled=not clean))
-
-    async def _force(self, path: Path, base: str, text: str) -> bool:
+    async def _take_back(self, path: Path, displaced: Displaced) -> bool:
         """Bring back overwritten lines even if the user has typed there again. False if that doubled any."""
+        clean = True
         for _ in range(ATTEMPTS):
             live = (await self._workspace.read(path)).text
-            mended = merge(base, live, text, keep_both=True)
+            mended = merge(displaced.after, live, displaced.before, keep_both=True)
             outcome = Applied() if mended.text == live else await self._editor.apply(path, live, mended.text)
             if isinstance(outcome, Applied):
-                return not mended.conflicts
+                return clean and not (mended.conflicts or outcome.garbled)
             if isinstance(outcome, Displaced):
-                await self._force(path, outcome.after, outcome.before)
-        raise GhostlineError(
-            f"The editor put the edit of {self._workspace.label(path)} on the wrong lines while the user "
-            "typed, and it could not be mended. Tell the user to undo it in the editor."
-        )
+                clean &= await self._take_back(path, outcome)
+        return False
 
     async def _delete(self, path: Path) -> None:
         async with self._workspace.lock(path):

@@ -57,6 +57,44 @@ async def test_an_edit_applied_in_spite_of_its_version_is_mended(desk):
     assert desk.editor.text(path) == "a\ntyped\nb\n"
 
 
+@at_desk(NEOVIM)
+async def test_a_typed_line_that_a_misplaced_deletion_took_comes_back(desk):
+    path = await desk.open("a.txt", "one\ntwo\nthree\n")
+
+    def type_before_and_after():
+        desk.editor.type(path, "two", "typed\ntwo")
+        desk.editor.flush(desk.editor.buffers[path])
+        asyncio.get_running_loop().call_later(0.02, desk.editor.type, path, "three", "three!")
+
+    desk.editor.before_edit = type_before_and_after
+    await desk.edit(path, "two\n", "")
+    assert desk.editor.text(path) == "one\ntyped\nthree!\n"
+
+
+@at_desk(NAIVE)
+async def test_a_misplaced_edit_that_the_user_has_typed_into_keeps_every_line_and_is_reported(desk):
+    path = await desk.open("a.txt", "one\ntwo\n")
+
+    def type_before_and_after():
+        desk.editor.type(path, "one", "typed\none")
+        asyncio.get_running_loop().call_soon(desk.editor.type, path, "TWO", "MINE")
+
+    desk.editor.before_edit = type_before_and_after
+    assert "wrong lines" in (await desk.edit(path, "two", "TWO")).text
+    assert desk.editor.text(path) == "typed\nMINE\none\ntwo\n"
+
+
+@at_desk(*STOCK)
+async def test_an_edit_waits_for_word_of_a_save_that_the_disk_already_shows(desk):
+    path = await desk.open("a.txt", "a\n")
+    desk.editor.up.latency = 0.1
+    desk.editor.type(path, "a", "b")
+    desk.editor.save(path)
+    await desk.edit(path, "b", "a")
+    await desk.settle()
+    assert desk.editor.text(path) == "a\n"
+
+
 @at_desk(NEOVIM, EGLOT)
 async def test_an_edit_that_unsent_typing_pushed_onto_other_lines_is_reported(desk):
     path = await desk.open("a.txt", "one\ntwo\nthree\nfour\n")

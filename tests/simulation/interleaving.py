@@ -24,7 +24,7 @@ class Interleaving:
         self.expected = set(self.path.read_text().split())
         self.keystrokes = set()
         self.unsure = set()
-        """The words of a run whose undo reported a conflict: each may have stayed or gone."""
+        """The agent's words in an undo or an edit that reported trouble: each may have stayed or gone."""
         self.tally = Counter()
         self._numbers = count()
         self._added, self._removed = set(), set()
@@ -90,6 +90,9 @@ class Interleaving:
             }[kind]
             result = await self.desk.edit(self.path, old, replacement, review=review)
         self.tally["edits landed" if result.status == "ok" else "edits rejected or in conflict"] += 1
+        if "wrong lines" in result.text:
+            self.tally["edits misplaced by the client, and reported"] += 1
+            self.unsure |= {new, word, *line.split()}
         assert result.status == "error" or verdict != "reject" or len(self._tasks) > 1
         if result.status == "ok":
             added = set() if kind == "delete" else {new}
