@@ -12,6 +12,7 @@ from pygls.lsp.client import LanguageClient
 from pygls.workspace import TextDocument
 
 from ghostline_lsp import __version__
+from ghostline_lsp.server.protocol import StatusParams
 from ghostline_lsp.server.uris import to_path, to_uri
 
 SERVER = [sys.executable, "-P", "-m", "ghostline_lsp"]
@@ -24,6 +25,7 @@ class MinimalEditor:
         self._buffers: dict[Path, TextDocument] = {}
         self._client = LanguageClient("ghostline-try", __version__)
         self._client.feature(types.WORKSPACE_APPLY_EDIT)(lambda params: self._apply(params.edit))
+        self._client.feature(StatusParams.method)(lambda _: None)  # or pygls warns of each one
 
     def on(self, method: str, handle: Callable[[Any], Awaitable[None]]) -> None:
         async def handler(params: Any) -> None:
@@ -63,16 +65,20 @@ class MinimalEditor:
             self._client.text_document_did_open(types.DidOpenTextDocumentParams(item))
         return self._buffers[path]
 
-    def type(self, path: Path, text: str) -> None:
-        """At the end of the file."""
-        end = types.Position(len(self.open(path).lines), 0)
-        self._change(self.open(path), [types.TextEdit(types.Range(end, end), text)])
+    def type(self, path: Path, text: str, at: int | None = None) -> None:
+        """At an offset, or else at the end of the file."""
+        before = self.open(path).source[:at]
+        self._set_text(self.open(path), before + text + self.open(path).source[len(before) :])
+
+    def save(self, path: Path) -> None:
+        buffer = self.open(path)
+        path.write_text(buffer.source, "utf-8")
+        saved = types.DidSaveTextDocumentParams(types.TextDocumentIdentifier(buffer.uri))
+        self._client.text_document_did_save(saved)
 
     def save_all(self) -> None:
-        for path, buffer in self._buffers.items():
-            path.write_text(buffer.source, "utf-8")
-            saved = types.DidSaveTextDocumentParams(types.TextDocumentIdentifier(buffer.uri))
-            self._client.text_document_did_save(saved)
+        for path in self._buffers:
+            self.save(path)
 
     def _apply(self, edit: types.WorkspaceEdit) -> types.ApplyWorkspaceEditResult:
         for change in edit.document_changes or ():
@@ -82,14 +88,19 @@ class MinimalEditor:
             buffer = self.open(path)
             if change.text_document.version not in (None, buffer.version):
                 return types.ApplyWorkspaceEditResult(False)
-            self._change(buffer, [each for each in change.edits if isinstance(each, types.TextEdit)])
+            self.apply(path, [each for each in change.edits if isinstance(each, types.TextEdit)])
         return types.ApplyWorkspaceEditResult(True)
 
-    def _change(self, buffer: TextDocument, edits: list[types.TextEdit]) -> None:
+    def apply(self, path: Path, edits: list[types.TextEdit]) -> None:
+        buffer = self.open(path)
+        text = buffer.source
         for edit in reversed(edits):
             start, end = map(buffer.offset_at_position, (edit.range.start, edit.range.end))
-            text = buffer.source[:start] + edit.new_text + buffer.source[end:]
-            buffer.apply_change(types.TextDocumentContentChangeWholeDocument(text))
+            text = text[:start] + edit.new_text + text[end:]
+        self._set_text(buffer, text)
+
+    def _set_text(self, buffer: TextDocument, text: str) -> None:
+        buffer.apply_change(types.TextDocumentContentChangeWholeDocument(text))
         buffer.version = (buffer.version or 0) + 1
         self._client.text_document_did_change(
             types.DidChangeTextDocumentParams(

@@ -1,0 +1,82 @@
+"""Runs a task's check on a folder. The code there is a model's, so it runs in Ghostline's sandbox."""
+
+import shlex
+import sys
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmarks.tasks.task import Task, write_files
+from ghostline_lsp.lifetime import Lifetime
+from ghostline_lsp.providers.keys import child_environment
+from ghostline_lsp.safety.running.output import Output
+from ghostline_lsp.safety.running.process import Launch, running
+from ghostline_lsp.safety.sandbox.enclose import enclose
+from ghostline_lsp.safety.sandbox.fence import Powers
+from ghostline_lsp.settings import Settings
+from ghostline_lsp.store.database import Database
+from ghostline_lsp.terminal.disk import DiskEditor
+from ghostline_lsp.workspace.workspace import Workspace
+
+SECONDS = 60
+FINISHED = "the check ran to its end"
+"""Printed last, since code that exits early with 0 has not passed."""
+
+
+@dataclass(frozen=True)
+class Language:
+    program: str
+    file: str
+    before: str
+    after: str
+    command: str
+
+
+LANGUAGES = {
+    "python": Language(
+        "python3", "_check.py", "", f'print("{FINISHED}")', f"{shlex.quote(sys.executable)} -BE _check.py"
+    ),
+    "javascript": Language(
+        "node",
+        "_check.mjs",
+        'import assert from "node:assert/strict";',
+        f'console.log("{FINISHED}");',
+        "node _check.mjs",
+    ),
+    "c": Language(
+        "cc",
+        "_check.c",
+        "#include <assert.h>\n#include <stdio.h>\n#include <string.h>",
+        f'int main(void) {{ check(); puts("{FINISHED}"); }}',
+        r"cc -o _check _check.c $(grep -L '\bmain *(' *.c) && ./_check",
+    ),
+}
+
+
+@dataclass
+class _Surroundings:
+    """The default settings: the user's own rules and hooks have no say in a score."""
+
+    workspace: Workspace
+    settings: Settings = field(default_factory=Settings)
+    process: Lifetime = field(default_factory=Lifetime)
+    session: Lifetime = field(default_factory=Lifetime)
+
+
+async def failure_of(task: Task, folder: Path, *, sandbox: bool = True) -> str | None:
+    """What the check printed, unless it passed."""
+    language, output = LANGUAGES[task.language], Output(head=500, tail=1_500)
+    write_files(folder, {language.file: f"{language.before}\n{task.check}\n{language.after}\n"})
+    launch = Launch(["/bin/sh", "-c", language.command], folder, child_environment(Settings()))
+    async with AsyncExitStack() as stack:
+        if sandbox:
+            around = _Surroundings(Workspace(DiskEditor(), [folder], Database()))
+            for owned in (around.workspace, around.process, around.session):
+                stack.push_async_callback(owned.aclose)
+            launch = (await stack.enter_async_context(enclose(around, launch, Powers(write=True)))).launch
+        async with running(launch, output.add) as process:
+            code = await process.wait(SECONDS)
+    printed = output.take()
+    if code == 0 and FINISHED in printed:
+        return None
+    return f"{printed}[{f'over {SECONDS} s' if code is None else f'exit code {code}'}]"
