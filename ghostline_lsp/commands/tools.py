@@ -9,6 +9,7 @@ from ghostline_lsp.agent.toolset import RESERVED, built_in
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.events import Done
 from ghostline_lsp.messages import ToolCall
 from ghostline_lsp.runtime import Run, Runtime
 from ghostline_lsp.safety.questions import visible
@@ -91,9 +92,13 @@ class RunTool(Command):
         return await runtime.ask(Ask(prompt, call=call), self.session_id, queue=True)
 
 
+def _ours(runtime: Runtime) -> list[type[Tool]]:
+    return [*built_in(runtime.settings), *own_tools(runtime.settings)]
+
+
 async def _everything(runtime: Runtime) -> Found:
     await runtime.reload()
-    ours = [*built_in(runtime.settings), *own_tools(runtime.settings)]
+    ours = _ours(runtime)
     found = await find_tools(runtime, {*RESERVED, *(tool.tool_name for tool in ours)})
     found.tools[:0] = ours
     return found
@@ -109,25 +114,27 @@ async def _tools(typed: Typed) -> None:
         raise GhostlineError("Use /tools to list them, /tools approve, or /tool NAME to run one.")
     found = await _everything(typed.runtime)
     if not typed.argument:
-        typed.say("\n".join(map(_describe, found.tools)))
+        ours = _ours(typed.runtime)
+        added = [_describe(tool) for tool in found.tools if tool not in ours]
+        typed.say("\n".join([f"Built in: {', '.join(tool.tool_name for tool in ours)}.", *added]))
     if found.problems:
         typed.say("\n".join(found.problems), "warning")
 
 
-async def _tool(typed: Typed) -> None:
+async def _tool(typed: Typed) -> Done | None:
     tools = {tool.tool_name: tool for tool in (await _everything(typed.runtime)).tools}
     if not (choice := await typed.pick("Run a tool", list(map(_describe, tools.values())))):
-        return
+        return None
     name, *rest = choice.split(maxsplit=1) if typed.argument else [choice.partition(":")[0]]
     schema = tools[name].spec().parameters if name in tools else {}
     written = "".join(rest)
     if not written and (required := schema.get("required")):
         draft = " ".join(f"{each}=" for each in required)
         if not (written := await typed.request(f"Arguments for {name}, as name=value", draft)):
-            return
+            return None
     arguments = _read_arguments(written.strip(), schema.get("properties", {}))
     run = await RunTool(name=name, arguments=arguments, session_id=typed.session_id).start(typed.runtime)
-    await run.wait()
+    return await run.wait()
 
 
 async def _mcp(typed: Typed) -> None:

@@ -46,6 +46,11 @@ async def test_unreadable_arguments_are_explained(bench, written):
     assert "name=value" in (await bench.ask(f"/tool read_file {written}")).error
 
 
+async def test_a_failed_call_fails_its_command(bench):
+    done = await bench.ask("/tool read_file path=none.txt")
+    assert (done.status, "none.txt" in done.error) == ("failed", True)
+
+
 async def test_a_program_runs_a_tool_through_the_gate(start_editor, project):
     write_tree(project, {"a.txt": "text", ".env": "KEY=1"})
     editor = await start_editor(wire=None)
@@ -68,7 +73,9 @@ async def test_the_list_is_what_the_model_is_offered(start_bench, model):
     assert problems.text == "web_search is off: set searchUrl to a SearXNG instance's address."
     model.script(says("Hello."))
     await bench.ask("Hello.")
-    names = [line.partition(":")[0] for line in listed.text.splitlines()]
+    built_in, added = listed.text.splitlines()
+    assert added.startswith("calculate: Evaluate arithmetic") and added.endswith("(read)")
+    names = [*built_in.removeprefix("Built in: ").removesuffix(".").split(", "), "calculate"]
     assert sorted(names) == sorted(model.requests[0].tool_names)
     assert set(names) & {"find_files", *typing.get_args(OptionalTool)} == {"calculate"}
 

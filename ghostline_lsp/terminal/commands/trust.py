@@ -3,7 +3,6 @@
 from argparse import Namespace
 
 from ghostline_lsp.commands.trust import Trust
-from ghostline_lsp.runtime.configuration import PROJECT_FILE
 from ghostline_lsp.terminal.keyboard import Keyboard
 from ghostline_lsp.terminal.opening import open_runtime
 from ghostline_lsp.terminal.printer import Printer
@@ -18,5 +17,5 @@ async def main(arguments: Namespace) -> int:
     user = TerminalUser(Printer(console(), console(stderr=True)), keyboard)
     async with open_runtime(arguments, user) as runtime:
         trusted = (await Trust().run(runtime))["trusted"]
-    print(f"{PROJECT_FILE} is {'trusted until it changes' if trusted else 'not trusted'}.")
+    print(f"This project's settings are {'trusted until they change' if trusted else 'not all trusted'}.")
     return int(not trusted)

@@ -158,6 +158,7 @@ async def test_showing_needs_its_permission(attempt, bench):
     body = "editor.show('../report.md', '# Hello')"
     assert 'lacks the permission "show"' in await attempt(body)
     await attempt(body, "show")
+    assert "at most 5 items" in await attempt("for n in range(6): editor.show(n, '')", "show")
     assert bench.user.shown == [("mine-.._report.md", "# Hello")]
 
 
