@@ -1,3 +1,4 @@
+import asyncio
 import os
 import re
 import socket
@@ -102,6 +103,8 @@ async def start_bench(project, model):
     yield start
     for bench in benches:
         await bench.runtime.aclose()
+    ours = [task for task in asyncio.all_tasks() if "/ghostline_lsp/" in repr(task)]
+    assert not ours, "a task outlived its runtime"
 
 
 @pytest.fixture

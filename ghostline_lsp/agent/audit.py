@@ -10,6 +10,7 @@ from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.messages import Attachment
 from ghostline_lsp.tools.commands import run_shell
 from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.workspace.edits import RunEdits
 from ghostline_lsp.workspace.patch import clipped
 
 MAX_DIFF_CHARS = 60_000
@@ -31,7 +32,7 @@ async def work_until_audited(lead: Agent, worker: Agent, task: str, check: str |
     limit = lead.scope.settings.max_audits
     for number in range(1, limit + 1):
         async with under_heading(lead, f"Audit {number} of at most {limit}") as heading:
-            audit = await _audit(heading.scope, task, check)
+            audit = await _audit(heading.scope, task, check, lead.history.notes["runs"])
             heading.status, heading.summary = "ok" if audit.passed else "error", audit.verdict
         if audit.passed or number == limit:
             break
@@ -39,12 +40,10 @@ async def work_until_audited(lead: Agent, worker: Agent, task: str, check: str |
     return audit
 
 
-async def _audit(scope: Scope, task: str, check: str | None) -> Audit:
-    evidence = [
-        Attachment(
-            "diff", clipped(await scope.edits.diff(), MAX_DIFF_CHARS) or "This run has changed no file."
-        )
-    ]
+async def _audit(scope: Scope, task: str, check: str | None, run_ids: list[str]) -> Audit:
+    runs = (RunEdits(scope.workspace, scope.user, scope.settings, scope.session_id, each) for each in run_ids)
+    diff = "".join([await run.diff() for run in runs])
+    evidence = [Attachment("diff", clipped(diff, MAX_DIFF_CHARS) or "No file has been changed.")]
     failure = ""
     if check:
         result = await run_shell(scope, check)

@@ -39,14 +39,18 @@ async def pursue(scope: Scope, history: History, inbox: deque[Ask]) -> str:
         return await call_directly(scope, history, Toolbox(scope, tools), inbox)
     lead = await Agent.create(scope, history, tools, inbox)
     still_planning = scope.mode == "plan" and not history.notes.get("plan")
+    unfinished = history.notes.get("plan") or history.notes.get("goal")
     if ask.prompt == prompts.CONTINUE and not still_planning:
+        if unfinished:
+            await history.note("runs", [*dict.fromkeys([*history.notes["runs"], scope.run_id])])
         return await _resume(lead)
-    if history.notes.get("plan") or history.notes.get("goal"):
+    if unfinished:
         await history.append(Note("plan", None), Note("goal", None))
 
     strategy = ask.strategy or scope.settings.strategy
     if scope.mode in ("ask", "edit") or (scope.mode, strategy) == ("agent", "direct"):
         return await lead.answer()
+    await history.note("runs", [scope.run_id])  # those whose changes an auditor will judge
     if (scope.mode, strategy) == ("agent", "iterative"):
         await history.note("goal", ask.prompt)
         return await _resume(lead)

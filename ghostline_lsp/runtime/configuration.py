@@ -109,7 +109,7 @@ def _merge(lower: Layer, upper: Layer, *, add_lists: bool = False) -> Layer:
         if isinstance(value, dict):
             value = _merge(below if isinstance(below, dict) else {}, value, add_lists=key == "rules")
         elif add_lists and isinstance(value, list) and isinstance(below, list):
-            value = below + value
+            value = below + [each for each in value if each not in below]
         merged[key] = value
     return merged
 
@@ -137,4 +137,6 @@ def _parse(path: Path) -> Layer:
     except OSError as error:
         raise GhostlineError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise GhostlineError(f"{path} is not valid TOML: {error}. Correct it and ask again.") from error
+        escapes = "hex value" in str(error) or "Unescaped" in str(error)
+        remedy = "Put a path with backslashes in single quotes." if escapes else "Correct it and ask again."
+        raise GhostlineError(f"{path} is not valid TOML: {error}. {remedy}") from error

@@ -5,6 +5,7 @@ import json
 import select
 import socket
 import threading
+import time
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -54,6 +55,9 @@ class Request:
     headers: dict
     body: dict
     size: int
+    arrived: float = 0
+    answered: float = 0
+    """By `time.perf_counter`, for benchmarks."""
 
     def said_by(self, role):
         return [text for speaker, text in turns(self.body) if speaker == role]
@@ -141,15 +145,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         model, path = self.server.model, self.path.partition("?")[0]
-        raw = self.rfile.read(int(self.headers["Content-Length"]))
+        raw, arrived = self.rfile.read(int(self.headers["Content-Length"])), time.perf_counter()
         wire = next((wire for ending, wire in WIRES.items() if path.endswith(ending)), None)
         if wire is None:
             shown = {"capabilities": model.capabilities, "model_info": {"llama.context_length": 32768}}
             return self._send_json(shown if path == "/api/show" else None)
         headers = {name.lower(): value for name, value in self.headers.items()}
-        reply = model.reply_to(Request(path, headers, json.loads(raw), len(raw)))
+        reply = model.reply_to(request := Request(path, headers, json.loads(raw), len(raw), arrived))
         kind = "application/x-ndjson" if path == "/api/chat" else "text/event-stream"
         parts = wire(reply) if reply.body is None else [reply.body]
+        request.answered = time.perf_counter()
         return self._send(reply, kind if reply.status == 200 else "application/json", parts)
 
     def _send_json(self, value):

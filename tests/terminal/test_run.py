@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from tests.support import call, calls, fails, says, until
+from tests.support.machine import is_running
 
 CODE = "one = 1\n" + "pad\n" * 10 + "two = 2\n"
 EDITS = [{"old": "one = 1", "new": "one = 11"}, {"old": "two = 2", "new": "two = 22"}]
@@ -151,7 +152,7 @@ def test_a_signal_stops_the_command_and_leaves_a_valid_session(shell, model, pro
         out, err = process.communicate()
 
     assert (process.returncode, json.loads(out.splitlines()[-1])["status"], err) == (130, "cancelled", b"")
-    until(lambda: not any(child.is_running() and child.status() != "zombie" for child in children))
+    until(lambda: not any(map(is_running, children)))
     assert shell("run", "-c", "Again").stdout == "Back.\n"
 
 
