@@ -27,8 +27,8 @@ class Shell:
     def events(self, *words, **options):
         return [json.loads(line) for line in self("run", "--json", *words, **options).stdout.splitlines()]
 
-    def terminal(self, *words, before="", **env):
+    def terminal(self, *words, before="", kind=Terminal, **env):
         """In tmux. When it ends, the screen says `exit N`."""
         variables = [f"{name}={value}" for name, value in (self.env | env).items()]
         script = f'trap : INT; {before} "$@"; echo "exit $?"; read _'
-        return Terminal(["env", *variables, "sh", "-c", script, "sh", *SERVER, *words], self.project)
+        return kind(["env", *variables, "sh", "-c", script, "sh", *SERVER, *words], self.project)

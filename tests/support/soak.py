@@ -59,10 +59,11 @@ class Soak:
         self.model.requests.clear()
         self.model.otherwise = lambda _: steps.pop(0)
         editor.choose = lambda _: asyncio.Future() if fault == "unanswered prompt" else "Apply"
-        asked, ended = len(editor.prompts), len(editor.messages)
+        asked = len(editor.prompts)
 
         self._prompts.append(prompt := f"prompt{self._number}.")
-        self._session = (await editor.command("ask", prompt=prompt, sessionId=self._session))["sessionId"]
+        started = await editor.command("ask", prompt=prompt, sessionId=self._session)
+        self._session, reports = started["sessionId"], editor.client.progress_reports
         typing = asyncio.create_task(self._keep_typing())
         try:
             await eventually(lambda: len(self.model.requests) > strike_at or fault == "unanswered prompt")
@@ -74,13 +75,15 @@ class Soak:
             elif fault == "full disk":  # no file can grow
                 self.server.rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))
             if fault != "editor crash":
-                await eventually(lambda: editor.messages[ended:])
+                await eventually(
+                    lambda: any(each.kind == "end" for each in reports.get(started["runId"], ()))
+                )
         finally:
             typing.cancel()
         if fault == "editor crash":
             return await self._crash()
         self.server.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
-        ending = editor.messages[-1]
+        ending = reports[started["runId"]][-1].message
         assert "unexpected" not in ending, ending
         return "done" if "Done." in ending else "cancelled" if "Stopped." in ending else "failed"
 

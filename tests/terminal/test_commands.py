@@ -8,7 +8,7 @@ import pytest
 
 from ghostline_lsp.runtime.configuration import KEYS
 from ghostline_lsp.terminal.arguments import SETTING_FLAGS
-from tests.support import call, calls, fails, says
+from tests.support import REPO, call, calls, fails, says
 
 
 @pytest.fixture
@@ -153,3 +153,11 @@ def test_help_loads_no_library():
 
     assert "doctor" in helped.stdout
     assert not {"asyncio", "pydantic", "rich", "pygls"} & set(helped.stderr.split())
+
+
+@pytest.mark.parametrize("editor", ["nvim", "emacs", "helix", "vscode"])
+def test_setup_prints_real_paths(shell, editor):
+    printed = shell("setup", editor).stdout
+
+    assert "ghostline-lsp" in printed and "{command}" not in printed and "{folder}" not in printed
+    assert (str(REPO / "editors" / editor) in printed) == (editor in ("nvim", "emacs"))

@@ -1,11 +1,14 @@
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support import call, calls, needs, says
+from tests.support.terminal_editors import Helix
+from tests.support.tmux import Terminal
 
 FIXED = "item.price * item.quantity"
 
@@ -25,7 +28,7 @@ def test_with_no_model_and_no_terminal_the_tour_is_scripted_and_printed(no_model
     (bare := tmp_path / "bin").mkdir()
     for program in ("sh", "bash"):
         (bare / program).symlink_to(shutil.which(program))
-    (bare / "python3").symlink_to(os.path.realpath(os.sys.executable))
+    (bare / "python3").symlink_to(os.path.realpath(sys.executable))
 
     toured = no_model("try", **{} if sandbox else {"PATH": str(bare)})
 
@@ -68,7 +71,7 @@ def test_the_tour_plays_in_a_real_editor_without_its_configuration(
         (home / name).write_text("this must not be loaded (")
 
     with no_model.terminal("try", "--editor", editor) as terminal:
-        terminal.wait_for("waiting")
+        terminal.until(lambda: re.search("(?i)waiting for you|C-c g y|accept", terminal.screen()))
         terminal.type(accept)
         terminal.wait_for("That was the script")
         terminal.type(leave)
@@ -76,18 +79,22 @@ def test_the_tour_plays_in_a_real_editor_without_its_configuration(
         assert FIXED in sample(terminal.screen())
 
 
-def test_the_tour_plays_in_helix(no_model):
+class HelixInTheTour(Helix):
+    __init__ = Terminal.__init__
+
+
+def test_the_tour_plays_in_helix(no_model, home):
     needs("hx")
-    with no_model.terminal("try", "--editor", "helix") as terminal:
+    with no_model.terminal("try", "--editor", "helix", kind=HelixInTheTour) as helix:
+        helix.wait_for("# ghostline:")
+        log = home / ".local/state/ghostline/ghostline.log"
+        helix.until(lambda: log.read_text().count("Logging at") == 2)  # the tour's line, and the server's
+        helix.act("Run")
+        helix.wait_for("code action")
+        helix.act("Apply (")
+        helix.wait_for(FIXED)
+        helix.type(":wqa\r")
+        helix.wait_for("exit 0")
+        assert FIXED in sample(helix.screen())
 
-        def choose(title):
-            def offered():
-                if f"Ghostline: {title}" not in terminal.screen():
-                    terminal.press("C-c", "Space", "a")
-                return f"Ghostline: {title}" in terminal.screen()
-
-            terminal.until(offered)
-
-        terminal.wait_for("# ghostline:")
-        choose("Run")
-        print(terminal.screen())
+    assert not (home / ".config/helix").exists()
