@@ -3,34 +3,70 @@
 The model reads and writes files without end while the editor steers and queues prompts. After each kill a
 new server goes on in the session. Every acknowledged prompt must be there once, every result that the model
 had been sent must be sent again, and the model's service must accept the request. A session lasts ten kills.
-Each kill takes a server's start, so this runs for some minutes.
+To save time, each server is forked from a process that has done the imports, and gets a socket as its stdio.
 """
 
 import asyncio
 import contextlib
+import multiprocessing
+import os
+import socket
 import sqlite3
 import sys
 
 from benchmarks.setting import scratch
+from ghostline_lsp import cli
 from ghostline_lsp.store.database import Database
 from tests.support.editor import Editor
 from tests.support.kills import Killer
 
 KILLS_A_SESSION = 10
+PRELOADED = [
+    "tests.support.editor",
+    "ghostline_lsp.server.app",
+    "ghostline_lsp.server.backend",
+    "ghostline_lsp.providers.chat",
+    "openai.resources.chat",
+    "genai_prices",
+    "psutil",
+]
+FORKS = multiprocessing.get_context("forkserver")
+
+
+def serve(listener):
+    connection, _ = listener.accept()
+    for stream in (0, 1):
+        os.dup2(connection.fileno(), stream)
+    cli.main([])
+
+
+class QuickEditor(Editor):
+    async def launch(self, env):
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            self._forked = FORKS.Process(target=serve, args=(listener,), daemon=True)
+            self._forked.start()
+            await self.client.start_tcp(*listener.getsockname())
+
+    async def kill(self):
+        self._forked.kill()
+        await asyncio.to_thread(self._forked.join)
+        self.client.protocol.writer.close()
+        with contextlib.suppress(ConnectionError):
+            await self.client.stop()
 
 
 async def main(kills):
+    FORKS.set_forkserver_preload(PRELOADED)
     with scratch() as (project, model):
         settings = model.settings() | {"approval": "auto", "contextTokens": 1_000_000}
         killers = [Killer(model, seed) for seed in range(kills // KILLS_A_SESSION + 1)]
-        editor = await Editor(project).start(settings, plugin=True)
+        editor = await QuickEditor(project).start(settings, plugin=True)
         for number in range(kills):
             killer = killers[number // KILLS_A_SESSION]
             await killer.kill(editor)
-            await editor.stop()
-            editor = await Editor(project).start(settings, plugin=True)
+            editor = await QuickEditor(project).start(settings, plugin=True)
             await killer.check(editor)
-        await editor.stop()
+        await editor.kill()
         with contextlib.closing(sqlite3.connect(Database().path)) as store:
             assert store.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
             count = "SELECT count(*) FROM entries WHERE body LIKE '%Interrupted.%'"

@@ -64,7 +64,7 @@ class Editor:
         if plugin:
             capabilities.experimental = {"ghostline": PLUGIN if plugin is True else plugin}
         folders = [self.root] if folders is None else folders
-        await self.client.start_io(*SERVER, env=os.environ | (env or {}), cwd=self.root)
+        await self.launch(env or {})
         self.initialized = await self.client.initialize_session(
             types.InitializeParams(
                 capabilities,
@@ -74,6 +74,13 @@ class Editor:
             )
         )
         return self
+
+    async def launch(self, env):
+        await self.client.start_io(*SERVER, env=os.environ | env, cwd=self.root)
+
+    async def kill(self):
+        self.process.kill()
+        await self.process.wait()
 
     @property
     def process(self):

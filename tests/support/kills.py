@@ -34,8 +34,7 @@ class Killer:
         while len(editor.events) < events:
             await asyncio.sleep(0.001)
         await asyncio.sleep(self._random.uniform(0, 0.01))
-        editor.process.kill()
-        await editor.process.wait()
+        await editor.kill()
         talking.cancel()
         await asyncio.gather(talking, return_exceptions=True)
         self.results = self._model.requests[-1].tool_results if self._model.requests else []
