@@ -67,7 +67,8 @@ class Prompts:
         # Helix cuts a title off at the screen's edge, and opens the file only when asked.
         fits = question.detail in question.title and self._server.client.opens_in_background
         needs_file = question.detail and not fits
-        document = await self._screen.write("details.txt", question.detail) if needs_file else None
+        name = "hunk.diff" if question.detail.startswith("@@") else "details.txt"
+        document = await self._screen.write(name, question.detail) if needs_file else None
         reply = await self._wait(Pending(next(self._ids), question.title, choices, document))
         return Answer(reply.choice if reply.choice in question.choices else None, reply.text)
 
@@ -185,7 +186,7 @@ class Prompts:
         accepted = set()
         for index, hunk in enumerate(review.hunks):
             title = f"{review.title} Hunk {index + 1} of {len(review.hunks)}, at line {hunk.old_start + 1}."
-            answer = await self.ask(Question(title, (REJECT, APPLY)))
+            answer = await self.ask(Question(title, (REJECT, APPLY), hunk.diff))
             if answer.choice is None:
                 return None
             if answer.approved:

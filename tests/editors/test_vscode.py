@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from tests.editors.vscode import vscode, write_settings
 from tests.support import ScriptedModel, call, calls, fails, says, until
 
-pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(360)]
+pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
 
 CART = """\
 def total(prices):

@@ -16,6 +16,7 @@ from tests.support import REPO, SERVER, ScriptedModel, needs, until
 from tests.support.machine import PATIENCE
 
 EXTENSION = REPO / "editors" / "vscode"
+START_SECONDS = 240
 
 QUIET = {
     "telemetry.telemetryLevel": "off",
@@ -189,9 +190,9 @@ def vscode(scratch: Path, project: Path, nowhere: str, **screen) -> Iterator[VSC
         serving(command, env, scratch / "code-server.log") as (address, process),
         browser(chromium, screen) as page,
     ):
-        page.goto(f"{address}?folder={project}")
+        page.goto(f"{address}?folder={project}", wait_until="commit")
         window = VSCode(page, data, process)
-        expect(window.status).to_contain_text("no model")
+        expect(window.status).to_contain_text("no model", timeout=START_SECONDS * 1000)
         yield window
 
 

@@ -112,6 +112,7 @@ async def test_a_change_is_taken_hunk_by_hunk_and_a_lost_prompt_is_answered_by_a
 
     await eventually(lambda: len(editor.prompts) == 3)
     assert "Hunk 2 of 2, at line 10" in editor.prompts[-1].message
+    assert "+b = 20" in editor.shown[-1][1] and "+a = 10" not in editor.shown[-1][1]
     await editor.act("Apply", "a.py")
     await eventually(lambda: len(model.requests) == 2)
     lost.set_result("Reject")

@@ -47,7 +47,11 @@ class Terminal:
             self._run("send-keys", key)
 
     def screen(self, *, colours=False):
-        return self._run("capture-pane", "-p", *["-e"] * colours)
+        return self._run("capture-pane", "-p", *["-e", "-N"] * colours)
+
+    def cursor(self):
+        """Its column and row."""
+        return tuple(map(int, self._run("display-message", "-p", "#{cursor_x} #{cursor_y}").split()))
 
     def wait_for(self, text):
         until(lambda: text in self.screen(), lambda: f"{text!r} is not on the screen:\n{self.screen()}")

@@ -63,14 +63,28 @@ local function more(count)
   return row({ ("  … %d more %s"):format(count, count == 1 and "line" or "lines"), "GhostlineMuted" })
 end
 
+--- The changed lines with their numbers, and one line of context: the panel is narrow and short.
 local function diff_rows(diff, limit)
-  local rows, started = {}, false
-  for _, line in ipairs(split(diff)) do
+  local lines, rows, number, gap = split(diff), {}, nil, false
+  local function group(index)
+    return DIFF_GROUPS[(lines[index] or ""):sub(1, 1)]
+  end
+  for index, line in ipairs(lines) do
+    local sign = line:sub(1, 1)
     if vim.startswith(line, "@@") then
-      started = true
-      table.insert(rows, row({ "  line " .. (line:match("%+(%d+)") or ""), "GhostlineMuted" }))
-    elseif started then
-      table.insert(rows, shaded(row({ "  " .. line }), DIFF_GROUPS[line:sub(1, 1)]))
+      number, gap = tonumber(line:match("%+(%d+)")) or 1, true
+    elseif number and sign ~= "\\" then
+      if group(index) or (line:find("%S") and (group(index - 1) or group(index + 1))) then
+        if gap and #rows > 0 then
+          table.insert(rows, row({ "   ⋮", "GhostlineMuted" }))
+        end
+        local margin = sign == "-" and "     " or ("%4d "):format(number)
+        table.insert(rows, shaded(row({ margin, "GhostlineMuted" }, { line }), group(index)))
+        gap = false
+      else
+        gap = true
+      end
+      number = number + (sign == "-" and 0 or 1)
     end
   end
   if limit and #rows > limit then

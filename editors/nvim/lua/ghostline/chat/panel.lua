@@ -9,6 +9,7 @@ local view = require("ghostline.chat.view")
 local M = {}
 
 local PROMPT_ROWS = { least = 3, most = 12 }
+local TITLE_MARGINS = 14
 local OPTIONS = {
   wrap = true,
   linebreak = true,
@@ -71,9 +72,12 @@ M.bars = {}
 
 function M.bars.title()
   local model = status.current and status.current.model or ""
-  local title = bar.text(" " .. transcript.title, "GhostlineMuted")
+  local title, room = transcript.title, vim.fn.winwidth(0) - vim.fn.strdisplaywidth(model) - TITLE_MARGINS
+  if vim.fn.strchars(title) > room then
+    title = vim.fn.strcharpart(title, 0, room - 1) .. "…"
+  end
   return bar.text(" Ghostline", "GhostlineTitle")
-    .. title
+    .. bar.text(" " .. title, "GhostlineMuted")
     .. "%<%="
     .. bar.text(" " .. model .. " ", "GhostlineMuted")
 end
