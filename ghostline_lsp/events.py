@@ -134,6 +134,8 @@ class Spent(Event):
     @property
     def line(self) -> str:
         used = self.session
+        if not (used.input_tokens or used.output_tokens):  # some services report none
+            return ""
         cached = f" ({used.cached_tokens:,} cached)" if used.cached_tokens else ""
         cost = "" if used.cost is None else f" · ${used.cost:.4f}"
         return f"{used.input_tokens:,} in{cached} · {used.output_tokens:,} out{cost}"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 
-from tests.support import REPO, ScriptedModel, call, calls
+from tests.support import REPO, Reply, ScriptedModel, call, calls
 
 IMAGES = REPO / "docs" / "images"
 PROMPT = "The total is wrong for two teas. Find out why, and fix it."
@@ -66,7 +66,7 @@ class Scene:
 
 
 @contextmanager
-def scene() -> Iterator[Scene]:
+def scene(*opening: Reply) -> Iterator[Scene]:
     with tempfile.TemporaryDirectory() as folder, closing(ScriptedModel()) as model:
         project, typing = Path(folder).resolve() / "shop", Event()
         project.mkdir()
@@ -74,6 +74,7 @@ def scene() -> Iterator[Scene]:
         (project / "test_cart.py").write_text(TESTS)
         looks = call("search_code", query="subtotal"), call("read_file", path="cart.py")
         model.script(
+            *opening,
             calls(*looks, thinking="Read it first."),
             calls("run_command", command="python3 -B test_cart.py"),
             calls("edit_file", path="cart.py", edits=EDITS, text=FINDINGS, hold=typing),

@@ -49,7 +49,8 @@ async def _audit(scope: Scope, task: str, check: str | None, run_ids: list[str])
         result = await run_shell(scope, check)
         evidence.append(Attachment("check", result.text, check))
         failure = "" if result.status == "ok" else f"\nThe check `{check}` fails:\n{result.text}"
-    auditor = await subagent(scope, Ask(task, attachments=tuple(evidence), mode="ask"), "audit")
+    ask = Ask(prompts.AUDIT_TASK.format(task=task), attachments=tuple(evidence), mode="ask")
+    auditor = await subagent(scope, ask, "audit")
     findings = await auditor.follow(prompts.AUDIT)
     if not _VERDICT.search(findings):
         findings += "\n" + await auditor.follow(prompts.NO_VERDICT)

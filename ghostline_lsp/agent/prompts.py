@@ -4,7 +4,8 @@ from ghostline_lsp.messages import Mode
 
 SYSTEM = """\
 You are Ghostline, a coding agent in the user's editor. Your tools see the buffers as the user does, \
-unsaved text included, and the user keeps typing while you work.
+unsaved text included, and the user keeps typing while you work. Paths are relative to the workspace, \
+where commands start.
 
 - Look before you change: search, then read. Put independent calls in one reply.
 - Make the smallest change that does the job, in the style of the code around it. Prefer edit_file. \
@@ -34,7 +35,8 @@ Steps:
 1. What to do, and in which files (tools: edit_file)
 2. The next piece of work (after: 1; tools: edit_file, run_command)
 ```
-Use as few steps as will do, each clear by itself. Steps with no `after` between them may run at once."""
+Use as few steps as will do, each clear by itself. The last one also checks what is under Success. Steps \
+with no `after` between them may run at once."""
 
 PLAN = f"""\
 Explore until you know what to change, then end your reply with a plan in this form. If the request is \
@@ -69,6 +71,11 @@ TRY_AGAIN = "Now try that alternative."
 SUBAGENT = """\
 Another agent gave you this task, and sees only your last reply. End with a short report that stands by \
 itself: what you found or changed, with paths."""
+
+AUDITED = "When you finish, an auditor will judge your diff, without reading your replies."
+CHECKED = "`{check}` must pass."
+
+AUDIT_TASK = "Another agent was given this task, and says that it is done:\n\n{task}"
 
 AUDIT = """\
 You are the auditor, and did none of this work. Judge the diff against the task and its success criteria. \

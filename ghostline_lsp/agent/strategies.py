@@ -53,6 +53,8 @@ async def pursue(scope: Scope, history: History, inbox: deque[Ask]) -> str:
     await history.note("runs", [scope.run_id])  # those whose changes an auditor will judge
     if (scope.mode, strategy) == ("agent", "iterative"):
         await history.note("goal", ask.prompt)
+        check = scope.settings.check_command
+        lead.tell(f"{prompts.AUDITED} {prompts.CHECKED.format(check=check)}" if check else prompts.AUDITED)
         return await _resume(lead)
     return await _plan_first(lead, strategy)
 

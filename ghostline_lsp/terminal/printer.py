@@ -1,13 +1,17 @@
 """Events as scrolling text."""
 
+from dataclasses import replace
+
 from rich.console import Console
 from rich.text import Text
 
 from ghostline_lsp import events
 from ghostline_lsp.events import Envelope
 from ghostline_lsp.terminal.styles import coloured_diff, line_of, styled
+from ghostline_lsp.wording import one_line
 
 INDENT = "  "
+REPEATED_TITLE_CHARS = 60
 
 
 class Printer:
@@ -36,12 +40,13 @@ class Printer:
                 self._introduce(event.call_id)
                 self._stream(self._work, styled(event.text, "dim"), event.call_id, depth + 1)
             case events.ToolFinished():
-                self._quiet_calls.pop(event.call_id, None)
-                self.say(line_of(event), depth)
+                introduced = self._quiet_calls.pop(event.call_id, None) is None
+                title = one_line(event.title, REPEATED_TITLE_CHARS) if introduced else event.title
+                self.say(line_of(replace(event, title=title)), depth)
                 if event.diff and event.diff != self._shown_diff:
                     self.show_diff(event.diff, depth + 1)
             case events.Spent():
-                self._spent = f" {event.line}"
+                self._spent = f" {event.line}".rstrip()
                 self.end_line()
             case events.Done():
                 self.say(line_of(event) + styled(self._spent, "dim"))

@@ -159,6 +159,7 @@ async def test_the_auditor_sees_only_the_evidence_and_the_worker_mends_what_it_f
 
     done = await bench.ask("Make a and b", strategy="iterative")
 
+    assert "`ls a b` must pass" in model.requests[0].text
     audit = model.requests[2]
     assert audit.body["model"] == "judge" and "trust me" not in audit.text
     assert "+made" in audit.text and "cannot access 'b'" in audit.text

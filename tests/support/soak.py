@@ -58,7 +58,8 @@ class Soak:
             steps.insert(strike_at, says("", body=HALF_A_REPLY))
         self.model.requests.clear()
         self.model.otherwise = lambda _: steps.pop(0)
-        editor.choose = lambda _: asyncio.Future() if fault == "unanswered prompt" else "Apply"
+        too_late = asyncio.Future()
+        editor.choose = lambda _: too_late if fault == "unanswered prompt" else "Apply"
         asked = len(editor.prompts)
 
         self._prompts.append(prompt := f"prompt{self._number}.")
@@ -80,6 +81,7 @@ class Soak:
                 )
         finally:
             typing.cancel()
+            too_late.set_result("Apply")
         if fault == "editor crash":
             return await self._crash()
         self.server.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)

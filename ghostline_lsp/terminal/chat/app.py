@@ -79,6 +79,10 @@ class Chat(App[str]):
         elif not await self._submit(message.text, queue=message.queue):
             self._composer.give_back(message.text)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """A card's own keys need the footer's room."""
+        return action not in ("slash", "review") or self._desk.focused_pane is None
+
     async def action_slash(self, name: str) -> None:
         await self._submit(f"/{name}")
 
@@ -163,7 +167,7 @@ class Chat(App[str]):
         state = "waiting for you" if self._desk.is_waiting else self._activity or "working" * running
         parts = [runtime.workspace.root.name, self._model, settings.mode, settings.approval]
         if spent:
-            parts += [f"round {spent.round}"] * bool(spent.round) + [spent.line]
+            parts += filter(None, [f"round {spent.round}" * bool(spent.round), spent.line])
         line = Text.assemble(styled(f"{state} · ", "bold") if state else "", plain(" · ".join(parts)))
         self._status.update(line, layout=False)
         self._composer.show_hint(running=running, asking=self._desk.is_waiting)
