@@ -96,11 +96,10 @@ class LspEditor:
                     self._unreported.add(path.suffix)
 
     async def apply(self, path: Path, before: str | None, after: str) -> Outcome:
-        buffer = self._mirror.get(path)
-        if buffer and buffer.overtaken and self._mirror.is_open(path):
+        if self._mirror.is_open(path) and (shown := self._mirror.get(path)):
             # If it was the editor that wrote the file, or it reloads it, word of that is on its way.
-            await self._mirror.until(lambda: not buffer.overtaken, SILENCE_SECONDS)
-            buffer = self._mirror.get(path)
+            await self._mirror.until(lambda: not shown.overtaken, SILENCE_SECONDS)
+        buffer = self._mirror.get(path)
         if buffer and buffer.text != before:
             return Stale()
         if before is None and not after:

@@ -1,6 +1,6 @@
 """A real Ollama with SmolLM2-135M. The model proves the wire, not the agent's judgement.
 
-It is far too small to choose a call, so its template ends the first prompt with the wanted reply, several
+It is far too small to choose a call, so its template makes the first prompt the wanted reply, several
 times over, and it goes on in kind. Ollama parses that output and streams it as it would any other.
 """
 
@@ -21,8 +21,9 @@ from tests.support.machine import TOOLS
 CACHE = TOOLS / "models"
 FILES = ["model.safetensors", "config.json", "tokenizer*.json", "special_tokens_map.json"]
 
-CALL = '{"name": "edit_file", "arguments": {"path": "a.py", "edits": [{"old": "one", "new": "two"}]}}'
-BLOCK = "a.py\n<<<<<<< SEARCH\nx = 'one'\n=======\nx = 'two'\n>>>>>>> REPLACE"
+# With spaces, or with all the closing brackets in a row, the model miscopies it.
+CALL = '{"name":"edit_file","arguments":{"edits":[{"old":"one","new":"two"}],"path":"a.py"}}'
+BLOCK = "a.py\n<<<<<<< SEARCH\none\n=======\ntwo\n>>>>>>> REPLACE"
 TURN = "<|im_start|>%s\n%s<|im_end|>\n"
 CALLS = (
     '{{ range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}{{ end }}'
@@ -30,17 +31,15 @@ CALLS = (
 
 
 def template(primer, calls=""):
-    """The system prompt is left out, for speed. The primer goes once the model has had its turn."""
+    """The first prompt is the primer alone, so that the reply does not depend on how Ghostline words its own.
+
+    The next has the model's turn and what answered it.
+    """
+    turn = TURN % ("{{ .Role }}", "{{ .Content }}" + calls)
     return (
         '{{ $first := true }}{{ range .Messages }}{{ if eq .Role "assistant" }}{{ $first = false }}{{ end }}'
-        + ('{{ if ne .Role "system" }}' + TURN % ("{{ .Role }}", "{{ .Content }}" + calls) + "{{ end }}")
-        + (
-            "{{ end }}{{ if $first }}"
-            + primer
-            + "{{ else }}"
-            + TURN % ("user", "Say thank you.")
-            + "{{ end }}"
-        )
+        + ("{{ if not $first }}" + turn + "{{ end }}{{ end }}")
+        + ("{{ if $first }}" + primer + "{{ else }}" + TURN % ("user", "Say thank you.") + "{{ end }}")
         + "<|im_start|>assistant\n"
     )
 

@@ -17,7 +17,7 @@ async def edit_with(start_editor, ollama, wire, model):
     editor.type("a.py", "x = 'one'\n# unsaved\n")
     result = await editor.ask("Change a.py.")
     assert (result["status"], result["error"]) == ("done", None)
-    assert editor.text("a.py") == "x = 'two'\n# unsaved\n"
+    assert editor.text("a.py") == "x = 'two'\n# unsaved\n", result["text"]
     assert (editor.root / "a.py").read_text() == "x = 'one'\n"
     assert len(editor.prompts) == 1
     return editor.events
@@ -40,7 +40,7 @@ async def test_a_prompt_beyond_the_window_is_refused_not_cut(ollama, start_bench
     from ghostline_lsp.messages import Request, UserMessage
     from ghostline_lsp.providers.meter import Meter
 
-    bench = await start_bench(wire="ollama", baseUrl=ollama, model="talker", contextTokens=256)
+    bench = await start_bench(wire="ollama", baseUrl=ollama, model="smol", contextTokens=256)
     runtime = bench.runtime
     meter = Meter(runtime.database, runtime.settings, "session", "run")
     request = Request("", (), (UserMessage("word " * 1000),))
