@@ -50,8 +50,9 @@ class Terminal:
         return self._run("capture-pane", "-p", *["-e", "-N"] * colours)
 
     def cursor(self):
-        """Its column and row."""
-        return tuple(map(int, self._run("display-message", "-p", "#{cursor_x} #{cursor_y}").split()))
+        """Its column and row, which is -1 while it is hidden."""
+        place = self._run("display-message", "-p", "#{cursor_x} #{?cursor_flag,#{cursor_y},-1}")
+        return tuple(map(int, place.split()))
 
     def wait_for(self, text):
         until(lambda: text in self.screen(), lambda: f"{text!r} is not on the screen:\n{self.screen()}")

@@ -71,7 +71,7 @@ def test_the_tour_plays_in_a_real_editor_without_its_configuration(
         (home / name).write_text("this must not be loaded (")
 
     with no_model.terminal("try", "--editor", editor) as terminal:
-        terminal.until(lambda: re.search("(?i)waiting for you|C-c g y|accept", terminal.screen()))
+        terminal.wait_for("waiting for you")
         terminal.type(accept)
         terminal.wait_for("That was the script")
         terminal.type(leave)
