@@ -1,6 +1,6 @@
 """A real Ollama with SmolLM2-135M. The model proves the wire, not the agent's judgement.
 
-It is far too small to choose a call, so its template makes the first prompt the wanted reply, several
+It is far too small to choose a call, so its template makes each prompt the wanted reply, several
 times over, and it goes on in kind. Ollama parses that output and streams it as it would any other.
 """
 
@@ -30,16 +30,15 @@ CALLS = (
 )
 
 
-def template(primer, calls=""):
-    """The first prompt is the primer alone, so that the reply does not depend on how Ghostline words its own.
+def template(opening, calls=""):
+    """No message is in the prompt, so that the replies do not depend on how Ghostline words its own.
 
-    The next has the model's turn and what answered it.
+    `calls` is never rendered either: Ollama reads from it how to recognise a call.
     """
-    turn = TURN % ("{{ .Role }}", "{{ .Content }}" + calls)
     return (
         '{{ $first := true }}{{ range .Messages }}{{ if eq .Role "assistant" }}{{ $first = false }}{{ end }}'
-        + ("{{ if not $first }}" + turn + "{{ end }}{{ end }}")
-        + ("{{ if $first }}" + primer + "{{ else }}" + TURN % ("user", "Say thank you.") + "{{ end }}")
+        + ("{{ if false }}" + calls + "{{ end }}{{ end }}")
+        + ("{{ if $first }}" + opening + "{{ else }}" + primer("Done.") + "{{ end }}")
         + "<|im_start|>assistant\n"
     )
 

@@ -16,8 +16,8 @@ async def edit_with(start_editor, ollama, wire, model):
     editor.open("a.py", "x = 'one'\n")
     editor.type("a.py", "x = 'one'\n# unsaved\n")
     result = await editor.ask("Change a.py.")
-    assert (result["status"], result["error"]) == ("done", None)
-    assert editor.text("a.py") == "x = 'two'\n# unsaved\n", result["text"]
+    assert (result["status"], result["error"], result["text"]) == ("done", None, "Done.")
+    assert editor.text("a.py") == "x = 'two'\n# unsaved\n"
     assert (editor.root / "a.py").read_text() == "x = 'one'\n"
     assert len(editor.prompts) == 1
     return editor.events
