@@ -153,7 +153,7 @@ def test_a_quick_edit_is_one_call_and_its_review_can_be_closed_and_reopened(code
         code.press(key)
     code.reply(f"Edit {cart.name}:2", "No extra one")
     code.go_to_review()
-    code.run("View: Close Editor in Group")
+    code.run("View: Close All Editors in Group")
     expect(code.diff).to_be_hidden()
     expect(code.status).to_contain_text("waiting for you")
 
@@ -201,9 +201,9 @@ def test_another_servers_diagnostic_reaches_the_model_and_the_lightbulb(code, mo
     code.open(project / "site.css")
     expect(code.editor.locator(".squiggly-warning")).to_be_visible()
     model.script(calls("edit_file", path="site.css", edits=[{"old": "color", "new": "colr"}]), says("Oops."))
-    for key in (*["ArrowRight"] * 5, "Control+."):
-        code.press(key)
-    code.page.get_by_role("option", name="Ghostline: Fix “Unknown property: 'widht'”").dispatch_event("click")
+    for _ in range(5):
+        code.press("ArrowRight")
+    code.act("Ghostline: Fix “Unknown property: 'widht'”")
     code.expect_reply("Oops.")
     [result] = model.requests[1].tool_results
     assert "Unknown property: 'colr'" in result

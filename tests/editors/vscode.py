@@ -100,6 +100,30 @@ class VSCode:
         expect(self.picker.locator(".monaco-list-row.focused .label-name")).to_contain_text(text)
         self.press("Enter")
 
+    def act(self, title: str):
+        """Choose a code action. VS Code drops the request if it starts one of its own meanwhile."""
+        menu, nothing = (
+            self.page.locator(".action-widget"),
+            self.page.locator(".monaco-editor-overlaymessage"),
+        )
+
+        def opens():
+            expect(
+                self.editor.locator(".lightBulbWidget, [class*=codicon-gutter-lightbulb]").first
+            ).to_be_visible()
+            self.press("Control+.")
+            expect(menu.or_(nothing).first).to_be_visible()
+            if menu.is_visible():
+                return True
+            self.press("Escape")
+            expect(nothing).to_be_hidden()
+            return False
+
+        until(opens)
+        expect(menu).to_contain_text(title)
+        until(lambda: title in menu.locator(".focused").inner_text() or self.press("ArrowDown"))
+        self.press("Enter")
+
     def reply(self, title: str, text: str):
         """Answer the input box with this title."""
         expect(self.picker).to_contain_text(title)
