@@ -2,7 +2,7 @@
 
 A scripted Chat Completions service asks for 100 reads of different 1 kB files, one a reply. A round is from
 the service's reply to the arrival of the next request; the figure is the median of five sessions' medians.
-Memory is the process's resident peak at the last request. Ghostline runs as a language server with default
+Memory is the process's resident peak at the last request. Ghostline runs as a language server with the usual
 settings, storing every message. The bare loop posts a list of dicts through the OpenAI SDK, and does nothing
 else. The agents take turns. Starts are medians of 21.
 """
@@ -44,7 +44,7 @@ asyncio.run(main())
 
 
 def ghostline(project, model):
-    with Server(project, model.settings()) as server:
+    with Server(project, model.settings() | {"maxRounds": ROUNDS + 1}) as server:
         yield server.process
         server.ask(PROMPT)
 

@@ -1,5 +1,6 @@
 """What the runtime tells its front ends. docs/protocol.md is generated from these types."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import PurePath
@@ -218,6 +219,8 @@ class Envelope:
 
 def to_json(value: Any) -> Any:
     """A dataclass as it travels: camelCase keys, and paths as strings."""
+    if value is None or isinstance(value, (str, int, float)):
+        return value
     if is_dataclass(value):
         return {camel_case(part.name): to_json(getattr(value, part.name)) for part in fields(value)}
     if isinstance(value, tuple | list):
@@ -225,6 +228,7 @@ def to_json(value: Any) -> Any:
     return str(value) if isinstance(value, PurePath) else value
 
 
+@functools.lru_cache(512)
 def camel_case(name: str) -> str:
     first, *rest = name.split("_")
     return first + "".join(word.title() for word in rest)

@@ -38,7 +38,7 @@ class Meter:
             self._earlier = earlier = self._earlier or await session_usage(self._database, self._session_id)
         self.usage += usage
         self.rounds += not failed
-        await record_model_call(
+        record_model_call(
             self._database,
             session_id=self._session_id,
             run_id=self._run_id,

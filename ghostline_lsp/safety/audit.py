@@ -5,7 +5,6 @@ from typing import Any
 
 from ghostline_lsp.messages import CallStatus
 from ghostline_lsp.safety.secrets import REDACTED, SECRET_VARIABLE, scrub
-from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.calls import CallRecord, add_call
 from ghostline_lsp.store.database import Database
 
@@ -14,9 +13,8 @@ MAX_OUTCOME_CHARS = 500
 LONGEST_SECRET = 400
 
 
-async def record_call(
+def record_call(
     database: Database,
-    settings: Settings,
     *,
     session_id: str,
     run_id: str,
@@ -31,7 +29,7 @@ async def record_call(
     call = CallRecord(
         session_id, run_id, time.time(), tool, _scrubbed(arguments), decision, status, seconds, outcome
     )
-    await add_call(database, call)
+    add_call(database, call)
 
 
 def _scrubbed(value: Any) -> Any:

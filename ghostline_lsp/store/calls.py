@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ghostline_lsp.messages import CallStatus
+from ghostline_lsp.messages import CallStatus, well_formed
 from ghostline_lsp.store.database import Database
 
 
@@ -25,9 +25,9 @@ class CallRecord:
 COLUMNS = "session_id, run_id, created, tool, arguments, decision, status, seconds, outcome"
 
 
-async def add_call(database: Database, call: CallRecord) -> None:
-    row = vars(call) | {"arguments": json.dumps(call.arguments)}
-    await database.execute(f"INSERT INTO calls ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *row.values())
+def add_call(database: Database, call: CallRecord) -> None:
+    row = vars(call) | {"tool": well_formed(call.tool), "arguments": json.dumps(call.arguments)}
+    database.record(f"INSERT INTO calls ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *row.values())
 
 
 async def latest_calls(

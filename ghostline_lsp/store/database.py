@@ -1,9 +1,11 @@
 """The one SQLite file, shared by every editor and terminal of a user."""
 
 import asyncio
+import contextlib
 import os
 import sqlite3
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -32,6 +34,7 @@ class Database:
         self._latest = 0
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
         self._connection: sqlite3.Connection | None = None
+        self._riders: deque[tuple[str, tuple[Any, ...]]] = deque()
 
     async def transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Run `work` in one write transaction. Once asked for, it happens even if the caller is cancelled."""
@@ -39,7 +42,12 @@ class Database:
 
     async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Run `work` on one consistent view, without waiting for other processes' writes."""
+        await self._write_riders()
         return await asyncio.wrap_future(self._thread.submit(self._run, work, "DEFERRED"))
+
+    def record(self, sql: str, *values: Any) -> None:
+        """Add a row that nothing waits for. It rides with the next transaction, which spares it its own."""
+        self._riders.append((sql, values))
 
     async def execute(self, sql: str, *values: Any) -> int:
         """Run one statement that writes, and return the number of rows that it changed."""
@@ -49,8 +57,14 @@ class Database:
         return await self.read(lambda connection: connection.execute(sql, values).fetchall())
 
     async def aclose(self) -> None:
+        await self._write_riders()
         await asyncio.wrap_future(self._thread.submit(self._close))
         self._thread.shutdown()
+
+    async def _write_riders(self) -> None:
+        if self._riders:
+            with contextlib.suppress(StoreError):
+                await self.transact(lambda _: None)
 
     def _close(self) -> None:
         if self._connection:
@@ -63,7 +77,13 @@ class Database:
             connection.execute(f"BEGIN {lock}")
             with connection:
                 self._refuse_newer(connection)  # another window may have been upgraded meanwhile
-                return work(connection)
+                riders = self._riders.copy() if lock == "IMMEDIATE" else ()
+                for sql, values in riders:
+                    connection.execute(sql, values)
+                result = work(connection)
+            for _ in riders:
+                self._riders.popleft()
+            return result
         except sqlite3.Error as error:
             if (problem := self._explain(error)) is None:
                 raise

@@ -2,11 +2,11 @@
 
 import time
 
-from ghostline_lsp.messages import Role, Usage
+from ghostline_lsp.messages import Role, Usage, well_formed
 from ghostline_lsp.store.database import Database
 
 
-async def record_model_call(
+def record_model_call(
     database: Database,
     *,
     session_id: str,
@@ -17,9 +17,9 @@ async def record_model_call(
     seconds: float,
     failed: bool,
 ) -> None:
-    await database.execute(
+    database.record(
         "INSERT INTO model_calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(session_id, run_id, time.time(), model, role),
+        *(session_id, run_id, time.time(), well_formed(model), role),
         *(usage.input_tokens, usage.output_tokens, usage.cached_tokens, usage.cache_write_tokens),
         *(usage.cost, seconds, failed),
     )

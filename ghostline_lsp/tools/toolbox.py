@@ -98,7 +98,7 @@ class _Attempt:
             log.exception("%s failed", self._call.name)
             self._result = _failure(f"{self._call.name} failed unexpectedly ({error!r}). Try another way.")
         finally:
-            await self._report(time.monotonic() - started)
+            self._report(time.monotonic() - started)
 
     async def _execute(self) -> Result:
         scope, call = self._scope, self._call
@@ -128,7 +128,7 @@ class _Attempt:
             problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
             raise GhostlineError(f"Invalid arguments ({problems}). Call it as {_signature(tool)}.") from None
 
-    async def _report(self, seconds: float) -> None:
+    def _report(self, seconds: float) -> None:
         scope, call = self._scope, self._call
         self._result = result = replace(
             self._result,
@@ -150,9 +150,8 @@ class _Attempt:
                 seconds,
             )
         )
-        await record_call(
+        record_call(
             scope.database,
-            scope.settings,
             session_id=scope.session_id,
             run_id=scope.run_id,
             tool=call.name,

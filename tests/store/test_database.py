@@ -157,3 +157,17 @@ async def test_a_disk_that_fills_stops_the_run_and_the_session_goes_on_later(
     asked = [each["id"] for message in request for each in message.get("tool_calls", ())]
     assert [message["tool_call_id"] for message in request if message["role"] == "tool"] == asked
     assert request[1]["content"] == "Hello."
+
+
+async def test_a_recorded_row_is_written_once_by_the_next_transaction_that_succeeds(tmp_path):
+    database = Database(tmp_path / "store.db")
+    database.record("INSERT INTO cached_replies VALUES (?, ?)", "first", "")
+    with pytest.raises(ZeroDivisionError):
+        await database.transact(lambda _: 1 / 0)
+    assert len(await database.rows("SELECT * FROM cached_replies")) == 1
+
+    database.record("INSERT INTO cached_replies VALUES (?, ?)", "last", "")
+    await database.aclose()
+
+    async with contextlib.aclosing(Database(database.path)) as reopened:
+        assert len(await reopened.rows("SELECT * FROM cached_replies")) == 2
