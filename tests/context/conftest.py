@@ -1,6 +1,6 @@
 import pytest
 
-from ghostline_lsp.context import completion, mentions
+from ghostline_lsp.context import completion, mentions, sources
 from ghostline_lsp.context.retrieval import ranking
 from tests.support.machine import PATIENCE
 
@@ -9,5 +9,6 @@ from tests.support.machine import PATIENCE
 def patient(monkeypatch):
     """What is found must not depend on how busy the machine is."""
     monkeypatch.setattr(ranking, "INDEX_SECONDS", PATIENCE)
+    monkeypatch.setattr(sources, "SOURCE_SECONDS", PATIENCE)
     monkeypatch.setattr(mentions, "SYMBOL_SECONDS", PATIENCE)
     monkeypatch.setattr(completion, "SYMBOL_SECONDS", PATIENCE)

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.context.history import INTERRUPTED
 from ghostline_lsp.events import Notice
 from ghostline_lsp.runtime import session
 from ghostline_lsp.user import Answer
@@ -103,9 +104,9 @@ async def test_deleting_in_one_window_stops_the_run_in_the_other(windows):
     assert "deleted in another window" in (await run.wait()).error
 
 
-async def test_taking_over_stops_a_run_that_waits_for_an_approval(start_editor, model, project, release):
-    first, second = await asyncio.gather(start_editor(plugin=True), start_editor())
-    model.script(calls("write_file", path="a", content="x"))
+async def test_taking_over_stops_a_run_that_waits_for_an_approval(start_editor, model, release):
+    first, second = await asyncio.gather(start_editor(plugin=True, approval="all"), start_editor())
+    model.script(calls("list_directory", path="."))
     running = asyncio.create_task(first.ask("One."))
     await eventually(lambda: first.received["question"])
     (found,) = await second.command("session.list")
@@ -115,4 +116,4 @@ async def test_taking_over_stops_a_run_that_waits_for_an_approval(start_editor, 
     await eventually(lambda: first.received["closed"])
     await first.ask("Three.", sessionId=found["sessionId"])
     assert model.requests[-1].said_by("user") == ["One.", "Two.", "Three."]
-    assert not (project / "a").exists()
+    assert model.requests[-1].tool_results == [INTERRUPTED]

@@ -146,6 +146,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model, path = self.server.model, self.path.partition("?")[0]
         raw, arrived = self.rfile.read(int(self.headers["Content-Length"])), time.perf_counter()
+        if len(raw) < int(self.headers["Content-Length"]):
+            raise ConnectionError("the client was killed while it sent")
         wire = next((wire for ending, wire in WIRES.items() if path.endswith(ending)), None)
         if wire is None:
             shown = {"capabilities": model.capabilities, "model_info": {"llama.context_length": 32768}}

@@ -24,7 +24,7 @@ async def test_a_model_found_to_have_no_tools_gets_the_relevant_files_and_edits_
 
 
 async def test_the_files_fit_a_small_window_and_start_at_the_match(start_bench, model, project):
-    write_tree(project, {f"{name}.py": "x = 1\n" * 5_000 + TAX + "y = 2\n" * 5_000 for name in "abc"})
+    write_tree(project, {f"{name}.py": "x += 1\n" * 2_000 + TAX + "y += 2\n" * 2_000 for name in "abc"})
     model.capabilities = ["completion"]
     model.script(says("Ok."))
     assert (
