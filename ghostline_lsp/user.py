@@ -10,6 +10,9 @@ REJECT = "Reject"
 APPLY = "Apply"
 ALLOW = "Allow"
 
+Reviewing = bool | Literal["always"]
+"""Whether a change is put to the user. `always` holds even after they have accepted the rest of the run."""
+
 
 @dataclass(frozen=True)
 class Question:

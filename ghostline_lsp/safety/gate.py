@@ -67,7 +67,9 @@ class Gate:
         permit = Permit(paths, enclosure=call.enclosure, extras=call.extras)
         decision = await self._decide(call)
         if decision.ask and intent.previews and not decision.before_review:
-            return replace(permit, review=True, reason=f"reviewed: {decision.reason}")
+            return replace(
+                permit, review="always" if decision.warn else True, reason=f"reviewed: {decision.reason}"
+            )
         if decision.ask:
             async with self._asking:
                 # An answer to a call beside this one may have settled it meanwhile.

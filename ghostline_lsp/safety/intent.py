@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from ghostline_lsp.user import Reviewing
+
 Effect = Literal["read", "edit", "execute", "network"]
 Extra = Literal["network", "time", "unsandboxed"]
 """What a command can ask for beyond the usual."""
@@ -38,7 +40,7 @@ class Intent:
 class Permit:
     paths: Mapping[str, Path] = field(default_factory=dict)
     """The real path behind each of the intent's. A tool touches no others."""
-    review: bool = False
+    review: Reviewing = False
     """The user must see the change before it is made."""
     reason: str = ""
     """What decided, for the record."""

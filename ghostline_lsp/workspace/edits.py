@@ -8,7 +8,7 @@ from pathlib import Path
 from ghostline_lsp.errors import GhostlineError, Rejected
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.journal import Change, Journal
-from ghostline_lsp.user import APPLY, REJECT, Question, User, Verdict
+from ghostline_lsp.user import APPLY, REJECT, Question, Reviewing, User, Verdict
 from ghostline_lsp.workspace import disk
 from ghostline_lsp.workspace.editor import Diagnostic
 from ghostline_lsp.workspace.merge import merge
@@ -69,7 +69,7 @@ class RunEdits:
         return self._writer.changed
 
     async def write(
-        self, path: Path, base: str | None, text: str, *, review: bool, seen: Seen | None = None
+        self, path: Path, base: str | None, text: str, *, review: Reviewing, seen: Seen | None = None
     ) -> EditReport:
         """Make the change from `base` to `text`, whatever has been typed since. A `base` of None creates."""
         name = self._workspace.label(path)
@@ -81,7 +81,7 @@ class RunEdits:
         if seen and base is not None:
             seen.notice(path, base)
         if review:
-            base, text, rejections = await self._review(path, base, text)
+            base, text, rejections = await self._review(path, base, text, review)
         if self.comment and self.comment.path == path and path not in self.changed:
             base, text = await self._writer.rebase(path, base, text)
             tidied = await aside(len(text), merge, self.comment.before, text, self.comment.after)
@@ -99,11 +99,11 @@ class RunEdits:
             with contextlib.suppress(GhostlineError):  # The user has rewritten or moved it.
                 await self._writer.write(self.comment.path, self.comment.before, self.comment.after)
 
-    async def make_folder(self, path: Path, *, review: bool) -> None:
+    async def make_folder(self, path: Path, *, review: Reviewing) -> None:
         await self._confirm(f"Create the folder {self._workspace.label(path)}?", review)
         await self._writer.make_folder(path)
 
-    async def rename(self, old: Path, new: Path, *, review: bool) -> None:
+    async def rename(self, old: Path, new: Path, *, review: Reviewing) -> None:
         name, new_name = self._workspace.label(old), self._workspace.label(new)
         if await self._workspace.exists(new):
             raise GhostlineError(f"{new_name} exists already, and is never overwritten.")
@@ -118,7 +118,7 @@ class RunEdits:
             await self._writer.write(new, None, (await self._workspace.read(old)).text)
             await self._writer.delete(old)
 
-    async def delete(self, path: Path, *, review: bool) -> None:
+    async def delete(self, path: Path, *, review: Reviewing) -> None:
         name = self._workspace.label(path)
         await self._check_movable(path)
         if disk.has_entries(path):
@@ -160,20 +160,22 @@ class RunEdits:
             Patch(self._workspace.label(each.path), each.before, each.after).unified() for each in changes
         )
 
-    async def _review(self, path: Path, base: str | None, text: str) -> tuple[str | None, str, str]:
+    async def _review(
+        self, path: Path, base: str | None, text: str, review: Reviewing
+    ) -> tuple[str | None, str, str]:
         """The change as far as it was accepted, and what to tell the model about the rest."""
         name = self._workspace.label(path)
         async with self._reviewing:  # A sub-agent's turn may come after the rest has been accepted.
-            if self._apply_the_rest:
+            if not self._must_ask(review):
                 return base, text, ""
             before, after = await self._writer.rebase(path, base, text)
             patch = await aside(len(after), Patch, name, before, after)
             title = f"{'Create' if before is None else 'Edit'} {name} (+{patch.added} −{patch.removed})"
             if not patch.splices:
-                await self._confirm(f"Create the empty file {name}?", before is None)
+                await self._confirm(f"Create the empty file {name}?", before is None and review)
                 return before, after, ""
             verdict = await self._user.review(patch.review(title, path)) or Verdict()
-            self._apply_the_rest = verdict.rest
+            self._apply_the_rest |= verdict.rest
         rejected = [index for index in range(len(patch.splices)) if index not in verdict.accepted]
         if len(rejected) == len(patch.splices):
             reasons = " ".join(dict.fromkeys(verdict.reasons.values()))
@@ -244,8 +246,11 @@ class RunEdits:
                 "close it first."
             )
 
-    async def _confirm(self, title: str, review: bool) -> None:
-        if review and not self._apply_the_rest:
+    def _must_ask(self, review: Reviewing) -> bool:
+        return review == "always" or (review and not self._apply_the_rest)
+
+    async def _confirm(self, title: str, review: Reviewing) -> None:
+        if self._must_ask(review):
             await self._approve(Question(title, (REJECT, APPLY)))
 
     async def _approve(self, question: Question) -> None:

@@ -10,8 +10,9 @@ from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.terminal.disk import DiskEditor
 from ghostline_lsp.tools.commands import RunCommand, RunPython
-from ghostline_lsp.user import Answer
+from ghostline_lsp.user import Answer, Verdict
 from ghostline_lsp.workspace.workspace import Workspace
+from tests.support import calls, says
 from tests.support.bench import ScriptedUser
 from tests.support.sandbox import write
 
@@ -306,3 +307,14 @@ async def test_searches_are_kept_from_secrets_and_from_what_rules_guard(desk, pr
         ".env.example",
         "keys/my.pem",
     ]
+
+
+async def test_an_ask_rule_outlasts_applying_the_rest_of_the_run(start_bench, model):
+    bench = await start_bench(wire="ollama", rules={"ask": ["edit_file(guarded)"]})
+    bench.user.verdict = lambda review: Verdict(frozenset([0]), rest=review.path.name == "first")
+    names = ["first", "second", "guarded", "last"]
+    model.script(*(calls("write_file", path=name, content="x") for name in names), says("Done."))
+
+    await bench.ask("Go")
+
+    assert [review.path.name for review in bench.user.reviews] == ["first", "guarded"]
