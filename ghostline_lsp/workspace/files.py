@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ghostline_lsp.workspace.ignore import Ignored
 from ghostline_lsp.workspace.programs import output_of
 
-PLAIN_NAME = re.compile(r"[\w.-]*[\w-]")
+PLAIN_NAME = re.compile(r"[\w.-]*[\w-]", re.ASCII)
 """One that means the same as a glob."""
 MAX_EXCLUSIONS = 300
 

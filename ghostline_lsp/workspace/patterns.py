@@ -16,7 +16,7 @@ MATCH_SECONDS = 2.0
 
 _NOT_UTF8 = r"(?-u:[\xC2-\xF4](?:[\x00-\x7F]|$)|(?:^|[\x00-\x7F])[\x80-\xC1]|[\xC2-\xF4]{2}|[\xF5-\xFF])"
 _REGEX_PARTS = re.compile(r"\\[pP]\{[^}]*}|\\.|\[\^?]?(?:\\.|\[:\w+:]|[^]\\])*]|.")
-_ENDING = re.compile(r"\*\.(?:\w+|\{\w+(?:,\w+)*})")
+_ENDING = re.compile(r"\*\.(?:\w+|\{\w+(?:,\w+)*})", re.ASCII)
 _MAY_MATCH_ACCENTS = re.compile(r"\.|\\[wWsSDpP].*|\[\^.*|\[.*\\.*")
 
 
@@ -36,7 +36,8 @@ class LinePattern:
                 f"Not a valid regular expression: {error}. Escape special characters."
             ) from error
         self._literal = None if is_regex else query
-        self.for_ripgrep = _for_ripgrep(source) if is_regex else (source, *_legacy_spellings(query))
+        sources = _for_ripgrep(source) if is_regex else (source, *_legacy_spellings(query))
+        self.for_ripgrep = tuple(map(_in_ascii, sources))
         """Patterns of which every file with a hit matches one."""
 
     def may_be_in(self, text: str) -> bool:
@@ -78,6 +79,13 @@ class Glob:
         if self._has_folders:
             names += [f"{file.root.name}/{file.name}", f"{file.root.as_posix()}/{file.name}"]
         return any(self._pattern.column_in(name) is not None for name in names) != self._excludes
+
+
+def _in_ascii(source: str) -> str:
+    """A program's arguments pass through the locale's encoding, which may lack a character."""
+    return re.sub(
+        r"\\?([^\0-\x7f])|\\.", lambda part: rf"\x{{{ord(part[1]):X}}}" if part[1] else part[0], source
+    )
 
 
 def _legacy_spellings(text: str) -> list[str]:

@@ -45,6 +45,11 @@ def test_any_text_finds_itself_and_is_a_pattern_or_a_clear_error(text):
         LinePattern(text, is_regex=True).column_in("ab")
 
 
+def test_what_ripgrep_is_given_suits_any_locale():
+    assert LinePattern("é", is_regex=False).for_ripgrep[0] == r"\x{E9}"
+    assert LinePattern(r"\\é\é🦆", is_regex=True).for_ripgrep[0] == r"\\\x{E9}\x{E9}\x{1F986}"
+
+
 @given(st.lists(st.sampled_from(["a", "b", ".", "*", "?", "[ab]"]), max_size=7), st.text("ab.", max_size=7))
 def test_within_one_name_a_glob_means_what_it_does_to_the_shell(parts, name):
     glob = "".join(parts)
