@@ -1,4 +1,7 @@
-"""Set up, then run every check and test. Any arguments go to pytest, which then runs alone."""
+"""Set up, then run every check and test.
+
+`--coverage` measures the tests' coverage instead. Any other arguments go to pytest, which then runs alone.
+"""
 
 import os
 import shutil
@@ -15,6 +18,7 @@ FROM_CONDA_FORGE = {
     "vscode": ["code-server", "nodejs=22"],
     "ollama": ["ollama=0.24.0=cpu*"],
 }
+PYTEST = ("pytest", "--quiet", "--numprocesses=3", "--dist=loadgroup")
 CLIENTS = {"nvim": ["stylua", "luacheck"], "emacs": ["emacs"], "vscode": ["npm"]}
 """The programs that each client's `check` needs."""
 
@@ -53,6 +57,9 @@ def main(arguments: list[str]) -> int:
     install_programs()
     folders = [programs, TOOLS / "editors" / "bin", TOOLS / "vscode" / "bin"]
     os.environ["PATH"] = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
+    if arguments == ["--coverage"]:
+        steps = ["erase"], ["run", "-m", *PYTEST], ["combine", "--quiet"], ["report"]
+        return sum(not passes("coverage", *step) for step in steps)
     if arguments:
         return int(not passes("pytest", *arguments))
     results = {
@@ -61,7 +68,7 @@ def main(arguments: list[str]) -> int:
         "mypy": passes("mypy"),
         "import-linter": passes("lint-imports"),
         **{f"editors/{client}": client_passes(client) for client in CLIENTS},
-        "pytest": passes("pytest", "--quiet", "--numprocesses=3", "--dist=loadgroup"),
+        "pytest": passes(*PYTEST),
     }
     failed = [name for name, passed in results.items() if not passed]
     print(f"\nFailed: {', '.join(failed)}" if failed else "\nEverything passed.")
