@@ -79,7 +79,7 @@ def _answers(backend: "Backend", uri: str) -> Iterator[types.CodeAction]:
             title = (
                 choice
                 if len(choice) > SHORT_CHOICE_CHARS
-                else f"{choice} ({one_line(pending.title, TITLE_CHARS)})"
+                else f"{choice} · {one_line(pending.title, TITLE_CHARS)}"
             )
             yield _action(title, "act", {"action": "answer", "message": choice, **place}, Kind.QuickFix)
 

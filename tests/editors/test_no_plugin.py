@@ -134,10 +134,10 @@ def test_helix_asks_by_comment_keeps_typing_applies_runs_a_test_and_undoes(helix
 
     helix.act("Show the diff")
     helix.wait_for("+    return w * h")
-    helix.act("Apply (")
+    helix.act("Apply ·")
     helix.wait_for("return w * h")
     helix.wait_for("code action: Run:")
-    helix.act("Allow (")
+    helix.act("Allow ·")
     helix.wait_for("Not yet saved: shapes.py")
     assert "area is 6" in model.requests[-1].tool_results[-1]
     assert shapes.read_text() == CODE

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import sys
 from threading import Event
 
@@ -74,8 +75,7 @@ def test_ask_keep_typing_review_run_a_test_and_undo(code, model, cart):
     code.ask("Fix the total")
     expect(code.chat.locator(".prose strong")).to_have_text("changes")
 
-    code.go_to_editor()
-    code.press("Control+End")
+    code.go_to_editor(end=True)
     code.type("# before,")
     typed.set()
     expect(code.diff).to_be_visible()
@@ -85,6 +85,7 @@ def test_ask_keep_typing_review_run_a_test_and_undo(code, model, cart):
 
     code.go_to_review()
     code.press("Alt+y")
+    expect(code.diff.locator(".codelens-decoration")).to_have_count(1)
     code.press("Alt+r")
     code.reply("Why not this change?", "Labels keep their case")
     code.expect_text(FIXED + mine)
@@ -135,8 +136,7 @@ def test_no_key_is_lost_while_edits_land(code, model, cart):
         says("Fixed."),
     )
     code.ask("Fix the total")
-    code.go_to_editor()
-    code.press("Control+End")
+    code.go_to_editor(end=True)
     mine = "#" + "0123456789" * 6
     code.type(mine[:5])
     typing.set()
@@ -158,8 +158,13 @@ def test_a_quick_edit_is_one_call_and_its_review_can_be_closed_and_reopened(code
     expect(code.status).to_contain_text("waiting for you")
 
     code.go_to_review()
-    for key in ("Alt+n", "Alt+u", "Alt+j", "Alt+n", "Shift+Alt+y"):
-        code.press(key)
+    # A command's first use takes a round trip, in which a later key could overtake it.
+    for key, marked, left in (("n", 2, 1), ("u", 1, 2), ("j", 2, 2), ("n", 1, 1)):
+        code.press(f"Alt+{key}")
+        lenses = code.diff.locator(".codelens-decoration")
+        expect(lenses).to_have_count(left)
+        expect(lenses.filter(has_text="Alt+Y")).to_have_text([re.compile(f"{marked}.of.2")])
+    code.press("Shift+Alt+y")
     code.expect_text(FIXED)
     until(lambda: cart.read_text() == FIXED)
     code.expect_idle()

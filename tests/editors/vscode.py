@@ -103,7 +103,7 @@ class VSCode:
     def act(self, title: str):
         """Choose a code action. VS Code drops the request if it starts one of its own meanwhile."""
         menu, nothing = (
-            self.page.locator(".action-widget"),
+            self.page.locator(".action-widget").first,
             self.page.locator(".monaco-editor-overlaymessage"),
         )
 
@@ -151,9 +151,15 @@ class VSCode:
         expect(self.chat.locator(".prose:has(+ .ending)").last).to_contain_text(text)
         self.expect_idle()
 
-    def go_to_editor(self):
+    def go_to_editor(self, *, end: bool = False):
+        """To the file's start or end. Keys that are bound to commands can get lost just after a webview."""
         self.run("View: Focus First Editor Group")
         self.expect_focus(self.editor)
+        cursor = self.page.locator(".statusbar-item[id='status.editor.selection']")
+        until(lambda: self.press("Control+End") or "Ln 1," not in cursor.inner_text())
+        if not end:
+            self.press("Control+Home")
+            expect(cursor).to_contain_text("Ln 1, Col 1")
 
     def go_to_review(self):
         expect(self.status.locator(".codicon-bell-dot")).to_be_visible()

@@ -93,7 +93,7 @@ async def test_where_prompts_fail_a_mark_waits_and_actions_reject_apply_and_undo
     with pytest.raises(JsonRpcException, match="no longer waiting"):
         await editor.execute(stale.command, stale.arguments)
     assert editor.text("a.py") == CODE
-    await editor.act("Apply (", "a.py")
+    await editor.act("Apply ·", "a.py")
     await ended(editor, run)
     assert editor.text("a.py") == CODE.replace("1", "10").replace("2", "20")
     assert not editor.client.diagnostics[uri]

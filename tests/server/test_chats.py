@@ -38,11 +38,12 @@ async def test_replies_are_inserted_above_a_draft_that_keeps_growing(start_edito
     typed = []
 
     def type_on():
-        typed.append(f"{len(typed)},")
-        type_at_end(editor, chat, typed[-1])
+        if len(typed) < 40:
+            typed.append(f"{len(typed)},")
+            type_at_end(editor, chat, typed[-1])
         return "*Done." in editor.text(chat)
 
-    await eventually(lambda: type_on() if len(typed) < 40 else "*Done." in editor.text(chat))
+    await eventually(type_on)
 
     assert editor.text(chat) == (
         f"{YOUR_TURN}What is @a.py?\n\n## Ghostline\n\nOne.\n\nTwo.\n\n- Read a.py (1 line)\n\nThree.\n\n"

@@ -105,6 +105,7 @@ class Helix(Terminal):
         """`languages` is the user's languages.toml."""
         (folder := Path(os.environ["XDG_CONFIG_HOME"], "helix")).mkdir(parents=True)
         (folder / "languages.toml").write_text(languages, "utf-8")
+        (folder / "config.toml").write_text('theme = "base16_default"')  # whatever colours the terminal has
         super().__init__([needs("hx"), "-v", *files], cwd, **size)
         self.wait_for(" NOR ")
         # Helix gives no sign that a server has started, but for logging what it says.

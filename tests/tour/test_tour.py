@@ -91,7 +91,7 @@ def test_the_tour_plays_in_helix(no_model, home):
         helix.until(lambda: log.read_text().count("Logging at") == 2)  # the tour's line, and the server's
         helix.act("Run")
         helix.wait_for("Edit basket.py (+2 −2)")
-        helix.act("Apply (")
+        helix.act("Apply ·")
         helix.wait_for(FIXED)
         helix.type(":wqa\r")
         helix.wait_for("exit 0")
