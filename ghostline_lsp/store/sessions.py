@@ -137,9 +137,9 @@ class Sessions:
         """From the newest matching message of each session, for the newest few sessions."""
         hits = db.execute(
             "SELECT session_id, entries.id FROM entry_words"
-            " CROSS JOIN entries ON entries.id = entry_words.rowid"
-            " CROSS JOIN sessions ON sessions.id = session_id"
-            " WHERE entry_words MATCH ? AND workspace = ? AND sessions.parent_id IS NULL"
+            " CROSS JOIN entries INDEXED BY entry_sessions ON entries.id = entry_words.rowid"
+            " WHERE entry_words MATCH ?"
+            " AND +session_id IN (SELECT id FROM sessions WHERE workspace = ? AND +parent_id IS NULL)"
             " ORDER BY entry_words.rowid DESC",
             (" ".join('"' + word.replace('"', '""') + '"' for word in words), self._workspace),
         )

@@ -55,13 +55,18 @@ class Index:
             self._waiting = None
             unsaved = await scope.workspace.overlays()
             folders = await asyncio.to_thread(_folders, scope)
-            files, known = await asyncio.gather(project_files(folders, unsaved), self.store.stamps())
-            stale, gone = await asyncio.to_thread(_compare, scope, files, unsaved, known)
+            files, (known, current) = await asyncio.gather(project_files(folders, unsaved), self._check())
+            stale, gone = await asyncio.to_thread(_compare, scope, files, unsaved, known, current)
             if gone:
                 await self.store.remove(gone)
             with in_batches(scope, "Indexing files", len(stale), BATCH_FILES) as batches:
                 for batch in batches:
                     await self.store.put(await asyncio.to_thread(list, map(_parse, stale[batch])))
+
+    async def _check(self) -> tuple[dict[str, str], set[str]]:
+        """The index's stamps, and the paths whose files still bear them. It need not wait for the listing."""
+        known = await self.store.stamps()
+        return known, await asyncio.to_thread(_unchanged, known)
 
 
 def _folders(scope: Scope) -> list[Path]:
@@ -75,7 +80,7 @@ def _folders(scope: Scope) -> list[Path]:
 
 
 def _compare(
-    scope: Scope, files: list[ProjectFile], unsaved: dict[Path, str], known: dict[str, str]
+    scope: Scope, files: list[ProjectFile], unsaved: dict[Path, str], known: dict[str, str], current: set[str]
 ) -> tuple[list[tuple[str, _Version]], list[str]]:
     """The files to index, the newest first, and the paths to drop."""
     buffers = {path.as_posix(): text for path, text in unsaved.items()}
@@ -83,9 +88,11 @@ def _compare(
     stale, kept = [], set()
     for file in files:
         path = prefixes[file.root] + file.name
-        if (version := _version(file, path, buffers.get(path))) is None:
+        if path in current and path not in buffers:
+            kept.add(path)
+        elif (version := _version(file, path, buffers.get(path))) is None:
             continue
-        if version.stamp == known.get(path):
+        elif version.stamp == known.get(path):
             kept.add(path)
         elif file.name.isprintable() and scope.gate.may_read(file.path):
             kept.add(path)
@@ -98,12 +105,25 @@ def _version(file: ProjectFile, path: str, text: str | None) -> _Version | None:
     if text is not None:
         stamp = f"unsaved {len(text)} {zlib.crc32(text.encode(errors='replace'))}"
         return _Version(file, stamp, time.time(), text) if len(text) <= MAX_FILE_BYTES else None
+    found = _on_disk(path)
+    return _Version(file, *found) if found else None
+
+
+def _on_disk(path: str) -> tuple[str, float] | None:
+    """The stamp and the time of change."""
     try:
         status = os.stat(path)  # noqa: PTH116 (a Path for each file would double the time)
     except OSError:
         return None
-    stamp = f"{status.st_mtime_ns} {status.st_size}"
-    return _Version(file, stamp, status.st_mtime) if status.st_size <= MAX_FILE_BYTES else None
+    return (
+        (f"{status.st_mtime_ns} {status.st_size}", status.st_mtime)
+        if status.st_size <= MAX_FILE_BYTES
+        else None
+    )
+
+
+def _unchanged(known: dict[str, str]) -> set[str]:
+    return {path for path, stamp in known.items() if (found := _on_disk(path)) and found[0] == stamp}
 
 
 def _parse(stale: tuple[str, _Version]) -> IndexedFile:

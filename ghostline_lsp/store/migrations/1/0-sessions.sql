@@ -22,6 +22,7 @@ CREATE TABLE entries (
     body TEXT NOT NULL  -- JSON, in the shape of messages.py
 );
 CREATE INDEX entries_by_session ON entries (session_id);
+CREATE INDEX entry_sessions ON entries (id, session_id);  -- so that a search need not read the bodies
 
 -- Prompts that were acknowledged and are not yet entries, so that a crash cannot lose them.
 CREATE TABLE waiting (
