@@ -42,6 +42,15 @@ QUIET = {
     "files.autoSave": "off",
 }
 
+FILL_IF_FOCUSED = """([field], text) => {
+    if (!field || field !== document.activeElement) return false;
+    if (field.value !== text) {
+        field.select();
+        document.execCommand("insertText", false, text);
+    }
+    return true;
+}"""
+
 
 class VSCode:
     """One window, used through its keyboard and read from its screen."""
@@ -91,12 +100,26 @@ class VSCode:
 
     def run(self, title: str):
         """Run a command from the palette."""
-        self.press("F1")
-        self.pick(title)
+        self._from_the_palette(f">{title}", title)
 
-    def pick(self, text: str, typed: str = ""):
+    def _from_the_palette(self, typed: str, label: str):
+        """A webview that was told to take the focus may do so late, which closes the palette."""
+        field = self.picker.locator("input[type=text]")
+
+        def offered():
+            if not field.is_visible():
+                self.press("F1")
+            return field.evaluate_all(FILL_IF_FOCUSED, typed) and any(
+                label in row
+                for row in self.picker.locator(".monaco-list-row.focused .label-name").all_inner_texts()
+            )
+
+        until(offered, self.picker.inner_text)
+        self.press("Enter")
+
+    def pick(self, text: str):
         expect(self.picker.locator("input[type=text]")).to_be_focused()
-        self.page.keyboard.insert_text(typed or text)
+        self.page.keyboard.insert_text(text)
         expect(self.picker.locator(".monaco-list-row.focused .label-name")).to_contain_text(text)
         self.press("Enter")
 
@@ -132,8 +155,7 @@ class VSCode:
         self.press("Enter")
 
     def open(self, path: Path):
-        self.press("Control+p")
-        self.pick(path.name, str(path))  # The list of a project's files lags behind the disk.
+        self._from_the_palette(str(path), path.name)  # The list of a project's files lags behind the disk.
         expect(self.page.locator(".editor-group-container.active .tab.active")).to_contain_text(path.name)
         self.expect_focus(self.editor)
 
