@@ -19,6 +19,9 @@ from ghostline_lsp.workspace.workspace import Workspace, aside
 T = TypeVar("T")
 
 ATTEMPTS = 12
+QUICK_ATTEMPTS = 4
+PAUSE_SECONDS = 0.25
+PAUSE_CHECKS = 20
 CANCEL_GRACE_SECONDS = 0.5
 
 
@@ -71,7 +74,9 @@ class Writer:
 
     async def write(self, path: Path, base: str | None, text: str) -> Landed:
         """Creates the file if `base` is None."""
-        for _ in range(ATTEMPTS):
+        for attempt in range(ATTEMPTS):
+            if attempt >= QUICK_ATTEMPTS:
+                await self._pause_in_typing(path)
             if base is not None or text:
                 async with self._workspace.lock(path):
                     await self._editor.load(path)
@@ -99,6 +104,16 @@ class Writer:
         if change.kind != "folder" and (path := change.target or change.path) not in self.changed:
             self.changed.append(path)
         await self._journal.add(change)
+
+    async def _pause_in_typing(self, path: Path) -> None:
+        """Keys can come faster than an edit travels, and then every attempt is out of date."""
+        last = await self._workspace.find(path)
+        for _ in range(PAUSE_CHECKS):
+            await asyncio.sleep(PAUSE_SECONDS)
+            await self._editor.flush()
+            if (now := await self._workspace.find(path)) == last:
+                return
+            last = now
 
     async def _attempt(self, path: Path, base: str | None, text: str) -> Landed | None:
         async with self._workspace.lock(path):

@@ -2,6 +2,7 @@
 
 import { type ChildProcess, spawn } from "node:child_process";
 import { homedir } from "node:os";
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { ExecuteCommandRequest, MessageType, ShowMessageNotification } from "vscode-languageclient/node";
 import { notify } from "../notify";
@@ -30,10 +31,12 @@ export class Server {
 
   private current: { client: Client; child: ChildProcess; relay?: vscode.Disposable } | undefined;
   private starting = Promise.resolve();
+  private command = serverCommand();
 
   constructor(private readonly secrets: vscode.SecretStorage) {}
 
   restart(): Promise<void> {
+    this.command = serverCommand();
     this.starting = this.starting
       .then(() => this.stop())
       .then(() => this.start())
@@ -47,8 +50,9 @@ export class Server {
   }
 
   async settingsChanged(change: vscode.ConfigurationChangeEvent): Promise<void> {
-    if (change.affectsConfiguration("ghostline.command")) return this.restart();
     if (!change.affectsConfiguration("ghostline")) return;
+    // A workspace's value counts as a change too, and must not end a run.
+    if (!isDeepStrictEqual(serverCommand(), this.command)) return this.restart();
     await this.starting;
     await this.current?.client.sendSettings();
   }
@@ -69,7 +73,7 @@ export class Server {
   private async start(): Promise<void> {
     this.problem = undefined;
     this.changed.fire();
-    const [name, ...args] = serverCommand();
+    const [name, ...args] = this.command;
     const program = await findProgram(name, homedir(), process.env);
     if (!program) {
       return this.fail(
