@@ -17,7 +17,7 @@ def scratch():
     """Gives the project's folder and the model."""
     with tempfile.TemporaryDirectory() as name, contextlib.closing(ScriptedModel()) as model:
         folder = Path(name).resolve()
-        for variable in [each for each in os.environ if each.startswith(("GHOSTLINE_", "OPENAI_"))]:
+        for variable in [each for each in os.environ if each.startswith(("GHOSTLINE_", "OPENAI_", "PYTHON"))]:
             del os.environ[variable]
         for kind in ("CONFIG", "DATA", "STATE", "CACHE"):
             os.environ[f"XDG_{kind}_HOME"] = str(folder / kind.lower())

@@ -15,7 +15,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 OUTSIDE = re.compile(
-    r"(ANTHROPIC|OPENAI|OLLAMA|GHOSTLINE|OTEL|XDG)_.*|.*_API_KEY|VIRTUAL_ENV|SHELL|NO_COLOR|TMUX.*"
+    r"(ANTHROPIC|OPENAI|OLLAMA|GHOSTLINE|OTEL|XDG)_.*|.*_API_KEY|PYTHON.*|VIRTUAL_ENV|SHELL|NO_COLOR|TMUX.*"
 )
 
 

@@ -73,8 +73,11 @@ class Server(LanguageServer):
 
             return handle
 
+        async def early_code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
+            return (await asyncio.shield(self._load())).code_actions(params)
+
         completion = types.CompletionOptions(trigger_characters=["@", "/"])
-        self.feature(types.TEXT_DOCUMENT_CODE_ACTION)(forward("code_actions"))
+        self.feature(types.TEXT_DOCUMENT_CODE_ACTION)(early_code_actions)
         self.feature(types.TEXT_DOCUMENT_CODE_LENS)(forward("code_lenses"))
         self.feature(types.TEXT_DOCUMENT_COMPLETION, completion)(forward("completions"))
         self.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)(forward("configuration_changed"))
@@ -101,6 +104,8 @@ class Server(LanguageServer):
             module = await asyncio.to_thread(importlib.import_module, "ghostline_lsp.server.backend")
             backend: Backend = module.Backend(self, self._options)
             await backend.start()
+            # Editors ask at every cursor move, and a plain function answers without queueing behind a run.
+            self.protocol.fm.features[types.TEXT_DOCUMENT_CODE_ACTION] = backend.code_actions
             return backend
 
         self._backend = self._backend or self.lifetime.spawn(load())

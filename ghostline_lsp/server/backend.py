@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import gc
 import logging
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,7 @@ log = logging.getLogger(__name__)
 
 SECTION = "the editor's ghostline section"
 CONFIGURATION_SECONDS = 3
+PROMPTS_SECONDS = 1
 COMMANDS: dict[str, type[Named]] = {
     **registry.commands(),
     **{f"ghostline.{command.command_name}": command for command in commands.COMMANDS},
@@ -54,7 +56,7 @@ class Backend:
         self.chats = Chats(server, self.screen, self.runtime)
         self.last_run: Done | None = None
         self._user_prompts: list[UserPrompt] = []
-        self._looking_for_prompts: asyncio.Task[None] | None = None
+        self._prompts_expire = 0.0
         self.runtime.listeners.append(self._draw)
 
     async def start(self) -> None:
@@ -84,9 +86,10 @@ class Backend:
         self.server.tell(problem, types.MessageType.Error)
         raise JsonRpcException(problem, types.LSPErrorCodes.RequestFailed.value)
 
-    async def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
-        if not self._looking_for_prompts or self._looking_for_prompts.done():
-            self._looking_for_prompts = self.server.lifetime.spawn(self._find_user_prompts())
+    def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        if time.monotonic() > self._prompts_expire:
+            self._prompts_expire = time.monotonic() + PROMPTS_SECONDS
+            self.server.lifetime.spawn(self._find_user_prompts())
         return actions.code_actions(self, params, self._user_prompts)
 
     async def code_lenses(self, params: types.CodeLensParams) -> list[types.CodeLens]:
@@ -159,7 +162,7 @@ class Backend:
         if isinstance(envelope.event, Done) and not envelope.parent:
             self.last_run = envelope.event
         if self.server.client.handles("events"):
-            self.server.protocol.notify(EVENT, envelope.to_json())
+            self.server.protocol.notify_soon(EVENT, envelope.to_json)
         else:
             # A long answer to a command that was typed in the chat would be a poor message.
             long = isinstance(envelope.event, Notice) and "\n" in envelope.event.text

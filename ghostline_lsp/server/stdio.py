@@ -17,10 +17,15 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 log = logging.getLogger(__name__)
 
 MAX_MESSAGE_BYTES = 64 << 20
+FRAME_SECONDS = 0.016
 
 
 class Protocol(LanguageServerProtocol):
     command_names: tuple[str, ...] = ()
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._gathered: list[tuple[str, Callable[[], Any]]] = []
 
     @lsp_method(types.INITIALIZE)
     def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
@@ -31,6 +36,21 @@ class Protocol(LanguageServerProtocol):
     def replace_builtin(self, method: str, handler: Callable[[Any], Any]) -> None:
         """For handlers such as pygls's command runner, which spreads arguments and cannot be cancelled."""
         self.fm.builtin_features[method] = handler
+
+    def notify_soon(self, method: str, params: Callable[[], Any]) -> None:
+        """Within a frame, and before any later message. So drawing does not delay a request to the model."""
+        if not self._gathered:
+            asyncio.get_running_loop().call_later(FRAME_SECONDS, self._send_gathered)
+        self._gathered.append((method, params))
+
+    def _send_data(self, data: Any) -> None:
+        self._send_gathered()
+        super()._send_data(data)
+
+    def _send_gathered(self) -> None:
+        gathered, self._gathered = self._gathered, []
+        for method, params in gathered:
+            self.notify(method, params())
 
     def receive(self, data: Any) -> None:
         """Only the outermost object is a message, and a malformed one still ends the wait for it."""
