@@ -29,6 +29,9 @@ class _Settled:
     messages: tuple[Message, ...] = ()
     encoded: bytearray = field(default_factory=bytearray)
     call_ids: set[str] = field(default_factory=set)
+    head: bytes = b""
+    """All that comes before the messages, with the tools."""
+    head_of: object = None
 
 
 class Transcripts:
@@ -48,9 +51,11 @@ class Transcripts:
         settled.call_ids |= call_ids
         settled.messages = messages[:cut]
         latest = self._encode(messages[cut:], info, settled.call_ids, set())
-        head = _dump({name: value for name, value in fields.items() if value is not None})
-        parts = (f',"{self._key}":['.encode(), _dump_each(opening), settled.encoded, latest[:-1], b"]}")
-        return b"".join((head[:-1], *parts))
+        if settled.head_of != (fields, opening):
+            given = _dump({name: value for name, value in fields.items() if value is not None})
+            settled.head = b"".join((given[:-1], f',"{self._key}":['.encode(), _dump_each(opening)))
+            settled.head_of = (fields, opening)
+        return b"".join((settled.head, settled.encoded, latest[:-1], b"]}"))
 
     def _settled(self, request: Request, info: ModelInfo) -> _Settled:
         key = (request.session_id, request.system, info)

@@ -151,9 +151,18 @@ class Backend:
 
     async def _warm(self) -> None:
         commands.AskCommand(prompt="")
+        self._warm_code_actions()
         await self.runtime.warm()
         gc.freeze()  # what was just imported stays, so collections need not walk it
         self.status.update()
+
+    def _warm_code_actions(self) -> None:
+        """lsprotocol compiles a converter the first time that it meets each type."""
+        converter, start = self.server.protocol._converter, types.Position(0, 0)
+        document, context = types.TextDocumentIdentifier(""), types.CodeActionContext([])
+        request = types.CodeActionRequest(0, types.CodeActionParams(document, types.Range(start, start), context))
+        converter.structure(converter.unstructure(request), types.CodeActionRequest)
+        converter.unstructure(types.CodeActionResponse(0, actions.code_actions(self, request.params, [])))
 
     async def _find_user_prompts(self) -> None:
         self._user_prompts = await asyncio.to_thread(user_prompts, self.runtime.workspace.root)
