@@ -50,7 +50,7 @@ Each gets the workspace, and what to tell the user if it was a crash.")
   (let* ((exec-path (append exec-path (mapcar #'expand-file-name ghostline-connection--install-folders)))
          (program (executable-find (car ghostline-command) 'remote)))
     (unless program
-      (user-error "Ghostline cannot find %s: run \"uv tool install ghostline-lsp\", or set ghostline-command"
+      (user-error "Ghostline cannot find %s: run \"pipx install .\" in its checkout, or set ghostline-command"
                   (car ghostline-command)))
     (cons program (cdr ghostline-command))))
 

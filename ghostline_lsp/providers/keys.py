@@ -131,7 +131,7 @@ def _from_keyring(entry: str) -> str:
     try:
         import keyring.errors
     except ImportError:
-        raise GhostlineError("`apiKeyKeyring` needs an extra: install ghostline-lsp[keyring].") from None
+        raise GhostlineError("`apiKeyKeyring` needs an extra. Install Ghostline with [keyring].") from None
     try:
         return keyring.get_password(KEYRING_SERVICE, entry) or ""
     except keyring.errors.KeyringError as error:

@@ -160,7 +160,9 @@ class Backend:
         """lsprotocol compiles a converter the first time that it meets each type."""
         converter, start = self.server.protocol._converter, types.Position(0, 0)
         document, context = types.TextDocumentIdentifier(""), types.CodeActionContext([])
-        request = types.CodeActionRequest(0, types.CodeActionParams(document, types.Range(start, start), context))
+        request = types.CodeActionRequest(
+            0, types.CodeActionParams(document, types.Range(start, start), context)
+        )
         converter.structure(converter.unstructure(request), types.CodeActionRequest)
         converter.unstructure(types.CodeActionResponse(0, actions.code_actions(self, request.params, [])))
 

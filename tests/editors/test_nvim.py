@@ -141,7 +141,8 @@ def test_no_keystroke_is_lost_while_edits_land(start, model):
     while len(model.requests) <= rounds:
         nvim.type(word := f"{len(typed)},")
         typed += word
-        assert len(typed) < 100_000
+        if len(typed) % 7 == 0:  # a typist's glance at the screen
+            nvim.until(lambda: typed in nvim.text("cart.py"))  # noqa: B023
     nvim.wait_for_runs(1)
     comments = "".join(f"# {n}\n" for n in reversed(range(rounds)))
     nvim.wait_for_text("cart.py", CART.replace("- 1\n", f"- {rounds + 1}\n{comments}") + f"# {typed}\n")

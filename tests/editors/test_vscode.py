@@ -347,7 +347,7 @@ def test_after_a_crash_a_restart_goes_on_with_the_chat_and_the_unsaved_text(code
 
 def test_a_missing_server_names_the_remedy_and_keeps_the_message(code, model):
     code.configure(command=["no-such-ghostline"])
-    expect(code.toasts).to_contain_text("uv tool install ghostline-lsp")
+    expect(code.toasts).to_contain_text("pipx install .")
     code.ask("Are you there?")
     expect(code.chat.locator(".card.problem")).to_contain_text("no-such-ghostline")
     expect(code.input).to_have_value("Are you there?")

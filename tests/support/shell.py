@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 
 from tests.support.machine import PATIENCE, SERVER
@@ -22,6 +23,8 @@ class Shell:
 
     def start(self, *words, stdin=subprocess.DEVNULL, **env):
         pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        # A test run in the background ignores Ctrl-C, and a child would inherit that, but not a handler.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         return subprocess.Popen([*SERVER, *words], cwd=self.project, env=os.environ | self.env | env, **pipes)
 
     def events(self, *words, **options):

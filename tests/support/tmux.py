@@ -1,5 +1,6 @@
 """A terminal to type into and read from."""
 
+import contextlib
 import os
 import shlex
 import shutil
@@ -65,6 +66,10 @@ class Terminal:
         if not self.sockets.exists():
             return
         started = psutil.Process(int(self._run("display-message", "-p", "#{pid}"))).children(recursive=True)
+        for process in started:
+            with contextlib.suppress(psutil.Error):
+                if "-no-comp-spawn" in process.cmdline():  # Emacs's native compiler can deadlock on a hang-up
+                    process.kill()
         self._run("kill-server")
         try:
             until(lambda: not any(map(is_running, started)), lambda: list(filter(is_running, started)))

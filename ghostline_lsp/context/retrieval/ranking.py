@@ -109,7 +109,7 @@ async def _embeddings(scope: Scope) -> "Embeddings":
     try:
         await asyncio.to_thread(import_module, "numpy")
     except ImportError as error:
-        raise GhostlineError("Embeddings need an extra: install ghostline-lsp[embeddings].") from error
+        raise GhostlineError("Embeddings need an extra. Install Ghostline with [embeddings].") from error
     from ghostline_lsp.context.retrieval.embeddings import Embeddings
 
     store = Index.of(scope).store

@@ -77,7 +77,7 @@ export class Server {
     const program = await findProgram(name, homedir(), process.env);
     if (!program) {
       return this.fail(
-        `Ghostline cannot find its server, ${name}. Install it with "uv tool install ghostline-lsp", ` +
+        `Ghostline cannot find its server, ${name}. Run "pipx install ." in its checkout, ` +
           "or give its absolute path in the setting ghostline.command.",
       );
     }
