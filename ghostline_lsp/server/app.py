@@ -31,8 +31,9 @@ log = logging.getLogger(__name__)
 
 CLEAN_UP_SECONDS = 5
 EDITOR_CHECK_SECONDS = 1
-SWITCH_SECONDS = 0.001
-"""How long a busy thread may keep the event loop waiting. Python's 5 ms add up over a request."""
+SWITCH_SECONDS = 0.0002
+"""How long a busy thread may keep the others waiting. One that makes a system call more often than this
+restarts their wait each time, so with a longer one a search can starve the editor of answers."""
 
 
 class Server(LanguageServer):
