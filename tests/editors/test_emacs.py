@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from tests.support import REPO, SERVER, calls, needs, says
+from tests.support import REPO, SERVER, calls, large_task, needs, says
 from tests.support.terminal_editors import Emacs
 
 EGLOT_FORM = """(with-eval-after-load 'eglot
@@ -315,3 +315,22 @@ def test_a_missing_or_crashed_server_says_what_to_do_and_the_session_goes_on(sta
     emacs.ask("second question")
     emacs.wait_for("Second answer.")
     assert "First answer." in model.requests[-1].text
+
+
+def test_a_plan_is_approved_and_shows_its_steps_and_sub_agent_also_when_resumed(start, model):
+    large_task.script(model)
+    emacs = start()
+    emacs.ask(large_task.PROMPT)
+    emacs.wait_for("Reject and say why")
+    emacs.ghostline("y")
+    emacs.finishes()
+    emacs.wait_for(large_task.ENDING)
+    assert large_task.is_indented(emacs.screen())
+
+    emacs.ghostline("N")
+    emacs.until(lambda: large_task.ENDING not in emacs.screen())
+    emacs.ghostline("s")
+    emacs.until(lambda: emacs.lisp("(minibuffer-depth)"))
+    emacs.press("1", "Tab", "Enter")
+    emacs.wait_for(large_task.ENDING)
+    assert large_task.is_indented(emacs.screen())

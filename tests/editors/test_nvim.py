@@ -9,7 +9,7 @@ import threading
 import psutil
 import pytest
 
-from tests.support import SERVER, call, calls, fails, needs, says
+from tests.support import SERVER, call, calls, fails, large_task, needs, says
 from tests.support.neovim import LOAD, PluginNeovim, lua, setup
 
 CART = """\
@@ -360,3 +360,22 @@ def test_it_works_without_a_screen(model, project, cart, through):
     )
     assert (done.returncode, done.stderr.strip()) == (0, "Ghostline: Done.")
     assert cart.read_text() == FIXED
+
+
+def test_a_plan_is_approved_and_shows_its_steps_and_sub_agent_also_when_resumed(start, model):
+    large_task.script(model)
+    nvim = start()
+    nvim.command(f"Ghostline ask {large_task.PROMPT}")
+    nvim.wait_for(large_task.QUESTION)
+    nvim.command("Ghostline accept")
+    nvim.wait_for_runs(1)
+    nvim.wait_for(large_task.ENDING)
+    assert f"✓ {large_task.STEP}" in nvim.transcript() and large_task.is_indented(nvim.screen())
+
+    nvim.command("Ghostline new")
+    nvim.wait_for("Ask, and keep typing")
+    nvim.command("Ghostline sessions")
+    nvim.wait_for("Resume a session")
+    nvim.type("1\r")
+    nvim.wait_for(large_task.ENDING)
+    assert large_task.is_indented(nvim.screen())

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editors.vscode import vscode, write_settings
-from tests.support import ScriptedModel, call, calls, fails, says, until
+from tests.support import ScriptedModel, call, calls, fails, large_task, says, until
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
 
@@ -257,6 +257,25 @@ def test_pickers_change_the_mode(code):
         code.pick(mode)
         expect(code.chat.get_by_role("button", name=f"Mode: {mode}")).to_be_visible()
         expect(code.status).to_contain_text(f"· {mode} ·")
+
+
+def test_a_plan_is_approved_and_shows_its_steps_and_sub_agent_also_when_resumed(code, model):
+    def expect_the_whole_run():
+        expect(code.chat.locator(".steps .completed")).to_have_text(large_task.STEP)
+        expect(code.chat.locator(".call .call")).to_contain_text(large_task.INNER_CALL)
+
+    large_task.script(model)
+    code.ask(large_task.PROMPT)
+    expect(code.chat.locator(".card.question")).to_contain_text(large_task.QUESTION)
+    code.chat.get_by_role("button", name="Allow", exact=True).click()
+    expect_the_whole_run()
+    code.expect_idle()
+
+    code.run("Ghostline: New Chat")
+    expect(code.chat.locator(".welcome")).to_be_visible()
+    code.ask("/sessions Inventory")
+    code.pick("Inventory")
+    expect_the_whole_run()
 
 
 def test_a_models_words_stay_words(code, model):

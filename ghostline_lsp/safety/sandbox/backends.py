@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from ghostline_lsp.lifetime import finish
 from ghostline_lsp.safety.intent import Enclosure
 from ghostline_lsp.safety.sandbox import bubblewrap, seatbelt
 from ghostline_lsp.safety.sandbox.fence import Fence
@@ -30,7 +31,7 @@ class Backend:
 
 async def find_backend() -> Backend | str:
     """The sandbox that works here, or why none does."""
-    return await asyncio.to_thread(_find)
+    return await finish(asyncio.to_thread(_find))  # an exit in mid-proof would leave its folder behind
 
 
 async def enclosure_for(settings: Settings) -> tuple[Enclosure, str]:

@@ -55,7 +55,7 @@ def _holds_a_login(path: Path) -> bool:
 
 def _needed_from_temp(launch: Launch) -> list[Path]:
     """Its folder, the home folder and the programs, where they lie in one that the sandbox replaces."""
-    programs = [Path(name) for name in os.get_exec_path(launch.environment)]
-    paths = [launch.cwd, Path.home(), *(path.parent if path.name == "bin" else path for path in programs)]
-    replaced = {TEMP, *RUNTIME_FOLDERS}
-    return [path for path in paths if not replaced.isdisjoint(path.parents) and path == path.resolve()]
+    programs = [name.rstrip("/").removesuffix("/bin") for name in os.get_exec_path(launch.environment)]
+    replaced = tuple(f"{folder}/" for folder in (TEMP, *RUNTIME_FOLDERS))
+    names = (name for name in (str(launch.cwd), str(Path.home()), *programs) if name.startswith(replaced))
+    return [path for path in map(Path, names) if path == path.resolve()]
