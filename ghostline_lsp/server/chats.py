@@ -14,6 +14,7 @@ from lsprotocol import types
 from ghostline_lsp import events
 from ghostline_lsp.commands.transcript import Markdown
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.lifetime import finish
 from ghostline_lsp.locations import chat_file, make_private
 from ghostline_lsp.runtime import Runtime
 from ghostline_lsp.server.screen import Screen
@@ -185,7 +186,7 @@ class Chat:
             self._path.write_bytes((said + YOUR_TURN + _split(self._on_disk())[1]).encode("utf-8", "replace"))
 
         self._placed = len(self._said)
-        await asyncio.to_thread(write, self._said)
+        await finish(asyncio.to_thread(write, self._said))
 
     def _on_disk(self) -> str:
         with contextlib.suppress(OSError):

@@ -15,6 +15,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.lifetime import finish
 from ghostline_lsp.locations import make_private, state_folder
 from ghostline_lsp.server.uris import to_uri
 
@@ -45,7 +46,7 @@ class Screen:
             make_private(self.folder)
             path.write_bytes(text.encode("utf-8", "replace"))
 
-        await asyncio.to_thread(write)
+        await finish(asyncio.to_thread(write))  # or a cancel could let it follow the clean-up
         return path
 
     async def show(self, path: Path, *, focus: bool = False, cursor: types.Position | None = None) -> None:

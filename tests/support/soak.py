@@ -14,7 +14,7 @@ from tests.support.machine import eventually, is_running
 from tests.support.model import call, calls, says
 
 FAULTS = ["none", "cancel", "dropped stream", "unanswered prompt", "editor crash", "full disk"]
-FILE = "notes.txt"
+FILE, EMPTY = "notes.txt", "top\n\nbottom\n"
 HALF_A_REPLY = json.dumps({"message": {"role": "assistant", "content": "Half"}, "done": False}) + "\n"
 
 
@@ -25,7 +25,7 @@ class Soak:
         self.temp.mkdir()
         self.outcomes = Counter()
         self._typed, self._prompts, self._session, self._number = [], [], None, 0
-        self._text = "top\n\nbottom\n"
+        self._text = EMPTY
         (project / FILE).write_text(self._text)
 
     async def run(self, faults):
@@ -35,6 +35,9 @@ class Soak:
                 self._number += 1
                 self.outcomes[fault, await self._round(fault)] += 1
                 await self._check()
+        except AssertionError as failure:
+            failure.add_note(f"in run {self._number} ({fault}), after {self.editor.messages[-3:]}")
+            raise
         finally:
             await self.editor.stop()
         self._check_leftovers()
@@ -112,10 +115,12 @@ class Soak:
         words, history = self.editor.text(FILE).split(), self.model.requests[-1].text
         assert [word for word in words if word.startswith("typed")] == self._typed
         assert len(set(words)) == len(words)
-        assert [history.count(prompt) for prompt in self._prompts] == [1] * len(self._prompts)
+        counts = {prompt: history.count(prompt) for prompt in self._prompts}
+        assert set(counts.values()) == {1}, counts
         await eventually(lambda: not self.server.children(), self.server.children)
-        if len(self._prompts) == 6:
-            self._session, self._prompts = None, []
+        if len(self._prompts) == 6:  # before a request for a summary would take the script's replies
+            self._session, self._prompts, self._typed = None, [], []
+            self.editor.type(FILE, EMPTY)
 
     def _check_leftovers(self):
         left = [*self.temp.iterdir(), *state_folder().glob("views/*"), *self.project.iterdir()]
