@@ -66,6 +66,7 @@ class Backend:
 
     async def aclose(self) -> None:
         await self.runtime.aclose()
+        await self.server.lifetime.aclose()  # a run's end may have a task about to write a view
         await self.screen.aclose()
 
     async def execute(self, params: types.ExecuteCommandParams) -> Any:
