@@ -258,7 +258,7 @@ def test_the_chat_completes_streams_folds_steers_stops_and_opens_paths(start, mo
     nvim.command("Ghostline new")
     nvim.wait_for("Ask, and keep typing")
     nvim.command("quit")
-    nvim.wait_for("Pane is dead")
+    nvim.until(lambda: not (nvim.sockets / "nvim").exists())
 
 
 def test_late_setup_attaches_open_buffers_of_any_type_up_to_the_limit(start, model, project):

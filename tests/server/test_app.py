@@ -29,7 +29,9 @@ def test_every_command_is_advertised():
     ],
 )
 def test_what_is_not_needed_yet_is_not_imported(module, unwanted):
-    code = f"import sys, ghostline_lsp.{module}; print(*sys.modules)"
+    code = (
+        f"import sys; had = set(sys.modules); import ghostline_lsp.{module}; print(*set(sys.modules) - had)"
+    )
 
     assert not unwanted & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
