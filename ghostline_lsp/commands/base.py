@@ -71,3 +71,9 @@ class Slash:
     description: str
     run: Callable[[Typed], Awaitable[Done | None]]
     """One that starts a run returns its end."""
+
+
+def run_result(session_id: str | None, run_id: str | None, done: Done | None) -> dict[str, Any]:
+    """What a command that starts a run returns. `done` is its end, if that was waited for."""
+    ending = {"status": done.status, "text": done.text, "error": done.error} if done else {}
+    return {"sessionId": session_id, "runId": run_id} | ending

@@ -1,6 +1,5 @@
 """The session commands as people use them, with pickers in place of ids."""
 
-import asyncio
 import time
 from collections.abc import Sequence
 from typing import Literal, TypeVar
@@ -11,7 +10,6 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.store.sessions import Listing
 from ghostline_lsp.user import APPLY, REJECT, Question
 from ghostline_lsp.wording import one_line
-from ghostline_lsp.workspace.encoding import read_text
 
 T = TypeVar("T")
 
@@ -113,12 +111,8 @@ async def _export(typed: Typed) -> None:
 
 async def _import(typed: Typed) -> None:
     if name := typed.argument or await typed.request("The path of a session exported as JSON"):
-        try:
-            text = await asyncio.to_thread(read_text, typed.runtime.workspace.resolve(name))
-        except OSError as error:
-            raise GhostlineError(f"Cannot read {name}: {error.strerror}.") from error
-        imported = await sessions.Import(text=text).run(typed.runtime)
-        await sessions.Resume(session_id=imported["sessionId"]).run(typed.runtime)
+        imported = await sessions.import_file(typed.runtime, typed.runtime.workspace.resolve(name), name)
+        await sessions.Resume(session_id=imported).run(typed.runtime)
 
 
 SLASHES = (

@@ -1,11 +1,13 @@
 """Sessions: listing, resuming, branching, exporting."""
 
 import asyncio
+from pathlib import Path
 from typing import Any, Literal
 
 from ghostline_lsp.commands.base import Command
 from ghostline_lsp.commands.transcript import Markdown, replay
 from ghostline_lsp.context.history import Transcript
+from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope, SessionOpened, to_json
 from ghostline_lsp.locations import chat_file
 from ghostline_lsp.messages import AssistantMessage, ToolMessage, UserMessage
@@ -15,6 +17,7 @@ from ghostline_lsp.store.exchange import export_json, import_json
 from ghostline_lsp.store.journal import latest_journal
 from ghostline_lsp.store.sessions import StoredSession
 from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.workspace.encoding import read_text
 from ghostline_lsp.workspace.undo import undo_run
 
 Json = dict[str, Any]
@@ -194,6 +197,15 @@ class Import(Command):
 
 
 COMMANDS = (New, List, Show, Resume, Rename, Delete, Fork, Branches, Goto, Export, Import)
+
+
+async def import_file(runtime: Runtime, path: Path, name: str) -> str:
+    """Returns the new session's id. `name` is the path as the user wrote it."""
+    try:
+        text = await asyncio.to_thread(read_text, path)
+    except OSError as error:
+        raise GhostlineError(f"Cannot read {name}: {error.strerror}.") from error
+    return await import_json(runtime.sessions, text)
 
 
 def messages_of(nodes: list[Node]) -> list[Json]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ghostline_lsp.agent.strategies import own_tools
 from ghostline_lsp.agent.toolset import RESERVED, built_in
-from ghostline_lsp.commands.base import Command, Slash, Typed
+from ghostline_lsp.commands.base import Command, Slash, Typed, run_result
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Done
@@ -80,11 +80,7 @@ class RunTool(Command):
 
     async def run(self, runtime: Runtime) -> Any:
         run = await self.start(runtime)
-        started = {"sessionId": run.session_id, "runId": run.id}
-        if not self.wait:
-            return started
-        done = await run.wait()
-        return started | {"status": done.status, "text": done.text, "error": done.error}
+        return run_result(run.session_id, run.id, await run.wait() if self.wait else None)
 
     async def start(self, runtime: Runtime) -> Run:
         call = ToolCall(new_id(), self.name, dict(self.arguments))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from lsprotocol import types
 from pydantic import BaseModel, Field
 
-from ghostline_lsp.commands.base import Named
+from ghostline_lsp.commands.base import Named, run_result
 from ghostline_lsp.commands.registry import submit
 from ghostline_lsp.context.ask import Ask, Selection
 from ghostline_lsp.errors import GhostlineError
@@ -174,15 +174,8 @@ async def _start(backend: "Backend", ask: Ask, session_id: str | None, *, queue:
     started = await submit(backend.runtime, ask, session_id, queue=queue)
     if not isinstance(started, Run):
         outcome = await asyncio.shield(started) if wait else None
-        result = {"sessionId": backend.runtime.current_session_id, "runId": None}
-    else:
-        outcome = await _see_through(backend, started) if wait else None
-        result = {"sessionId": started.session_id, "runId": started.id}
-    return (
-        result | {"status": outcome.status, "text": outcome.text, "error": outcome.error}
-        if outcome
-        else result
-    )
+        return run_result(backend.runtime.current_session_id, None, outcome)
+    return run_result(started.session_id, started.id, await _see_through(backend, started) if wait else None)
 
 
 async def _see_through(backend: "Backend", run: Run) -> Any:

@@ -28,7 +28,7 @@ async def test_a_sandbox_that_holds_nothing_in_counts_as_absent(tmp_path, monkey
 
 
 def test_the_seatbelt_profile_puts_deeper_paths_last_and_keeps_them_out_of_its_text():
-    root = Path('/work/a") (allow default')
+    root = Path('/project/a") (allow default')
     fence = Fence(root, Path("/t"), [root], [root / ".git"], [root / "sub/.env"])
     _, _, profile, *rest = seatbelt.command("sandbox-exec", fence, ["ls"])
     assert "allow default" not in profile

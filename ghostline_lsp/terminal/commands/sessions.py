@@ -1,6 +1,5 @@
 """`ghostline-lsp sessions`."""
 
-import asyncio
 import json
 import sys
 import time
@@ -9,13 +8,11 @@ from pathlib import Path
 
 from ghostline_lsp.commands import sessions
 from ghostline_lsp.commands.transcript import replay
-from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.runtime import Runtime
 from ghostline_lsp.terminal.opening import chosen_session, open_runtime
 from ghostline_lsp.terminal.plain import plain
 from ghostline_lsp.terminal.printer import Printer
 from ghostline_lsp.terminal.styles import console
-from ghostline_lsp.workspace.encoding import read_text
 
 
 async def main(arguments: Namespace) -> int:
@@ -56,11 +53,7 @@ async def _export(runtime: Runtime, arguments: Namespace) -> None:
 
 
 async def _import(runtime: Runtime, arguments: Namespace) -> None:
-    try:
-        text = await asyncio.to_thread(read_text, Path(arguments.file))
-    except OSError as error:
-        raise GhostlineError(f"Cannot read {arguments.file}: {error.strerror}.") from error
-    print((await sessions.Import(text=text).run(runtime))["sessionId"])
+    print(await sessions.import_file(runtime, Path(arguments.file), arguments.file))
 
 
 async def _delete(runtime: Runtime, arguments: Namespace) -> None:
