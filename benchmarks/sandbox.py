@@ -1,76 +1,73 @@
 """What the sandbox, noticing changed files, and a flood of output cost.
 
-Medians of 40 rounds. The overhead is a one-line shell script in bubblewrap with ten unsaved buffers mounted,
-set-up and clean-up included, less the same script run bare (target: 15 ms). Noticing is the snapshot before a
-command plus the comparison and the journal after it (target: 100 ms in 10,000 files).
+The sandbox: two language servers hold ten unsaved buffers each, and one has `sandbox` off. They take turns at
+a run of ten one-line commands. A command is timed from the model's reply to its next request, so all set-up
+and clean-up count. The figure is the difference between the medians of 100. bubblewrap's own share is the
+same command with the same mounts, started by hand.
+
+Noticing: the snapshot before a command plus the comparison and the journal after it, as a median of 40. It
+takes turns with a bare `lstat` of every file, twice, which is the least that it could cost.
 """
 
 import asyncio
+import itertools
 import os
 import resource
-import statistics
-import tempfile
 import time
-from pathlib import Path
+from statistics import median
 
-from ghostline_lsp.runtime import Runtime
-from ghostline_lsp.safety.running.output import Output
-from ghostline_lsp.safety.running.process import Launch, running
-from ghostline_lsp.safety.sandbox.enclose import enclose
-from ghostline_lsp.safety.sandbox.fence import Powers
-from ghostline_lsp.terminal.disk import DiskEditor
+from benchmarks.setting import bench_in, milliseconds, scratch
+from benchmarks.wire import Server
 from ghostline_lsp.tools.commands import run_shell
-from ghostline_lsp.tools.shell.changes import journaling
-from tests.support import ScriptedModel
-from tests.support.bench import ScriptedUser
+from ghostline_lsp.tools.shell.changes import Watch
+from tests.support import calls, says
 from tests.support.sandbox import repository
 
-ROUNDS = 40
+TURNS, COMMANDS, ROUNDS = 10, 10, 40
 
 
-async def milliseconds(work, rounds=ROUNDS):
-    times = []
-    for _ in range(rounds):
-        started = time.perf_counter()
-        await work()
-        times.append((time.perf_counter() - started) * 1000)
-    return statistics.median(times)
+def command_times(server, model, expected):
+    model.requests.clear()
+    lines = (f"read line < 0/{number}.py; echo $line" for number in range(COMMANDS))
+    model.script(*(calls("run_command", command=line) for line in lines), says("Done."))
+    server.ask("Run them.")
+    sent = model.requests
+    assert all(result.startswith(expected) for result in sent[-1].tool_results[-COMMANDS:])
+    return [(later.arrived - earlier.answered) * 1000 for earlier, later in itertools.pairwise(sent)]
 
 
-async def run(launch):
-    output = Output()
-    async with running(launch, output.add) as process:
-        assert await process.wait() == 0
-    return output.take()
-
-
-async def sandbox_overhead(scope):
-    root = scope.workspace.root
-    launch = Launch(["/bin/sh", "-c", "read line < 0/9.py; echo $line"], root, os.environ)
-
-    async def ten_unsaved_buffers():
-        return {root / f"0/{number}.py": "unsaved\n" for number in range(10)}
-
-    async def enclosed():
-        async with enclose(scope, launch, Powers(write=True)) as inside:
-            assert await run(inside.launch) == "unsaved\n"
-
-    scope.workspace.overlays = ten_unsaved_buffers
-    bare, fenced = await milliseconds(lambda: run(launch)), await milliseconds(enclosed)
-    del scope.workspace.overlays
-    print(f"The sandbox with ten mounts adds {fenced - bare:.1f} ms ({bare:.1f} ms without it)")
+def sandbox_overhead(project, model):
+    settings = model.settings() | {"approval": "auto"}
+    with (
+        Server(project, settings | {"sandbox": "required"}) as fenced,
+        Server(project, settings | {"sandbox": "off"}) as bare,
+    ):
+        for server, number in itertools.product((fenced, bare), range(10)):
+            server.open(f"0/{number}.py", "unsaved\n")
+        inside, outside = [], []
+        for _ in range(TURNS):
+            inside += command_times(fenced, model, "unsaved")
+            outside += command_times(bare, model, "n = ")
+    added = median(inside) - median(outside)
+    print(f"The sandbox with ten mounts adds {added:.1f} ms to {median(outside):.1f} ms")
 
 
 async def change_detection(scope):
-    async def change_one_file():
-        notes = []
-        async with journaling(scope, notes):
-            (scope.workspace.root / "7/7.py").write_text(str(time.time()))
-        assert notes == ["Changed: 7/7.py"]
+    files = [str(path) for path in scope.workspace.root.glob("*/*.py")]
 
-    first = await milliseconds(change_one_file, 1)
-    later = await milliseconds(change_one_file)
-    print(f"Noticing a changed file, snapshot included: {later:.1f} ms ({first:.0f} ms the first time)")
+    async def change_one_file():
+        await (watch := Watch(scope)).begin()
+        (scope.workspace.root / "7/7.py").write_text(str(time.time()))
+        assert await watch.end() == ["Changed: 7/7.py"]
+
+    async def look_twice():
+        for name in files * 2:
+            os.lstat(name)
+
+    first = await milliseconds(change_one_file())
+    turns = [[await milliseconds(work()) for work in (change_one_file, look_twice)] for _ in range(ROUNDS)]
+    ours, least = map(median, zip(*turns, strict=True))
+    print(f"Noticing a changed file: {ours:.1f} ms ({first:.0f} the first time; `lstat` alone {least:.1f})")
 
 
 async def flood(scope):
@@ -86,29 +83,19 @@ async def flood(scope):
     print(f"1 GiB of output: {seconds:.1f} s, peak memory +{peak() - before:.1f} MiB, {kept}")
 
 
-async def measure(root, files, *steps):
-    print(f"In a repository of {files:,} files")
-    sources = {f"{number // 20}/{number % 20}.py": f"n = {number}\n" * 200 for number in range(files)}
-    repository(root, sources | {".gitignore": "build/\n*.log\n", ".env": "A=1\n"})
-    runtime = Runtime(DiskEditor(), ScriptedUser(), [root], {})
-    try:
-        async with runtime.scope(None) as (scope, _):
-            for step in steps:
-                await step(scope)
-    finally:
-        await runtime.aclose()
+async def in_a_scope(project, model, step):
+    async with bench_in(project, model) as bench, bench.runtime.scope(None) as (scope, _):
+        await step(scope)
 
 
 def main():
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name).resolve()
-        (folder / "home").mkdir()
-        path = os.environ["PATH"]
-        os.environ.clear()
-        os.environ.update(PATH=path, HOME=str(folder / "home"), OLLAMA_HOST=(model := ScriptedModel()).url)
-        asyncio.run(measure(folder / "small", 200, sandbox_overhead, flood))
-        asyncio.run(measure(folder / "large", 10_000, change_detection, sandbox_overhead))
-        model.close()
+    for files, step in ((200, flood), (10_000, change_detection)):
+        print(f"In a repository of {files:,} files")
+        with scratch() as (project, model):
+            sources = {f"{n // 20}/{n % 20}.py": f"n = {n}\n" * 200 for n in range(files)}
+            repository(project, sources | {".gitignore": "build/\n*.log\n", ".env": "A=1\n"})
+            sandbox_overhead(project, model)
+            asyncio.run(in_a_scope(project, model, step))
 
 
 if __name__ == "__main__":

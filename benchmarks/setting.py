@@ -22,7 +22,9 @@ def scratch():
         for kind in ("CONFIG", "DATA", "STATE", "CACHE"):
             os.environ[f"XDG_{kind}_HOME"] = str(folder / kind.lower())
         os.environ.update(OLLAMA_HOST=model.url, NO_PROXY="127.0.0.1", PYTHONPATH=str(REPO))
-        (folder / "project").mkdir()
+        os.environ["HOME"] = str(folder / "home")
+        for name in ("home", "project"):
+            (folder / name).mkdir()
         yield folder / "project", model
 
 

@@ -14,6 +14,7 @@ from ghostline_lsp.safety.rules import Rule, RuleBook
 from ghostline_lsp.safety.shell import Line, Words
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.grants import Grant
+from ghostline_lsp.workspace.paths import within
 
 PROTECTED_FOLDERS = (".git", PROJECT_FOLDER)
 """What is written there runs later, outside any sandbox."""
@@ -199,14 +200,14 @@ class Policy:
         return self._contains(real) and not self._book.closes(real) and not self._book.closes(path)
 
     def _contains(self, path: Path) -> bool:
-        return any(path.is_relative_to(root) for root in self._book.roots)
+        return any(within(path, root) for root in self._book.roots)
 
     def _matches_path(self, rule: Rule, path: Path) -> bool:
         return bool(rule.pattern) and rule.matches_path(path, self._book.roots, is_folder=path.is_dir())
 
 
 def protected_folder(path: Path, roots: Sequence[Path]) -> str | None:
-    parts = (part for root in roots if path.is_relative_to(root) for part in path.relative_to(root).parts)
+    parts = (part for root in roots if within(path, root) for part in path.parts[len(root.parts) :])
     return next((part for part in parts if part.lower() in PROTECTED_FOLDERS), None)
 
 

@@ -1,6 +1,7 @@
 """Which files hold secrets, and which text looks like one."""
 
 import fnmatch
+import os
 import re
 from pathlib import Path
 
@@ -57,9 +58,10 @@ def is_secret(path: Path) -> bool:
 
 
 def credential_paths() -> list[Path]:
-    """Where keys are usually kept, Ghostline's own settings and sessions included. Most do not exist."""
-    home = Path.home()
-    return [*(home / name for name in HOME_CREDENTIALS), config_folder(), data_folder(), state_folder()]
+    """The usual places for keys that exist here, Ghostline's own settings and sessions included."""
+    home, own = Path.home(), (config_folder(), data_folder(), state_folder())
+    places = [*(f"{home}/{name}" for name in HOME_CREDENTIALS), *map(str, own)]
+    return [Path(place) for place in places if os.access(place, os.F_OK)]
 
 
 def scrub(text: str) -> str:

@@ -5,11 +5,12 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ghostline_lsp.safety.policy import PROTECTED_FOLDERS
 from ghostline_lsp.safety.rules import RuleBook
 from ghostline_lsp.workspace.ignore import IGNORE_FILES, Ignored
+from ghostline_lsp.workspace.paths import within
 from ghostline_lsp.workspace.stamps import Stamp, stamp
 
 GENERATED_NAMES = frozenset({"node_modules", "__pycache__", "site-packages"})
@@ -22,11 +23,16 @@ MAX_FILES = 250_000
 Kind = Literal["file", "folder", "ignored", "ignored folder", "closed", "protected"]
 
 
+class Folder(NamedTuple):
+    stamp: Stamp
+    files: frozenset[str]
+    """The names of the project's own."""
+
+
 @dataclass
 class Survey:
-    files: list[str] = field(default_factory=list)
-    """The project's own. Strings, since a Path costs more than a `stat`."""
-    folders: set[str] = field(default_factory=set)
+    folders: dict[str, Folder] = field(default_factory=dict)
+    """By path, as a string, since a Path costs more than a `stat`."""
     skipped: set[str] = field(default_factory=set)
     """All else that was seen, files and folders."""
     closed: list[Path] = field(default_factory=list)
@@ -36,13 +42,13 @@ class Survey:
 
 @dataclass
 class _Listing:
-    stamp: Stamp
+    folder: Folder
     inherited: Ignored | None
     rules: Ignored | None
     """None inside an ignored folder."""
     ignore_files: dict[str, Stamp]
     kinds: dict[tuple[str, bool, bool], Kind]
-    paths: dict[Kind, list[str]]
+    others: dict[Kind, list[str]]
 
 
 class Surveyor:
@@ -59,11 +65,11 @@ class Surveyor:
             if book is not self._book:
                 self._book, self._listings = book, {}
                 self._above = {top: Ignored.above(top) for top in territories(book.roots)}
-            survey, listings = Survey(), {}
+            survey, listings, files = Survey(), {}, 0
             waiting: list[tuple[str, Ignored | None, int]]
             waiting = [(str(top), rules, 0) for top, rules in self._above.items()]
             for folder, rules, depth in waiting:  # grows as it goes, so the shallowest come first
-                if len(survey.files) > MAX_FILES:
+                if files > MAX_FILES:
                     survey.complete = False
                     break
                 try:
@@ -71,11 +77,10 @@ class Surveyor:
                 except OSError:
                     survey.skipped.add(folder)
                     continue
-                survey.folders.add(folder)
-                for kind, paths in listing.paths.items():
-                    if kind == "file":
-                        survey.files += paths
-                    elif kind == "folder":
+                survey.folders[folder] = listing.folder
+                files += len(listing.folder.files)
+                for kind, paths in listing.others.items():
+                    if kind == "folder":
                         waiting += [(path, listing.rules, 0) for path in paths]
                     else:
                         survey.skipped.update(paths)
@@ -91,9 +96,9 @@ class Surveyor:
     def _list(self, folder: str, inherited: Ignored | None, book: RuleBook) -> _Listing:
         now = stamp(folder)
         old = self._listings.get(folder)
-        if old and (old.inherited is not inherited or _any_changed(old.ignore_files)):
+        if old and (old.inherited is not inherited or (old.ignore_files and _any_changed(old.ignore_files))):
             old = None
-        if old and old.stamp == now:
+        if old and old.folder.stamp == now:
             return old
         with os.scandir(folder) as scan:
             entries = {entry.name: entry for entry in scan}
@@ -104,24 +109,25 @@ class Surveyor:
             rules, known = old.rules, old.kinds
         else:
             rules, known = inherited and inherited.entering(Path(folder)), {}
-        listing = _Listing(now, inherited, rules, ignore_files, {}, {})
+        listing = _Listing(Folder(now, frozenset()), inherited, rules, ignore_files, {}, {})
         if not GENERATED_MARKERS.isdisjoint(entries) and Path(folder) not in (*self._above, *book.roots):
-            listing.paths["ignored"] = [folder]
+            listing.others["ignored"] = [folder]
             return listing
         for entry in entries.values():
             key = entry.name, entry.is_dir(follow_symlinks=False), entry.is_file(follow_symlinks=False)
             kind = listing.kinds[key] = known.get(key) or _kind(entry, rules, book)
-            listing.paths.setdefault(kind, []).append(entry.path)
+            if kind != "file":
+                listing.others.setdefault(kind, []).append(entry.path)
+        files = frozenset(name for (name, _, _), kind in listing.kinds.items() if kind == "file")
+        listing.folder = Folder(now, files)
         return listing
 
 
 def territories(roots: Sequence[Path]) -> list[Path]:
     """Each root's whole repository, or the root where it has none. A home folder under git is not one."""
-    tops = set()
+    tops, home = set(), Path.home().resolve()
     for root in roots:
-        folders = [
-            folder for folder in (root, *root.parents) if not Path.home().resolve().is_relative_to(folder)
-        ]
+        folders = (folder for folder in (root, *root.parents) if not within(home, folder))
         tops.add(next(filter(_is_repository, folders), root))
     return sorted(top for top in tops if tops.isdisjoint(top.parents))
 

@@ -2,6 +2,8 @@
 
 import os
 import time
+from collections.abc import Callable
+from operator import attrgetter
 
 SECOND = 1_000_000_000
 CLOCK_TICK = SECOND // 50
@@ -20,9 +22,10 @@ def stamp(path: str | os.PathLike[str]) -> Stamp:
     return stamp_of(status) if is_settled(status) else object()
 
 
-def stamp_of(status: os.stat_result) -> Stamp:
-    """To be trusted only if the file `is_settled`."""
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino, status.st_mode
+stamp_of: Callable[[os.stat_result], Stamp] = attrgetter(
+    "st_mtime_ns", "st_ctime_ns", "st_size", "st_ino", "st_mode"
+)
+"""To be trusted only if the file `is_settled`."""
 
 
 def is_settled(status: os.stat_result) -> bool:

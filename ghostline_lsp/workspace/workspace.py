@@ -14,7 +14,7 @@ from ghostline_lsp.store.database import Database
 from ghostline_lsp.workspace.diff import with_ends_of
 from ghostline_lsp.workspace.editor import Editor
 from ghostline_lsp.workspace.encoding import Encoding, NotText, decode, read_bytes
-from ghostline_lsp.workspace.paths import native
+from ghostline_lsp.workspace.paths import native, within
 from ghostline_lsp.workspace.stamps import Stamp, stamp
 
 P = ParamSpec("P")
@@ -67,12 +67,12 @@ class Workspace:
             raise GhostlineError(f"{path[:200]!r} is not a usable path: {error}") from error
 
     def contains(self, path: Path) -> bool:
-        return any(path.is_relative_to(root) for root in self.roots)
+        return any(within(path, root) for root in self.roots)
 
     def label(self, path: Path) -> str:
         """The shortest name that resolves to `path`."""
         for root in self.roots:
-            if path.is_relative_to(root):
+            if within(path, root):
                 name = path.relative_to(root if root == self.root else root.parent).as_posix()
                 if self.locate(name) == path:
                     return name

@@ -1,6 +1,7 @@
 """Which sandbox this machine has. One that fails to prove itself counts as absent."""
 
 import asyncio
+import os
 import shutil
 import subprocess
 import sys
@@ -29,9 +30,18 @@ class Backend:
     """It can show a copy in a file's place, and no process outlives it."""
 
 
+_found: dict[str | None, Backend] = {}
+"""By PATH. One that is missing is looked for each time, so that installing it takes effect at once."""
+
+
 async def find_backend() -> Backend | str:
     """The sandbox that works here, or why none does."""
-    return await finish(asyncio.to_thread(_find))  # an exit in mid-proof would leave its folder behind
+    if (path := os.environ.get("PATH")) not in _found:
+        backend = await finish(asyncio.to_thread(_find))  # an exit in mid-proof would leave its folder behind
+        if isinstance(backend, str):
+            return backend
+        _found[path] = backend
+    return _found[path]
 
 
 async def enclosure_for(settings: Settings) -> tuple[Enclosure, str]:

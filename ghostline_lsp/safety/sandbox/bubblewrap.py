@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ghostline_lsp.safety.sandbox.fence import Fence
+from ghostline_lsp.workspace.paths import within
 
 TEMP = Path("/tmp")
 RUNTIME_FOLDERS = (Path("/run"), Path("/var/tmp"))
@@ -18,10 +19,10 @@ def command(program: str, fence: Fence, argv: Sequence[str]) -> list[str]:
     mounts += [(Path("/dev"), ["--dev"]), (Path("/proc"), ["--proc"])]
     runtime = {*RUNTIME_FOLDERS, Path(os.environ.get("XDG_RUNTIME_DIR") or "/run")}
     mounts += [(path, ["--tmpfs"]) for path in runtime if path.is_dir() and path != TEMP]
-    for name in SYSTEM_PATHS:
-        source = Path(name).resolve()
-        if (target := Path(name) if name.startswith("/run") else source).is_relative_to("/run"):
-            mounts.append((target, ["--ro-bind-try", str(source)]))
+    for name in filter(os.path.exists, SYSTEM_PATHS):
+        source = os.path.realpath(name)
+        if within(target := name if name.startswith("/run") else source, "/run"):
+            mounts.append((Path(target), ["--ro-bind-try", source]))
     mounts += [(path, ["--ro-bind-try", str(path)]) for path in fence.read_only]
     mounts += [(path, ["--bind-try", str(path)]) for path in fence.writable]
     bind = "--bind" if fence.write_copies else "--ro-bind"

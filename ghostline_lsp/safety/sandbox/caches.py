@@ -24,13 +24,9 @@ INSTALLED_IN_CACHE = ("ms-playwright", "Cypress", "puppeteer", "huggingface", "n
 """Not caches at all. Links to them keep them readable."""
 
 
-def all_private_caches() -> Path:
-    return make_private(cache_folder() / "sandbox").resolve()
-
-
 def private_caches(root: Path) -> Path:
     """Blocking."""
-    folder = all_private_caches() / sha256(os.fsencode(root)).hexdigest()[:16]
+    folder = make_private(cache_folder() / "sandbox").resolve() / sha256(os.fsencode(root)).hexdigest()[:16]
     try:
         folder.mkdir()
     except FileExistsError:
@@ -49,7 +45,7 @@ def private_caches(root: Path) -> Path:
 
 
 def cache_variables(folder: Path, environment: Mapping[str, str], *, network: bool) -> dict[str, str]:
-    variables = {variable: str(folder / name) for variable, name in CACHES.items()}
+    variables = {variable: f"{folder}/{name}" for variable, name in CACHES.items()}
     for variable, filled in PACKAGE_STORES.items():
         if network or (folder / filled).exists():
             variables[variable] = str((folder / filled).parent)

@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,12 +24,6 @@ class Copy:
     file: Path
     text: str
     data: bytes
-
-    def read(self) -> bytes:
-        """Blocking. What it holds now; of a flood, just enough to tell that it is too large."""
-        self.file.chmod(0o600)
-        with self.file.open("rb") as file:
-            return file.read(MAX_FILE_BYTES + 1)
 
 
 class Copier:
@@ -60,6 +54,18 @@ class Copier:
                 older = path.suffix not in NOT_BUILT_BY_TIME and path.stat().st_mtime_ns <= stamp
                 if older and hash(path.read_bytes()) != digest:
                     os.utime(path, ns=(later := _later_than(stamp), later))
+
+
+def rewritten(copies: Mapping[Path, Copy]) -> dict[Path, bytes]:
+    """Blocking. What the changed copies hold; of a flood, just enough to tell that it is too large."""
+    changed = {}
+    for path, copy in copies.items():
+        copy.file.chmod(0o600)
+        with copy.file.open("rb", buffering=0) as file:
+            size = min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES + 1)
+            if (data := file.read(size)) != copy.data:
+                changed[path] = data
+    return changed
 
 
 def _later_than(stamp: int) -> int:

@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -16,9 +16,9 @@ from ghostline_lsp.safety.rules import RuleBook, rule_book
 from ghostline_lsp.safety.running.process import Launch
 from ghostline_lsp.safety.sandbox.backends import Backend, find_backend, make_temp
 from ghostline_lsp.safety.sandbox.caches import cache_variables, private_caches
-from ghostline_lsp.safety.sandbox.copies import Copier, Copy
+from ghostline_lsp.safety.sandbox.copies import Copier, Copy, rewritten
 from ghostline_lsp.safety.sandbox.fence import Fence, Powers
-from ghostline_lsp.safety.sandbox.layout import lay_out
+from ghostline_lsp.safety.sandbox.layout import Places, lay_out
 from ghostline_lsp.safety.sandbox.placeholders import mount_point
 from ghostline_lsp.safety.secrets import SECRET_VARIABLE
 from ghostline_lsp.safety.survey import Survey, Surveyor, territories
@@ -44,7 +44,10 @@ class Enclosed:
     launch: Launch
     fence: Fence
     copies: Mapping[Path, Copy]
-    """The unsaved buffers that are mounted. Their files last as long as the block."""
+    """The unsaved buffers that are mounted."""
+    survey: Survey
+    rewritten: dict[Path, bytes] = field(default_factory=dict)
+    """After the block: what the program left in the copies that it changed."""
 
 
 class SessionTemp:
@@ -73,16 +76,21 @@ async def enclose(
     made = ExitStack()
 
     def build(backend: Backend) -> Enclosed:
+        places = Places(roots, territories(roots), private_caches(roots[0]), temp)
         survey = surveyor.survey(book) if powers.read else Survey()
         if powers.read and powers.write:
-            survey.protected += [path.resolve() for path in _protect(roots, made, backend)]
+            survey.protected += _protect({*roots, *places.tops}, made, backend)
         copies = _copy(unsaved, copier, temp, made) if mounts else {}
-        fence = lay_out(launch, powers, settings, roots, survey, temp)
+        fence = lay_out(launch, powers, settings, places, survey)
         fence = replace(fence, copies={path: copies[path].file for path in copies}, write_copies=write_copies)
         argv = backend.build(backend.program, fence, _limited(launch.argv, powers.memory_bytes))
         environment = _without_secrets(launch.environment, settings)
-        environment |= cache_variables(private_caches(roots[0]), environment, network=powers.network)
-        return Enclosed(Launch(argv, launch.cwd, environment, contained=backend.mounts), fence, copies)
+        environment |= cache_variables(places.caches, environment, network=powers.network)
+        inside = Launch(argv, launch.cwd, environment, contained=backend.mounts)
+        enclosed = Enclosed(inside, fence, copies, survey)
+        if write_copies:
+            made.callback(lambda: enclosed.rewritten.update(rewritten(copies)))
+        return enclosed
 
     try:
         try:
@@ -102,13 +110,13 @@ async def _unsaved(workspace: Workspace, book: RuleBook) -> dict[Path, tuple[str
     }
 
 
-def _protect(roots: Sequence[Path], made: ExitStack, backend: Backend) -> list[Path]:
+def _protect(folders: set[Path], made: ExitStack, backend: Backend) -> list[Path]:
     """The folders that a command must not create, which it cannot once they are there and read-only."""
-    paths = [folder / name for folder in {*roots, *territories(roots)} for name in PROTECTED_FOLDERS]
+    paths = [folder / name for folder in folders for name in PROTECTED_FOLDERS]
     for path in paths:
         if backend.mounts and os.access(path.parent, os.W_OK):
             made.enter_context(mount_point(path, is_folder=True))
-    return paths
+    return [path.resolve() for path in paths]
 
 
 def _copy(

@@ -3,35 +3,43 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ghostline_lsp.safety.running.process import Launch
 from ghostline_lsp.safety.sandbox.bubblewrap import RUNTIME_FOLDERS, TEMP
-from ghostline_lsp.safety.sandbox.caches import all_private_caches, private_caches
 from ghostline_lsp.safety.sandbox.fence import Fence, Powers
 from ghostline_lsp.safety.secrets import credential_paths
-from ghostline_lsp.safety.survey import Survey, territories
+from ghostline_lsp.safety.survey import Survey
 from ghostline_lsp.settings import Settings
+from ghostline_lsp.workspace.paths import within
 
 
-def lay_out(
-    launch: Launch, powers: Powers, settings: Settings, roots: Sequence[Path], survey: Survey, temp: Path
-) -> Fence:
-    tops = territories(roots)
+class Places(NamedTuple):
+    roots: Sequence[Path]
+    tops: Sequence[Path]
+    """The roots' whole repositories."""
+    caches: Path
+    """This project's, beside those of the others."""
+    temp: Path
+
+
+def lay_out(launch: Launch, powers: Powers, settings: Settings, places: Places, survey: Survey) -> Fence:
+    roots, tops, caches, temp = places
 
     def inside(path: Path) -> bool:
-        return any(path.is_relative_to(top) for top in tops)
+        return any(within(path, top) for top in tops)
 
     writable = {path.resolve() for path in powers.also_write}
     read_only = {path.resolve() for path in powers.also_read}
     read_only.update(path for path in _needed_from_temp(launch) if not inside(path))
-    hidden = {all_private_caches(), *(path.resolve() for path in credential_paths() if _holds_a_login(path))}
+    hidden = {caches.parent, *(path.resolve() for path in credential_paths() if _holds_a_login(path))}
     hidden.difference_update(roots)
     if not powers.read:
         hidden.update(
             path for path in (*tops, Path.home().resolve()) if path.is_dir() and path.parent != path
         )
     else:
-        writable.add(private_caches(roots[0]))
+        writable.add(caches)
         # A command can plant a link named `.git`, which must not bring its target in.
         read_only.update(filter(inside, survey.protected))
         hidden.update(survey.closed)
@@ -50,7 +58,7 @@ def lay_out(
 def _holds_a_login(path: Path) -> bool:
     if path.name == ".npmrc" and os.access(path, os.R_OK):  # else it only says where the packages are
         return any(key in path.read_bytes() for key in (b"_auth", b"_password"))
-    return os.access(path, os.F_OK)
+    return True
 
 
 def _needed_from_temp(launch: Launch) -> list[Path]:

@@ -2,15 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError, RunStopped
-from ghostline_lsp.lifetime import finish
 from ghostline_lsp.safety.questions import file_names
 from ghostline_lsp.safety.rules import rule_book
-from ghostline_lsp.safety.sandbox.copies import Copy
 from ghostline_lsp.safety.sandbox.enclose import Enclosed
 from ghostline_lsp.safety.snapshot import MAX_FILE_BYTES, Snapshot, Snapshots
 from ghostline_lsp.safety.survey import MAX_FILES, Survey, Surveyor
@@ -19,41 +15,43 @@ from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.workspace import encoding
 from ghostline_lsp.workspace.diff import with_ends_of
 
-Rewritten = dict[Path, tuple[Copy, bytes]]
-
 TOO_LARGE = f"Changed, but too large to undo (over {MAX_FILE_BYTES >> 20} MB, or past the snapshot's room)"
 
 
-@asynccontextmanager
-async def journaling(scope: Scope, notes: list[str]) -> AsyncIterator[None]:
-    """Journal what changes on disk inside the block, even if it is cancelled, and add that to `notes`."""
-    surveyor, snapshots = scope.process.keep(Surveyor), scope.process.keep(Snapshots)
-    book = rule_book(scope.settings.rules, tuple(scope.workspace.roots))
-    started = time.monotonic()
-    before = await asyncio.to_thread(lambda: snapshots.take(surveyor.survey(book)))
+class Watch:
+    """Journals what changes on disk between `begin` and `end`."""
 
-    async def journal() -> None:
-        after = await asyncio.to_thread(surveyor.survey, book)
-        notes.extend(await _journal(scope, before, after, started))
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._surveyor, self._snapshots = scope.process.keep(Surveyor), scope.process.keep(Snapshots)
+        self._book = rule_book(scope.settings.rules, tuple(scope.workspace.roots))
+        self._started = time.monotonic()
+        self._before: Snapshot | None = None
 
-    try:
-        yield
-    finally:
-        await finish(journal())
+    async def begin(self, survey: Survey | None = None) -> None:
+        """`survey` is one that was made just now."""
+        self._before = await asyncio.to_thread(
+            lambda: self._snapshots.take(survey or self._surveyor.survey(self._book))
+        )
+
+    async def end(self) -> list[str]:
+        """Notes for the model."""
+        if (before := self._before) is None:
+            return []
+
+        def compare() -> tuple[Survey, list[Path]]:
+            after = self._surveyor.survey(self._book)
+            return after, before.suspects(after)
+
+        after, suspects = await asyncio.to_thread(compare)
+        saved = self._scope.workspace.editor.saved_since(self._started)
+        return await _journal(self._scope, before, after, [path for path in suspects if path not in saved])
 
 
-async def rewritten_copies(enclosed: Enclosed) -> Rewritten:
-    def read() -> Rewritten:
-        now = {path: (copy, copy.read()) for path, copy in enclosed.copies.items()}
-        return {path: (copy, data) for path, (copy, data) in now.items() if data != copy.data}
-
-    return await asyncio.to_thread(read) if enclosed.copies else {}
-
-
-async def write_back(scope: Scope, rewritten: Rewritten) -> list[str]:
+async def write_back(scope: Scope, enclosed: Enclosed) -> list[str]:
     notes = []
-    for path, (copy, data) in rewritten.items():
-        name = scope.workspace.label(path)
+    for path, data in enclosed.rewritten.items():
+        name, copy = scope.workspace.label(path), enclosed.copies[path]
         try:
             if len(data) > encoding.MAX_FILE_BYTES:
                 raise GhostlineError("it is too large for a buffer.")
@@ -67,13 +65,11 @@ async def write_back(scope: Scope, rewritten: Rewritten) -> list[str]:
     return notes
 
 
-async def _journal(scope: Scope, before: Snapshot, after: Survey, started: float) -> list[str]:
-    suspects = await asyncio.to_thread(before.suspects, after)
-    saved = scope.workspace.editor.saved_since(started)
+async def _journal(scope: Scope, before: Snapshot, after: Survey, suspects: list[Path]) -> list[str]:
     found: dict[str, list[Path]] = {"Changed": [], "Created": [], "Deleted": [], TOO_LARGE: []}
     folders: set[Path] = set()
     for path in suspects:
-        change = None if path in saved else await asyncio.to_thread(before.change, path)
+        change = await asyncio.to_thread(before.change, path)
         if isinstance(change, Change):
             for folder in before.new_folders(path, after):
                 if folder not in folders:

@@ -2,16 +2,16 @@
 
 import asyncio
 from collections.abc import Iterable
-from contextlib import AsyncExitStack
 
 from ghostline_lsp.events import ToolOutput
+from ghostline_lsp.lifetime import finish
 from ghostline_lsp.providers.keys import redact
 from ghostline_lsp.safety.intent import Permit
 from ghostline_lsp.safety.running.output import Output
 from ghostline_lsp.safety.running.process import running
 from ghostline_lsp.tools.base import Result
 from ghostline_lsp.tools.scope import Scope
-from ghostline_lsp.tools.shell.changes import journaling, rewritten_copies, write_back
+from ghostline_lsp.tools.shell.changes import Watch, write_back
 from ghostline_lsp.tools.shell.hints import sandbox_hints
 from ghostline_lsp.tools.shell.prepare import Program, prepared, save_for
 
@@ -43,22 +43,26 @@ class _Stream:
 
 async def execute(scope: Scope, permit: Permit, program: Program, seconds: float) -> Result:
     notes = await save_for(scope, permit, program)
-    stream = _Stream(scope)
+    stream, watch = _Stream(scope), Watch(scope)
+
+    async def journal() -> None:
+        notes.extend(await watch.end())
+
     try:
-        async with AsyncExitStack() as stack:
-            stack.callback(stream.show)
-            if not permit.read_only:
-                await stack.enter_async_context(journaling(scope, notes))
-            launch, enclosed = await stack.enter_async_context(
-                prepared(scope, permit, program, write_copies=True)
-            )
-            async with running(launch, stream.add) as process:
-                code = await process.wait(seconds)
-            rewritten = await rewritten_copies(enclosed) if enclosed and code is not None else {}
+        try:
+            async with prepared(scope, permit, program, write_copies=True) as (launch, enclosed):
+                if not permit.read_only:
+                    await watch.begin(enclosed.survey if enclosed else None)
+                async with running(launch, stream.add) as process:
+                    code = await process.wait(seconds)
+        finally:
+            stream.show()
+            await finish(journal())
     except asyncio.CancelledError as cancel:
         cancel.add_note(with_notes(stream.whole.take(), notes))
         raise
-    notes += await write_back(scope, rewritten)
+    if enclosed and code is not None:
+        notes += await write_back(scope, enclosed)
     output = stream.whole.take()
     if enclosed:
         notes += sandbox_hints(scope, permit, enclosed, program.code, output, failed=code != 0)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from ghostline_lsp.safety import snapshot
+from ghostline_lsp.safety import sentry, snapshot
+from ghostline_lsp.workspace import stamps
 from tests.support.sandbox import tree, write
 
 
@@ -67,3 +68,47 @@ async def test_what_is_too_large_to_restore_is_named(auto, project, monkeypatch)
     result = await auto.tool("run_command", command="echo > big")
     assert "too large to undo" in result
     assert result.endswith(": big]")
+
+
+@pytest.fixture(params=["watched", "unwatched"])
+async def settled(request, auto, project, monkeypatch):
+    """A project of which there is a snapshot, with the kernel's notices or as on a system without them."""
+    if request.param == "unwatched":
+        monkeypatch.setattr(sentry, "LOCAL_FILE_SYSTEMS", ())
+    monkeypatch.setattr(stamps, "CLOCK_TICK", 0)
+    write(project, {"src/deep/a": "old", "src/deep/b": "old", "other/c": "old"})
+    await auto.tool("run_command", command="sleep 0.02")
+    return auto
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "printf new > src/deep/a",
+        "truncate -s 1 src/deep/a",
+        "cp -p src/deep/a t; printf new > src/deep/a; touch -r t src/deep/a; rm t",
+        "python3 -c \"import mmap; f = open('src/deep/a', 'r+b'); mmap.mmap(f.fileno(), 0)[:] = b'new'\"",
+        "mv src ../away; cp -r ../away src; printf new > src/deep/a",
+    ],
+)
+async def test_a_write_is_noticed_however_it_is_made(settled, project, command):
+    before = tree(project)
+    assert await settled.tool("run_command", command=command) == "[exit code 0]\n[Changed: src/deep/a]"
+    await settled.command("undo")
+    assert tree(project) == before
+
+
+async def test_undo_keeps_what_another_program_wrote_between_commands(settled, project):
+    (project / "src/deep/a").write_text("theirs")
+    assert await settled.tool("run_command", command="sleep 0.02") == "[exit code 0]"
+    (project / "src/deep/a").write_text("theirs, again")
+    await settled.tool("run_command", command="printf new > src/deep/a")
+    await settled.command("undo")
+    assert (project / "src/deep/a").read_text() == "theirs, again"
+
+
+async def test_a_write_through_a_hard_link_is_noticed(auto, project):
+    write(project, {"src/a": "old"})
+    (project.parent / "link").hardlink_to(project / "src/a")
+    await auto.tool("run_command", command="sleep 0.05")
+    assert "Changed: src/a" in await auto.tool("run_command", command="printf new > ../link")
