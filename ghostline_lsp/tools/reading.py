@@ -13,8 +13,8 @@ from ghostline_lsp.safety.intent import Intent, Permit
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.paging import Page, page_chars
 from ghostline_lsp.tools.scope import Scope
-from ghostline_lsp.workspace.files import rules_over, walk
-from ghostline_lsp.workspace.ignore import Ignored
+from ghostline_lsp.workspace.files import walk
+from ghostline_lsp.workspace.ignore import Ignored, View
 from ghostline_lsp.workspace.text import split_lines, with_lf
 
 LARGE_TEXT_CHARS = 200_000
@@ -143,7 +143,7 @@ def _entries(scope: Scope, folder: Path, buffers: list[Path], recursive: bool) -
         raise GhostlineError(f"{workspace.label(folder)} is not a folder. {remedy}")
     root = next((root for root in workspace.roots if folder.is_relative_to(root)), folder)
     # A folder that is asked for by name is listed even if it is ignored.
-    rules = rules_over(folder, root, is_folder=True) or Ignored()
+    rules = View(root).rules_over(folder, is_folder=True) or Ignored()
     for entry in walk(folder, rules, recursive=recursive):
         if scope.gate.may_read(path := Path(entry.path)):
             yield workspace.label(path) + _mark(entry)

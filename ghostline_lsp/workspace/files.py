@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ghostline_lsp.workspace.ignore import Ignored
+from ghostline_lsp.workspace.ignore import Ignored, View
 from ghostline_lsp.workspace.programs import output_of
 
 PLAIN_NAME = re.compile(r"[\w.-]*[\w-]", re.ASCII)
@@ -32,7 +32,10 @@ class ProjectFile(NamedTuple):
 
 
 class Wanted(NamedTuple):
-    """It only saves work: a file on disk that does not fit may be left out."""
+    """It only saves work: a file on disk that does not fit may be left out.
+
+    With an `ending`, ignored files that have it may be let in, as ripgrep puts a glob above the ignore files.
+    """
 
     patterns: Sequence[str] = ()
     """Ripgrep's, of which its text matches one."""
@@ -72,24 +75,12 @@ def walk(folder: Path, rules: Ignored, *, recursive: bool = True) -> Iterator[os
                     waiting.append((path, rules))
 
 
-def rules_over(path: Path, root: Path, *, is_folder: bool) -> Ignored | None:
-    """Blocking. The rules in force in the path's parent, or None if they hide the path."""
-    rules, folder = Ignored.above(root), root
-    for part in path.relative_to(root).parts:
-        rules = rules.entering(folder)
-        folder /= part
-        if rules.hides(folder, is_folder=is_folder or folder != path):
-            return None
-    return rules
-
-
 def _collect(listed: dict[Path, bytes | None], buffers: list[Path]) -> list[ProjectFile]:
     files: list[ProjectFile] = []
     for root, output in listed.items():
         names = _walked_names(root) if output is None else _split_names(output)
-        for path in buffers:
-            if path.is_relative_to(root) and rules_over(path, root, is_folder=False):
-                names.add(path.relative_to(root).as_posix())
+        view = View(root)
+        names.update(path.relative_to(root).as_posix() for path in buffers if view.shows(path))
         # A root inside another lists its own files.
         inner = tuple(f"{other.relative_to(root).as_posix()}/" for other in listed if root in other.parents)
         files += [ProjectFile(root, name) for name in sorted(names) if not name.startswith(inner)]
@@ -125,12 +116,10 @@ def _ripgrep_command(root: Path, wanted: Wanted) -> list[str] | None:
     if (program := shutil.which("rg")) is None:
         return None
     command = [program, "--no-config", "--no-messages", "--no-ignore-messages", "--no-ignore-global"]
+    command += [f"--glob={wanted.ending}"] if wanted.ending else []  # a third faster than a `--type`
     command += ["--hidden", "--glob=!.git", "--null", "--path-separator=/"]
     if not Ignored.above(root).in_repository:
         command += ["--no-require-git", "--no-ignore-parent"]
-    # A glob that includes would overrule the ignore files. Types and exclusions do not.
-    if wanted.ending:
-        command += [f"--type-add=wanted:{wanted.ending}", "--type=wanted"]
     return command + [f"--glob=!/{name}" for name in islice(_beside(root, wanted.folders), MAX_EXCLUSIONS)]
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ghostline_lsp.workspace.globs import glob_to_regex
+from ghostline_lsp.workspace.paths import within
 
 GIT_FILES = (".git/info/exclude", ".gitignore")
 IGNORE_FILES = (*GIT_FILES, ".ignore", ".rgignore")
@@ -70,6 +71,27 @@ class Ignored:
                     ):
                         return rule.hides
         return False
+
+
+class View:
+    """What the ignore files leave of a root. Blocking; it reads those of each folder once."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._inside: dict[Path, Ignored | None] = {}
+
+    def shows(self, file: Path) -> bool:
+        return within(file, self._root) and self.rules_over(file, is_folder=False) is not None
+
+    def rules_over(self, path: Path, *, is_folder: bool) -> Ignored | None:
+        """The rules in force in the path's parent, or None if they hide the path."""
+        if path == self._root:
+            return Ignored.above(path)
+        if (parent := path.parent) not in self._inside:
+            inherited = self.rules_over(parent, is_folder=True)
+            self._inside[parent] = inherited and inherited.entering(parent)
+        rules = self._inside[parent]
+        return None if rules is None or rules.hides(path, is_folder=is_folder) else rules
 
 
 def _read(folder: Path, name: str) -> _IgnoreFile | None:

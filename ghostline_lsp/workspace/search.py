@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.workspace.encoding import read_text
 from ghostline_lsp.workspace.files import ANY_FILE, ProjectFile, project_files
 from ghostline_lsp.workspace.grammars import language_of
+from ghostline_lsp.workspace.ignore import View
 from ghostline_lsp.workspace.patterns import Glob, LinePattern
 from ghostline_lsp.workspace.symbols import Symbol, symbols_in
 from ghostline_lsp.workspace.text import with_lf
@@ -61,10 +63,15 @@ class Search:
             self._cancelled.set()
 
     def paths(self) -> Iterator[Path]:
+        glob, view_of = self._glob, cache(View)
         for file in self._files:
             if self._must_stop():
                 return
-            if (self._glob is None or self._glob.matches(file)) and self._may_read(path := file.path):
+            if glob and not glob.matches(file):
+                continue
+            if glob and glob.wanted.ending and not view_of(file.root).shows(file.path):
+                continue
+            if self._may_read(path := file.path):
                 yield path
 
     def hits(self, pattern: LinePattern) -> Iterator[Hit]:
