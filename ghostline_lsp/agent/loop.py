@@ -21,7 +21,7 @@ async def work(conversation: Conversation, toolbox: Toolbox, until: Until | None
             raise RunStopped(f"The model refused. {reply.text}".strip())
         if reply.stop == "length" and not reply.calls:
             raise LimitReached("The reply was cut off at the model's output limit.")
-        results = await toolbox.run_all(reply.calls, conversation.history.append)
+        results = await toolbox.run_all(reply.calls, conversation.history)
         if not conversation.inbox and (not results or (until and until(results))):
             return reply
         conversation.notices += repeats.watch(reply.calls, results)

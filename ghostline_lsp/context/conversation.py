@@ -49,7 +49,7 @@ class Conversation:
             except (ContextOverflow, ModelChanged) as error:
                 problem = error
             else:
-                await self.history.append(reply)
+                await (self.history.append_soon if reply.calls else self.history.append)(reply)
                 return reply
         raise RunStopped(f"{problem} Start a new session, or choose another model.")
 

@@ -70,17 +70,30 @@ class History(Transcript):
         self.run_id: str | None = None
         self._head = head
         self._unstored = 0
+        self._ahead = False
 
     def is_at(self, head: int | None) -> bool:
         """Whether this is exactly what the store has up to `head`."""
-        return not self._unstored and self._head == head
+        return not (self._unstored or self._ahead) and self._head == head
 
     async def append(self, *entries: Entry, ticket: int | None = None) -> None:
         for entry in entries:
             self.add(entry)
-        self._unstored += 1
+        self._unstored, self._ahead = self._unstored + 1, False
         self._head = await self.writer.append(entries, self.run_id, ticket)
         self._unstored -= 1
+
+    async def append_soon(self, *entries: Entry) -> None:
+        """For what has had no effect yet: a crash that loses it might as well have come a moment sooner."""
+        for entry in entries:
+            self.add(entry)
+        self._unstored, self._ahead = self._unstored + 1, True
+        await self.writer.append_soon(entries, self.run_id)
+        self._unstored -= 1
+
+    async def flush(self) -> None:
+        if self._ahead:
+            await self.append()
 
     async def note(self, key: str, value: Any) -> None:
         await self.append(Note(key, value))

@@ -134,6 +134,7 @@ class OpenSession:
             try:
                 if history:
                     await history.close_open_calls()
+                    await history.flush()
             finally:
                 await self.writer.release()
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 import sqlite3
 import time
@@ -15,10 +16,15 @@ from ghostline_lsp.errors import RunStopped
 from ghostline_lsp.locations import data_folder, make_private
 
 T = TypeVar("T")
+Rider = Callable[[sqlite3.Connection], object]
+
+log = logging.getLogger(__name__)
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 """A folder of SQL files for each schema version. A released folder never changes."""
 BUSY_SECONDS = 10
+DEFER_SECONDS = 0.01
+"""Long enough for the next request to leave first, so that the write falls in the wait for the model."""
 
 
 class StoreError(RunStopped):
@@ -34,7 +40,10 @@ class Database:
         self._latest = 0
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
         self._connection: sqlite3.Connection | None = None
-        self._riders: deque[tuple[str, tuple[Any, ...]]] = deque()
+        self._riders: deque[Rider] = deque()
+        self._timer: asyncio.TimerHandle | None = None
+        self.failing = False
+        """Something went wrong, and no write has succeeded since."""
 
     async def transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Run `work` in one write transaction. Once asked for, it happens even if the caller is cancelled."""
@@ -45,9 +54,13 @@ class Database:
         await self._write_riders()
         return await asyncio.wrap_future(self._thread.submit(self._run, work, "DEFERRED"))
 
+    def defer(self, work: Rider) -> None:
+        """A write that nothing waits for. It rides with the next transaction, and is kept if that fails."""
+        self._riders.append(work)
+        self._timer = self._timer or asyncio.get_running_loop().call_later(DEFER_SECONDS, self._send_riders)
+
     def record(self, sql: str, *values: Any) -> None:
-        """Add a row that nothing waits for. It rides with the next transaction, which spares it its own."""
-        self._riders.append((sql, values))
+        self.defer(lambda connection: connection.execute(sql, values))
 
     async def execute(self, sql: str, *values: Any) -> int:
         """Run one statement that writes, and return the number of rows that it changed."""
@@ -58,8 +71,15 @@ class Database:
 
     async def aclose(self) -> None:
         await self._write_riders()
+        if self._timer:
+            self._timer.cancel()
         await asyncio.wrap_future(self._thread.submit(self._close))
         self._thread.shutdown()
+
+    def _send_riders(self) -> None:
+        self._timer = None
+        if self._riders:
+            self._thread.submit(self._run, lambda _: None, "IMMEDIATE")
 
     async def _write_riders(self) -> None:
         if self._riders:
@@ -78,16 +98,27 @@ class Database:
             with connection:
                 self._refuse_newer(connection)  # another window may have been upgraded meanwhile
                 riders = self._riders.copy() if lock == "IMMEDIATE" else ()
-                for sql, values in riders:
-                    connection.execute(sql, values)
+                for rider in riders:
+                    self._ride(rider, connection)
                 result = work(connection)
             for _ in riders:
                 self._riders.popleft()
+            self.failing &= lock != "IMMEDIATE"
             return result
-        except sqlite3.Error as error:
+        except (sqlite3.Error, StoreError) as error:
+            self.failing = True
             if (problem := self._explain(error)) is None:
                 raise
             raise StoreError(problem) from error
+
+    def _ride(self, rider: Rider, connection: sqlite3.Connection) -> None:
+        try:
+            rider(connection)
+        except Exception as error:
+            if self._explain(error) is None:  # its own fault, with which it would hold up every later write
+                log.exception("A write was dropped")
+                self._riders.remove(rider)
+            raise
 
     def _open(self) -> sqlite3.Connection:
         try:
@@ -130,7 +161,7 @@ class Database:
                 f"{self._latest}). Upgrade Ghostline and restart it. The file was left as it is."
             )
 
-    def _explain(self, error: sqlite3.Error) -> str | None:
+    def _explain(self, error: Exception) -> str | None:
         match getattr(error, "sqlite_errorcode", 0) & 0xFF:
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
                 return (

@@ -1,5 +1,6 @@
 """Adding to a session, which one process does at a time."""
 
+import contextlib
 import os
 import sqlite3
 import time
@@ -52,15 +53,23 @@ class SessionWriter:
         """Add entries after the head, in place of the waiting prompt `ticket`. Returns the new head."""
 
         def append(db: sqlite3.Connection) -> int | None:
-            head = self._head(db)
-            for entry in added:
-                head = entries.insert(db, self.session_id, head, run_id, entry)
             if ticket is not None:
                 db.execute("DELETE FROM waiting WHERE id = ?", (ticket,))
-            self._set_head(db, head)
-            return head
+            return self._insert(db, added, run_id)
 
         return await self._database.transact(append)
+
+    async def append_soon(self, added: Sequence[Entry], run_id: str | None) -> None:
+        """In the same order, but waits only while the store is failing, so as to raise its error."""
+
+        def append(db: sqlite3.Connection) -> None:
+            with contextlib.suppress(RunStopped):  # no longer the writer, which `check` will tell
+                self._insert(db, added, run_id)
+
+        if self._database.failing:
+            await self.append(added, run_id)
+        else:
+            self._database.defer(append)
 
     async def move_head(self, entry_id: int | None) -> None:
         def move(db: sqlite3.Connection) -> None:
@@ -101,6 +110,13 @@ class SessionWriter:
             ]
 
         return await self._database.read(read)
+
+    def _insert(self, db: sqlite3.Connection, added: Sequence[Entry], run_id: str | None) -> int | None:
+        head = self._head(db)
+        for entry in added:
+            head = entries.insert(db, self.session_id, head, run_id, entry)
+        self._set_head(db, head)
+        return head
 
     def _head(self, db: sqlite3.Connection) -> int | None:
         row = db.execute("SELECT head, writer FROM sessions WHERE id = ?", (self.session_id,)).fetchone()

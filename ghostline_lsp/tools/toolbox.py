@@ -5,8 +5,9 @@ import difflib
 import itertools
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 from pydantic import ValidationError
 
@@ -25,7 +26,13 @@ log = logging.getLogger(__name__)
 CANCELLED = "Stopped before it finished. It may have run in part: check before you repeat it."
 SUMMARY_CHARS = 120
 
-Keep = Callable[..., Awaitable[None]]
+
+class Record(Protocol):
+    """The part of a history that takes the results."""
+
+    async def append(self, *entries: ToolMessage) -> None: ...
+    async def append_soon(self, *entries: ToolMessage) -> None: ...
+    async def flush(self) -> None: ...
 
 
 class Toolbox:
@@ -34,19 +41,24 @@ class Toolbox:
         self.tools = {tool.tool_name: tool for tool in tools}
         self.specs = tuple(tool.spec() for tool in self.tools.values())
 
-    async def run_all(self, calls: Sequence[ToolCall], keep: Keep) -> list[ToolMessage]:
-        """Neighbouring reads run side by side, the rest in order. `keep` gets the results in call order."""
+    async def run_all(self, calls: Sequence[ToolCall], record: Record) -> list[ToolMessage]:
+        """Neighbouring reads run side by side, the rest in order. The results are recorded in call order.
+
+        A call that may have an effect runs only once it is stored, and so is its result before the next step.
+        """
         results: list[ToolMessage] = []
         for concurrent, group in itertools.groupby(calls, self._is_concurrent):
             for batch in [list(group)] if concurrent else [[call] for call in group]:
                 attempts = [
                     _Attempt(replace(self._scope, call_id=call.id), call, self.tools) for call in batch
                 ]
+                if not (only_reads := all(map(self._only_reads, batch))):
+                    await record.flush()
                 try:
                     await (together(each.run() for each in attempts) if len(batch) > 1 else attempts[0].run())
                 finally:
                     messages = [attempt.message() for attempt in attempts]
-                    await keep(*messages)
+                    await (record.append_soon if only_reads else record.append)(*messages)
                 results += messages
         return results
 
@@ -55,6 +67,9 @@ class Toolbox:
         attempt = _Attempt(replace(self._scope, call_id=call.id), call, self.tools)
         await attempt.run()
         return attempt.message()
+
+    def _only_reads(self, call: ToolCall) -> bool:
+        return call.name in self.tools and self.tools[call.name].effect == "read"
 
     def _is_concurrent(self, call: ToolCall) -> bool:
         tool = self.tools.get(call.name)

@@ -3,13 +3,15 @@ import contextlib
 import os
 import sqlite3
 import stat
+import threading
 
 import pytest
 
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.events import ToolStarted
 from ghostline_lsp.store import database
 from ghostline_lsp.store.database import Database, StoreError
-from tests.support import call, calls, says
+from tests.support import call, calls, eventually, says
 from tests.support.bench import Bench
 from tests.support.trees import write_tree
 
@@ -171,3 +173,61 @@ async def test_a_recorded_row_is_written_once_by_the_next_transaction_that_succe
 
     async with contextlib.aclosing(Database(database.path)) as reopened:
         assert len(await reopened.rows("SELECT * FROM cached_replies")) == 2
+
+
+async def test_a_faulty_write_that_nothing_waits_for_does_not_hold_up_the_rest(tmp_path):
+    async with opened(tmp_path / "store.db") as store:
+        store.record("INSERT INTO nowhere VALUES (1)")
+        store.record("INSERT INTO cached_replies VALUES (?, ?)", "kept", "")
+        with pytest.raises(sqlite3.OperationalError, match="nowhere"):
+            await store.transact(lambda _: None)
+        assert len(await store.rows("SELECT * FROM cached_replies")) == 1
+
+
+def stored_roles(bench):
+    rows = outside(
+        bench.runtime.database.path, "SELECT role FROM entries WHERE role IN ('assistant', 'tool')"
+    )
+    return [role for (role,) in rows]
+
+
+async def test_a_read_is_stored_while_the_model_thinks(bench, model, monkeypatch):
+    monkeypatch.setattr("ghostline_lsp.runtime.session.WATCH_SECONDS", 1_000)
+    model.script(calls("list_directory"), says("Done.", hold=(release := threading.Event())))
+    run = await bench.start("Look.")
+    await eventually(lambda: stored_roles(bench) == ["assistant", "tool"])
+    release.set()
+    assert (await run.wait()).status == "done"
+
+
+async def test_a_call_with_an_effect_is_stored_before_it_runs_and_its_result_before_it_is_sent(
+    bench, model, monkeypatch
+):
+    monkeypatch.setattr(database, "DEFER_SECONDS", 1_000)
+    found = []
+    bench.runtime.listeners.append(
+        lambda sent: isinstance(sent.event, ToolStarted) and found.append(stored_roles(bench))
+    )
+    model.script(
+        calls("create_directory", path="a"), lambda _: found.append(stored_roles(bench)) or says("Ok.")
+    )
+    await bench.ask("Make it.")
+    assert found == [["assistant"], ["assistant", "tool"]]
+
+
+async def test_a_run_that_only_reads_stops_too_when_the_disk_fills(start_bench, model, project):
+    bench = await start_bench(contextTokens=10_000_000, maxRounds=10_000)
+    write_tree(project, {"a": LARGE})
+    model.script(says("Fine."))
+    await bench.ask("Hello.")
+    store = bench.runtime.database
+    [(pages,)] = await store.rows("PRAGMA page_count")
+    await store.rows(f"PRAGMA max_page_count = {pages + 2}")
+    model.otherwise = lambda request: calls("read_file", path="a", start_column=len(request.tool_results) + 1)
+    assert "Free some space" in (await bench.ask("Read on.")).error
+    assert stored_roles(bench).count("tool") == 0
+    await store.rows("PRAGMA max_page_count = 1000000")
+    sent = model.requests[-1].tool_results
+    model.otherwise = says("Fine.")
+    assert (await bench.ask("Again.")).status == "done"
+    assert model.requests[-1].tool_results[: len(sent)] == sent
