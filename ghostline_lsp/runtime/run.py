@@ -113,16 +113,9 @@ class Run:
     async def _outcome(self) -> tuple[RunStatus, str | None]:
         try:
             await self._task
-        except asyncio.CancelledError:
-            return "cancelled", None
-        except LimitReached as limit:
-            return "limit", f"{limit} Continue to go on from here."
-        except GhostlineError as error:
-            self._withdrawn = isinstance(error, SessionBusy)
-            return "failed", str(error)
-        except Exception as error:
-            log.exception("The run failed")
-            return "failed", unexpected(error)
+        except (Exception, asyncio.CancelledError) as error:
+            self._withdrawn |= isinstance(error, SessionBusy)
+            return _status_after(error), _explain(error)
         return "done", None
 
     def _announce(self) -> None:
@@ -138,6 +131,15 @@ def _status_after(error: BaseException) -> RunStatus:
     if isinstance(error, asyncio.CancelledError):
         return "cancelled"
     return "limit" if isinstance(error, LimitReached) else "failed"
+
+
+def _explain(error: Exception | asyncio.CancelledError) -> str | None:
+    if isinstance(error, asyncio.CancelledError):
+        return None
+    if isinstance(error, GhostlineError):
+        return f"{error} Continue to go on from here." if isinstance(error, LimitReached) else str(error)
+    log.error("The run failed", exc_info=error)
+    return unexpected(error)
 
 
 def _last_reply(history: History) -> AssistantMessage | None:
