@@ -8,10 +8,10 @@ import threading
 import pytest
 
 from tests.support import REPO, SERVER, calls, large_task, needs, says
+from tests.support.examples import example
 from tests.support.terminal_editors import Emacs
 
-EGLOT_FORM = """(with-eval-after-load 'eglot
-  (add-to-list 'eglot-server-programs '((prog-mode text-mode) . ghostline-eglot-contact)))"""
+EGLOT_FORM = example("emacs.md", "elisp", "ghostline-eglot-contact")
 GAP = "\n\n# one\n# two\n# three\n# four\n# five\n\n\n"
 SHOP = f"def total(prices):\n    return max(prices){GAP}def label(name):\n    return name\n"
 TWO_HUNKS = calls(

@@ -1,6 +1,5 @@
 """The Emacs client under --batch, where no idle timer runs and nobody answers."""
 
-import re
 import subprocess
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import pytest
 
 from tests.editors.test_emacs import lisp
 from tests.support import REPO, SERVER, calls, needs, says
+from tests.support.examples import example
 
 CLIENT = REPO / "editors" / "emacs"
 ASK = """(defvar last-done nil)
@@ -48,10 +48,10 @@ def test_the_tables_of_cases_hold(project):
     emacs(project, "-l", Path(__file__).with_name("emacs-test.el"), "-f", "ert-run-tests-batch-and-exit")
 
 
-def test_the_script_in_the_manual_prints_the_answer(run, model):
+def test_the_script_in_the_manual_prints_the_answer(run, model, installed):
     model.script(says("It sells things."))
-    manual = (REPO / "docs" / "emacs.md").read_text("utf-8")
-    assert run(re.search(r"\(catch 'done.*?(?=```)", manual, re.DOTALL)[0]) == "It sells things."
+    script = example("emacs.md", "elisp", "(catch 'done")
+    assert run(script) == "It sells things."
 
 
 def test_the_server_follows_buffers_that_are_killed_reverted_renamed_and_overtaken(run, model, project):
