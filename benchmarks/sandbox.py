@@ -6,18 +6,23 @@ and clean-up count. The figure is the difference between the medians of 100. bub
 same command with the same mounts, started by hand.
 
 Noticing: the snapshot before a command plus the comparison and the journal after it, as a median of 40. It
-takes turns with a bare `lstat` of every file, twice, which is the least that it could cost.
+takes turns with a bare `lstat` of every file, twice, which is about what it costs where inotify cannot help.
 """
 
 import asyncio
 import itertools
 import os
 import resource
+import subprocess
 import time
 from statistics import median
+from unittest.mock import patch
 
 from benchmarks.setting import bench_in, milliseconds, scratch
 from benchmarks.wire import Server
+from ghostline_lsp.safety.running.process import Launch
+from ghostline_lsp.safety.sandbox.enclose import enclose
+from ghostline_lsp.safety.sandbox.fence import Powers
 from ghostline_lsp.tools.commands import run_shell
 from ghostline_lsp.tools.shell.changes import Watch
 from tests.support import calls, says
@@ -52,6 +57,23 @@ def sandbox_overhead(project, model):
     print(f"The sandbox with ten mounts adds {added:.1f} ms to {median(outside):.1f} ms")
 
 
+async def bubblewraps_share(scope):
+    root = scope.workspace.root
+    bare = Launch(["bash", "-c", "read line < 0/9.py; echo $line"], root, os.environ)
+
+    async def ten_unsaved_buffers():
+        return {root / f"0/{number}.py": "unsaved\n" for number in range(10)}
+
+    async def run(launch):
+        subprocess.run(launch.argv, cwd=root, env=launch.environment, capture_output=True, check=True)
+
+    with patch.object(scope.workspace, "overlays", ten_unsaved_buffers):
+        async with enclose(scope, bare, Powers(write=True)) as inside:
+            turns = [[await milliseconds(run(each)) for each in (inside.launch, bare)] for _ in range(ROUNDS)]
+    fenced, unfenced = map(median, zip(*turns, strict=True))
+    print(f"bubblewrap alone adds {fenced - unfenced:.1f} ms")
+
+
 async def change_detection(scope):
     files = [str(path) for path in scope.workspace.root.glob("*/*.py")]
 
@@ -83,9 +105,10 @@ async def flood(scope):
     print(f"1 GiB of output: {seconds:.1f} s, peak memory +{peak() - before:.1f} MiB, {kept}")
 
 
-async def in_a_scope(project, model, step):
+async def in_a_scope(project, model, *steps):
     async with bench_in(project, model) as bench, bench.runtime.scope(None) as (scope, _):
-        await step(scope)
+        for step in steps:
+            await step(scope)
 
 
 def main():
@@ -95,7 +118,7 @@ def main():
             sources = {f"{n // 20}/{n % 20}.py": f"n = {n}\n" * 200 for n in range(files)}
             repository(project, sources | {".gitignore": "build/\n*.log\n", ".env": "A=1\n"})
             sandbox_overhead(project, model)
-            asyncio.run(in_a_scope(project, model, step))
+            asyncio.run(in_a_scope(project, model, bubblewraps_share, step))
 
 
 if __name__ == "__main__":
