@@ -2,8 +2,9 @@
 
 The model reads and writes files without end while the editor steers and queues prompts. After each kill a
 new server goes on in the session. Every acknowledged prompt must be there once, every result that the model
-had been sent must be sent again, and the model's service must accept the request. A session lasts ten kills.
-To save time, each server is forked from a process that has done the imports, and gets a socket as its stdio.
+had been sent must be sent again, but for the last read, and the model's service must accept the request. A
+session lasts ten kills. To save time, each server is forked from a process that has done the imports, and
+gets a socket as its stdio.
 """
 
 import asyncio

@@ -23,7 +23,7 @@ class Killer:
         self.prompts = []
         """Those that a server acknowledged."""
         self.results = []
-        """Those that the model was sent."""
+        """Those that the model was sent, but for the last read, which is stored a moment later."""
 
     async def kill(self, editor):
         """Steer and queue until a random number of events has come, and a random part of a round more."""
@@ -37,7 +37,7 @@ class Killer:
         await editor.kill()
         talking.cancel()
         await asyncio.gather(talking, return_exceptions=True)
-        self.results = self._model.requests[-1].tool_results if self._model.requests else []
+        self.results = self._model.requests[-1].tool_results[:-1] if self._model.requests else []
 
     async def check(self, editor):
         """The session opens, takes a request that the model accepts, and holds all that was acknowledged."""
