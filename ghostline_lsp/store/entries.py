@@ -32,15 +32,15 @@ def insert(
     entry: Entry,
     created: float | None = None,
 ) -> int:
-    (entry_id,) = connection.execute(
-        "INSERT INTO entries (session_id, parent_id, run_id, role, created, body)"
-        " VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+    entry_id = connection.execute(
+        "INSERT INTO entries (session_id, parent_id, run_id, role, created, body) VALUES (?, ?, ?, ?, ?, ?)",
         (session_id, parent_id, run_id, entry.role, created or time.time(), encode(entry)),
-    ).fetchone()
+    ).lastrowid  # `RETURNING` would make the full-text index write out a segment for each message
+    assert entry_id
     if isinstance(entry, UserMessage | AssistantMessage) and entry.text:
         words = well_formed(entry.text)
         connection.execute("INSERT INTO entry_words (rowid, text) VALUES (?, ?)", (entry_id, words))
-    return int(entry_id)
+    return entry_id
 
 
 def tree(connection: sqlite3.Connection, session_id: str) -> dict[int, Node]:
