@@ -66,5 +66,5 @@ def server_program() -> str:
     """This installation's executable in full, since an editor started from a launcher has a short PATH."""
     running = Path(sys.argv[0])
     if running.stem == "ghostline-lsp":
-        return str(running.absolute())
+        return str(running.parent.resolve() / running.name)  # the link itself outlasts an upgrade
     return shutil.which("ghostline-lsp", path=Path(sys.executable).parent) or "ghostline-lsp"

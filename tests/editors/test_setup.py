@@ -1,7 +1,9 @@
 """What `ghostline-lsp setup` prints, pasted into each editor. Helix's is in test_no_plugin.py."""
 
 import json
+import os
 import re
+import subprocess
 
 import pytest
 
@@ -37,3 +39,10 @@ def test_vs_code_gets_a_setting_and_a_script_that_the_extension_has(printed_setu
     assert name in manifest["contributes"]["configuration"]["properties"]
     assert command == [str(installed)]
     assert re.search(r"npm run .* (\w+)", printed)[1] in manifest["scripts"]
+
+
+def test_the_servers_path_does_not_lead_through_the_folder_that_it_was_run_in(
+    installed, printed_setup, project
+):
+    command = [os.path.relpath(installed, project), "setup", "vscode"]
+    assert subprocess.check_output(command, cwd=project, encoding="utf-8") == printed_setup("vscode")
