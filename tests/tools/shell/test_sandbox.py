@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import subprocess
 import sys
 import sysconfig
 import tempfile
@@ -202,9 +203,10 @@ async def test_npm_test_is_unasked_and_npm_install_asks_once(auto, project, monk
     ]
 
 
-@pytest.mark.skipif(not shutil.which("cargo"), reason="Rust is not installed")
 async def test_cargo_test_is_unasked(auto, project, monkeypatch):
     monkeypatch.setenv("RUSTUP_HOME", os.environ.get("RUSTUP_HOME", str(REAL_HOME / ".rustup")))
+    if not shutil.which("cargo") or subprocess.run(["cargo", "--version"], capture_output=True).returncode:
+        pytest.skip("Rust is not installed, or rustup has no toolchain")
     manifest = '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n'
     write(project, {"Cargo.toml": manifest, "src/lib.rs": "#[test]\nfn works() {}\n"})
     result = await auto.tool("run_command", command="cargo test")
