@@ -91,7 +91,7 @@ def start_eglot(emacs):
 @pytest.mark.parametrize("connection", ["ghostline-connection", "ghostline-eglot-server"])
 def test_ask_keep_typing_review_by_hunk_run_a_test_and_undo(start, model, project, connection):
     over_eglot = connection == "ghostline-eglot-server"
-    check = f'{sys.executable} -c \'import shop; print("sees", shop.total([1, 2]), shop.label("a"))\''
+    check = f'{sys.executable} -Sc \'import shop; print("sees", shop.total([1, 2]), shop.label("a"))\''
     model.script(TWO_HUNKS, calls("run_command", command=check), says("The total is **fixed**."))
     emacs = start(EGLOT_FORM if over_eglot else "")
     if over_eglot:

@@ -30,7 +30,7 @@ def label(name):
 FIX = {"old": "sum(prices) - 1", "new": "sum(prices)"}
 SHOUT = {"old": "return name", "new": "return name.upper()"}
 FIXED = CART.replace(FIX["old"], FIX["new"])
-CHECK = f'{sys.executable} -B -c \'import cart; print("total is", cart.total([2, 3]), cart.label("tea"))\''
+CHECK = f'{sys.executable} -BSc \'import cart; print("total is", cart.total([2, 3]), cart.label("tea"))\''
 
 
 def edits(*changes, path="cart.py", **more):
