@@ -70,6 +70,7 @@ class Emacs(Terminal):
 
         def command(sockets):
             start = f'(setq server-name "{sockets}/emacs" native-comp-jit-compilation nil) (server-start)'
+            start += "(setq suggest-key-bindings nil)"  # Emacs can drop a key while it works out that hint
             (sockets / "init.el").write_text(f";; -*- lexical-binding: t -*-\n{start}\n{init}", "utf-8")
             return [needs("emacs"), "-nw", "-Q", "-l", sockets / "init.el", *files]
 
