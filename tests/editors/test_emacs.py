@@ -191,6 +191,9 @@ def test_beside_ruff_its_diagnostics_reach_the_model_and_format_on_save_waits_fo
         diagnosticsWait=30,
     )
     start_eglot(emacs)
+    traffic = """(with-current-buffer "shop.py"
+                   (with-current-buffer (jsonrpc-events-buffer (eglot-current-server)) (buffer-string)))"""
+    emacs.until(lambda: "textDocument/publishDiagnostics" in (emacs.lisp(traffic) or ""))
     emacs.ask("break it, then mend it")
     emacs.finishes()
 
