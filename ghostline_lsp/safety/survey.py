@@ -96,7 +96,7 @@ class Surveyor:
     def _list(self, folder: str, inherited: Ignored | None, book: RuleBook) -> _Listing:
         now = stamp(folder)
         old = self._listings.get(folder)
-        if old and (old.inherited is not inherited or (old.ignore_files and _any_changed(old.ignore_files))):
+        if old and (old.inherited is not inherited or _any_changed(old.ignore_files)):
             old = None
         if old and old.folder.stamp == now:
             return old

@@ -16,6 +16,6 @@ def native(path: str) -> Path:
 
 
 def within(path: str | Path, folder: str | Path) -> bool:
-    """`path.is_relative_to(folder)` for absolute paths, in a tenth of the time."""
+    """`path.is_relative_to(folder)` for absolute paths, in a fifth of the time."""
     inner, outer = os.path.normcase(path), os.path.normcase(folder)
     return inner == outer or inner.startswith(outer.rstrip(os.sep) + os.sep)
