@@ -129,6 +129,21 @@ def test_an_edit_is_its_own_undo_step_and_the_cursor_stays_on_a_merged_line(star
         nvim.wait_for_text("cart.py", step)
 
 
+def test_two_edits_that_start_on_one_line_land_in_order(start, model, project):
+    (project / "letters.txt").write_text("a\nb\n")
+    module = "import os\n\n\ndef f():\n    pass\n"
+    model.script(
+        calls("write_file", path="new.py", content=module),
+        edits({"old": "b\n", "new": "z\nb\nc\n"}, path="letters.txt"),
+        says("Done."),
+    )
+    nvim = start(approval="auto")
+    nvim.command("Ghostline ask Write them")
+    nvim.wait_for_runs(1)
+    assert (project / "new.py").read_text() == module
+    assert (project / "letters.txt").read_text() == "a\nz\nb\nc\n"
+
+
 def test_no_keystroke_is_lost_while_edits_land(start, model):
     rounds = 8
     model.script(

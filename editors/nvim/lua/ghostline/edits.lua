@@ -12,7 +12,7 @@ local namespace = vim.api.nvim_create_namespace("ghostline.edits")
 ---@field old string[]
 ---@field new string[]
 
---- The server's edits replace whole lines, and use the buffer's line ends.
+--- The server's edits replace whole lines, use the buffer's line ends, and come from the top down.
 ---@return ghostline.Hunk[] hunks From the bottom up, so that each leaves the next one's lines in place.
 local function to_hunks(buf, edits)
   local line_end = ({ unix = "\n", dos = "\r\n", mac = "\r" })[vim.bo[buf].fileformat]
@@ -29,10 +29,8 @@ local function to_hunks(buf, edits)
       new = new,
     }
   end, edits)
-  table.sort(hunks, function(a, b)
-    return a.first > b.first
-  end)
-  return hunks
+  -- Not sorted: two edits can start on one line, and then only their order says which comes first.
+  return vim.iter(hunks):rev():totable()
 end
 
 local function end_undo_step(buf)
