@@ -25,8 +25,8 @@ KILLS_A_SESSION = 10
 PRELOADED = [
     "tests.support.editor",
     "ghostline_lsp.server.app",
-    "ghostline_lsp.server.backend",
-    "ghostline_lsp.providers.chat",
+    "ghostline_lsp.server.handlers",
+    "ghostline_lsp.providers.wires.chat",
     "openai.resources.chat",
     "genai_prices",
     "psutil",

@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from ghostline_lsp.workspace.text import split_lines
+from ghostline_lsp.text.lines import split_lines
 from tests.simulation.clock import InlineDatabase, VirtualLoop
 from tests.simulation.desk import Desk
 from tests.simulation.editors import HELIX

@@ -77,7 +77,7 @@ def by_bm25(files, questions):
 async def by_ghostline(project, model, questions, **settings):
     async with bench_in(project, model, **settings) as bench:
         await bench.command("index", wait=True)
-        async with bench.runtime.scope(None) as (scope, _):
+        async with bench.project.scope(None) as (scope, _):
             rankings = [await rank_files(scope, question, None, DEPTH) for question in questions]
             return [[scope.workspace.label(file.path) for file in ranking] for ranking in rankings]
 

@@ -20,9 +20,9 @@ from unittest.mock import patch
 
 from benchmarks.setting import bench_in, milliseconds, scratch
 from benchmarks.wire import Server
-from ghostline_lsp.safety.running.process import Launch
-from ghostline_lsp.safety.sandbox.enclose import enclose
-from ghostline_lsp.safety.sandbox.fence import Powers
+from ghostline_lsp.process.enclose import enclose
+from ghostline_lsp.process.launch import Launch
+from ghostline_lsp.process.sandbox.fence import Powers
 from ghostline_lsp.tools.commands import run_shell
 from ghostline_lsp.tools.shell.changes import Watch
 from tests.support import calls, says
@@ -68,7 +68,7 @@ async def bubblewraps_share(scope):
         subprocess.run(launch.argv, cwd=root, env=launch.environment, capture_output=True, check=True)
 
     with patch.object(scope.workspace, "overlays", ten_unsaved_buffers):
-        async with enclose(scope, bare, Powers(write=True)) as inside:
+        async with enclose(scope.shell, scope.settings, bare, Powers(write=True)) as inside:
             turns = [[await milliseconds(run(each)) for each in (inside.launch, bare)] for _ in range(ROUNDS)]
     fenced, unfenced = map(median, zip(*turns, strict=True))
     print(f"bubblewrap alone adds {fenced - unfenced:.1f} ms")
@@ -106,7 +106,7 @@ async def flood(scope):
 
 
 async def in_a_scope(project, model, *steps):
-    async with bench_in(project, model) as bench, bench.runtime.scope(None) as (scope, _):
+    async with bench_in(project, model) as bench, bench.project.scope(None) as (scope, _):
         for step in steps:
             await step(scope)
 

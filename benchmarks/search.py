@@ -72,7 +72,7 @@ async def pathological(search):
 async def main():
     with scratch() as (project, model):
         fill(project)
-        async with bench_in(project, model) as bench, bench.runtime.scope(None) as (scope, _):
+        async with bench_in(project, model) as bench, bench.project.scope(None) as (scope, _):
 
             def search(**arguments):
                 return Toolbox(scope, [SearchCode]).run_one(ToolCall("1", "search_code", arguments))

@@ -37,7 +37,7 @@ async def operations(bench, session_id):
     session = {"sessionId": session_id}
     middle = {"messageId": (await bench.command("session.show", **session))["messages"][MESSAGES // 2]["id"]}
     exported = await bench.command("session.export", **session, format="json")
-    writer = SessionWriter(bench.runtime.database, session_id)
+    writer = SessionWriter(bench.project.database, session_id)
 
     async def append():
         await writer.claim()
@@ -69,11 +69,11 @@ async def operations(bench, session_id):
 async def main():
     with scratch() as (project, model):
         async with bench_in(project, model) as bench:
-            bench.runtime.listeners.clear()
+            bench.project.listeners.clear()
             ids = []
             for _ in range(SESSIONS):
                 nodes = [Node(at + 1, at or None, None, 1, entry) for at, entry in enumerate(conversation())]
-                ids.append(await bench.runtime.sessions.create_from(words(50), nodes, MESSAGES))
+                ids.append(await bench.project.sessions.create_from(words(50), nodes, MESSAGES))
             times = {}
             for session_id in chance.sample(ids, REPEATS + 1):
                 for name, start in (await operations(bench, session_id)).items():

@@ -32,11 +32,11 @@ def scratch():
 async def bench_in(project, model, **settings):
     bench = Bench([project], model, model.settings() | settings)
     try:
-        await bench.runtime.reload()
+        await bench.project.reload()
         gc.freeze()  # as the server does once it has started
         yield bench
     finally:
-        await bench.runtime.aclose()
+        await bench.project.aclose()
 
 
 async def milliseconds(work):

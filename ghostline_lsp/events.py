@@ -217,6 +217,9 @@ class Envelope:
         return {"type": self.event.type, **place, **to_json(self.event), "line": self.event.line}
 
 
+Publish = Callable[[Envelope], None]
+
+
 def to_json(value: Any) -> Any:
     """A dataclass as it travels: camelCase keys, and paths as strings."""
     if value is None or isinstance(value, (str, int, float)):

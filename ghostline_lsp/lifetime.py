@@ -1,18 +1,21 @@
-"""Ownership: every task and resource belongs to the process, a session or a run, and ends with it."""
+"""Tasks and their owners: each task belongs to the project or a session, and ends with it."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine, Iterable
-from typing import Any, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar
 
+P = ParamSpec("P")
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+
+INLINE_BYTES = 256 * 1024
+"""Work on a smaller text takes less time than handing it to a thread."""
 
 
 class Lifetime:
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._kept: dict[type, object] = {}
 
     @property
     def busy(self) -> bool:
@@ -25,23 +28,10 @@ class Lifetime:
         task.add_done_callback(self._forget)
         return task
 
-    def keep(self, kind: type[T], make: Callable[[], T] | None = None) -> T:
-        """The one object of its kind here, made on first use. Its `aclose`, if any, runs at the end."""
-        if kind not in self._kept:
-            self._kept[kind] = (make or kind)()
-        return cast(T, self._kept[kind])
-
     async def aclose(self) -> None:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        while self._kept:
-            _, resource = self._kept.popitem()
-            if close := getattr(resource, "aclose", None):
-                try:
-                    await close()
-                except Exception:
-                    log.exception("Could not close %s", type(resource).__name__)
 
     def _forget(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
@@ -49,7 +39,7 @@ class Lifetime:
             log.error("A background task failed", exc_info=error)
 
 
-async def finish(work: Coroutine[Any, Any, T]) -> T:
+async def uncancellable(work: Coroutine[Any, Any, T]) -> T:
     """Run `work` to its end even if the caller is cancelled meanwhile; the cancel takes effect afterwards."""
     task = asyncio.create_task(work)
     cancelled = False
@@ -72,3 +62,8 @@ async def together(works: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
     return [task.result() for task in tasks]
+
+
+async def maybe_in_thread(size: int, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Do work on a text of this size, off the event loop if that may take a while."""
+    return work(*args, **kwargs) if size <= INLINE_BYTES else await asyncio.to_thread(work, *args, **kwargs)

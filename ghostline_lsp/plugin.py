@@ -3,7 +3,7 @@
 from ghostline_lsp.context.base import Query, Source
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.messages import Attachment
-from ghostline_lsp.safety.intent import Intent, Permit
+from ghostline_lsp.permissions.intent import Intent, Permit
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.scope import Scope
 

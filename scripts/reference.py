@@ -16,8 +16,9 @@ from ghostline_lsp import events
 from ghostline_lsp.commands.registry import slashes
 from ghostline_lsp.events import camel_case
 from ghostline_lsp.messages import Usage
-from ghostline_lsp.server import buffer_protocol, protocol
-from ghostline_lsp.server.backend import COMMANDS
+from ghostline_lsp.server.handlers import COMMANDS
+from ghostline_lsp.server.plugin import protocol
+from ghostline_lsp.server.sync import protocol as buffer_protocol
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.settings.base import Harmless
 from ghostline_lsp.settings.models import RoleSettings

@@ -97,12 +97,12 @@ async def start_bench(project, model):
                 roots or [project], model, (model.settings(wire) if wire else {}) | settings, editor
             )
         )
-        await bench.runtime.reload()
+        await bench.project.reload()
         return bench
 
     yield start
     for bench in benches:
-        await bench.runtime.aclose()
+        await bench.project.aclose()
     ours = [task for task in asyncio.all_tasks() if "/ghostline_lsp/" in repr(task)]
     assert not ours, "a task outlived its runtime"
 

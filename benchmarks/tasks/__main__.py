@@ -16,7 +16,7 @@ from benchmarks.tasks.attempt import attempt
 from benchmarks.tasks.check import LANGUAGES
 from benchmarks.tasks.score import HEADING, row
 from benchmarks.tasks.task import Task, all_tasks
-from ghostline_lsp.safety.sandbox.backends import find_backend
+from ghostline_lsp.process.sandbox.backends import find_backend
 
 UNATTENDED = {"approval": "auto", "mode": "agent", "afterRun": ""}
 

@@ -8,7 +8,7 @@ from benchmarks.tasks.check import failure_of
 from benchmarks.tasks.score import Score, Tally
 from benchmarks.tasks.task import Task, write_files
 from benchmarks.tasks.user import SavingEditor, Typist
-from ghostline_lsp.server.protocol import EVENT, QuestionParams
+from ghostline_lsp.server.plugin.protocol import EVENT, QuestionParams
 from ghostline_lsp.user import REJECT
 
 MOMENTS_TO_TYPE = ("usage", "tool_call", "tool_result")

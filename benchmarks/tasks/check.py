@@ -3,16 +3,18 @@
 import shlex
 import sys
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.tasks.task import Task, write_files
 from ghostline_lsp.lifetime import Lifetime
-from ghostline_lsp.providers.keys import child_environment
-from ghostline_lsp.safety.running.output import Output
-from ghostline_lsp.safety.running.process import Launch, running
-from ghostline_lsp.safety.sandbox.enclose import enclose
-from ghostline_lsp.safety.sandbox.fence import Powers
+from ghostline_lsp.permissions.redaction import child_environment
+from ghostline_lsp.process.enclose import enclose
+from ghostline_lsp.process.jobs import Jobs
+from ghostline_lsp.process.launch import Launch, running
+from ghostline_lsp.process.output import Output
+from ghostline_lsp.process.sandbox.fence import Powers
+from ghostline_lsp.process.shell import SessionTemp, Shell, ShellHost
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.terminal.disk import DiskEditor
@@ -53,16 +55,6 @@ LANGUAGES = {
 }
 
 
-@dataclass
-class _Surroundings:
-    """The default settings: the user's own rules and hooks have no say in a score."""
-
-    workspace: Workspace
-    settings: Settings = field(default_factory=Settings)
-    process: Lifetime = field(default_factory=Lifetime)
-    session: Lifetime = field(default_factory=Lifetime)
-
-
 async def failure_of(task: Task, folder: Path, *, sandbox: bool = True) -> str | None:
     """What the check printed, unless it passed."""
     language, output = LANGUAGES[task.language], Output(head=500, tail=1_500)
@@ -70,10 +62,12 @@ async def failure_of(task: Task, folder: Path, *, sandbox: bool = True) -> str |
     launch = Launch(["/bin/sh", "-c", language.command], folder, child_environment(Settings()))
     async with AsyncExitStack() as stack:
         if sandbox:
-            around = _Surroundings(Workspace(DiskEditor(), [folder], Database()))
-            for owned in (around.workspace, around.process, around.session):
-                stack.push_async_callback(owned.aclose)
-            launch = (await stack.enter_async_context(enclose(around, launch, Powers(write=True)))).launch
+            host = ShellHost(Workspace(DiskEditor(), [folder], Database()))
+            shell = Shell(host, SessionTemp(), Jobs(Lifetime()))
+            stack.push_async_callback(shell.temp.aclose)
+            # The default settings: the user's own rules and hooks have no say in a score.
+            inside = enclose(shell, Settings(), launch, Powers(write=True))
+            launch = (await stack.enter_async_context(inside)).launch
         async with running(launch, output.add) as process:
             code = await process.wait(SECONDS)
     printed = output.take()

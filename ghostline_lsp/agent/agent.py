@@ -4,15 +4,14 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ghostline_lsp.agent import prompts
+from ghostline_lsp.agent import system_prompt
+from ghostline_lsp.agent.conversation import Conversation
 from ghostline_lsp.agent.loop import Until, work
+from ghostline_lsp.agent.state import AgentScope
 from ghostline_lsp.context.ask import Ask
-from ghostline_lsp.context.conversation import Conversation
 from ghostline_lsp.context.history import History
-from ghostline_lsp.context.system import compose_system
 from ghostline_lsp.messages import Attachment, Mode, Role, ToolMessage
 from ghostline_lsp.tools.base import Tool
-from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.tools.toolbox import Toolbox
 
 
@@ -24,15 +23,17 @@ class Agent:
     @classmethod
     async def create(
         cls,
-        scope: Scope,
+        scope: AgentScope,
         history: History,
         tools: Iterable[type[Tool]],
         inbox: deque[Ask],
         role: Role = "main",
     ) -> "Agent":
         toolbox = Toolbox(scope, tools)
-        system = await compose_system(prompts.SYSTEM, scope)
-        return cls(Conversation(scope, history, system, toolbox.specs, prompts.MODES, role, inbox), toolbox)
+        system = system_prompt.compose(scope.settings)
+        return cls(
+            Conversation(scope, history, system, toolbox.specs, system_prompt.MODES, role, inbox), toolbox
+        )
 
     async def answer(self, until: Until | None = None) -> str:
         """Work on what is in the inbox, and return the last reply."""
@@ -53,7 +54,7 @@ class Agent:
         return Agent(replace(self.conversation, scope=scope), Toolbox(scope, self.toolbox.tools.values()))
 
     @property
-    def scope(self) -> Scope:
+    def scope(self) -> AgentScope:
         return self.conversation.scope
 
     @property

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from ghostline_lsp.agent.conversation import Conversation
 from ghostline_lsp.agent.repeats import Repeats
-from ghostline_lsp.context.conversation import Conversation
 from ghostline_lsp.errors import LimitReached, RunStopped
 from ghostline_lsp.messages import AssistantMessage, ToolMessage
 from ghostline_lsp.tools.toolbox import Toolbox

@@ -1,6 +1,5 @@
 """Agents with a context of their own. They share their run's budget, rules, undo and cancel."""
 
-import asyncio
 import contextlib
 from collections import deque
 from collections.abc import AsyncIterator
@@ -8,15 +7,16 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from ghostline_lsp.agent import prompts
+from ghostline_lsp.agent import system_prompt
 from ghostline_lsp.agent.agent import Agent
+from ghostline_lsp.agent.state import AgentScope
 from ghostline_lsp.agent.toolset import tools_for
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.history import History
 from ghostline_lsp.errors import GhostlineError, RunStopped
 from ghostline_lsp.events import ToolFinished, ToolStarted
 from ghostline_lsp.messages import CallStatus, Role
-from ghostline_lsp.safety.intent import Intent, Permit
+from ghostline_lsp.permissions.intent import Intent, Permit
 from ghostline_lsp.store.sessions import Sessions, new_id
 from ghostline_lsp.store.writer import SessionWriter
 from ghostline_lsp.tools.base import Result, Tool
@@ -40,33 +40,31 @@ class Delegate(Tool):
         return Intent(f"Delegate: {one_line(self.task, 80)}")
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
-        async with scope.run.keep(Seats, lambda: Seats(scope.settings.max_parallel)):
+        assert isinstance(scope, AgentScope)
+        async with scope.run.seats:
             agent = await subagent(scope, Ask(self.task))
             try:
-                return Result(await agent.follow(prompts.SUBAGENT))
+                return Result(await agent.follow(system_prompt.SUBAGENT))
             except RunStopped as error:
                 raise GhostlineError(f"The sub-agent did not finish. {error}") from error
 
 
-class Seats(asyncio.Semaphore):
-    """How many more sub-agents may work just now."""
-
-
-async def subagent(scope: Scope, ask: Ask, role: Role = "subagent") -> Agent:
+async def subagent(scope: AgentScope, ask: Ask, role: Role = "subagent") -> Agent:
     """One whose work is shown and stored under the call `scope.call_id`. It cannot delegate."""
-    sessions = Sessions(scope.database, scope.workspace.root)
+    sessions = Sessions(scope.workspace.database, scope.workspace.root)
     session_id = await sessions.create(ask.prompt, parent_id=scope.session_id, parent_call=scope.call_id)
-    history = History(SessionWriter(scope.database, session_id))
-    history.run_id = scope.run_id
+    history = History(SessionWriter(scope.workspace.database, session_id))
+    history.run_id = scope.run.id
     await history.writer.claim()
-    own = replace(scope, mode=ask.mode or scope.mode, seen=Seen(scope.workspace), parent=scope.call_id)
+    emit = scope.run.emitter(parent=scope.call_id)
+    own = replace(scope, mode=ask.mode or scope.mode, seen=Seen(scope.workspace), emit=emit)
     return await Agent.create(own, history, await tools_for(scope), deque([ask]), role)
 
 
 class Heading:
     """Stands in for a call, above a sub-agent that no model asked for."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: AgentScope) -> None:
         self.scope = replace(scope, call_id=new_id())
         self.status: CallStatus = "cancelled"
         self.summary = ""

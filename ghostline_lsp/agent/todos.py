@@ -1,27 +1,12 @@
-"""The live list of steps: the model's own to-dos, or a plan's progress."""
-
-from collections.abc import Iterable
-from dataclasses import asdict
+"""The model's to-do list."""
 
 from pydantic import Field
 
-from ghostline_lsp.context.history import History
-from ghostline_lsp.events import Step, Steps, StepStatus
-from ghostline_lsp.safety.intent import Intent, Permit
+from ghostline_lsp.agent.state import AgentScope
+from ghostline_lsp.events import Step, StepStatus
+from ghostline_lsp.permissions.intent import Intent, Permit
 from ghostline_lsp.tools.base import Arguments, Result, Tool
 from ghostline_lsp.tools.scope import Scope
-
-
-class Board:
-    """Shows steps to the user, and keeps them with the session."""
-
-    def __init__(self, scope: Scope, history: History) -> None:
-        self._scope, self._history = scope, history
-
-    async def show(self, steps: Iterable[Step]) -> None:
-        event = Steps(tuple(steps))
-        self._scope.emit(event)
-        await self._history.note("steps", [asdict(step) for step in event.steps])
 
 
 class Todo(Arguments):
@@ -42,6 +27,7 @@ class SetTodos(Tool):
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
         steps = [Step(str(number), todo.title, todo.status) for number, todo in enumerate(self.todos, 1)]
-        await scope.run.keep(Board).show(steps)
+        assert isinstance(scope, AgentScope)
+        await scope.run.show_steps(steps)
         progress = f"{sum(step.status == 'completed' for step in steps)} of {len(steps)} done"
         return Result(f"{progress}.", progress)

@@ -1,17 +1,12 @@
 """Which tools an agent is offered."""
 
-from ghostline_lsp.context import tools as context_tools
+from ghostline_lsp.agent.state import AgentScope
+from ghostline_lsp.events import Notice
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.tools import commands, editing, reading, searching
 from ghostline_lsp.tools.base import Tool
-from ghostline_lsp.tools.extras import extra_tools
-from ghostline_lsp.tools.scope import Scope
 
 RESERVED = ("delegate", "set_todos")
-
-
-class Offered(list[type[Tool]]):
-    pass
 
 
 def built_in(settings: Settings) -> list[type[Tool]]:
@@ -20,13 +15,34 @@ def built_in(settings: Settings) -> list[type[Tool]]:
         *searching.offered(settings),
         *editing.TOOLS,
         *commands.TOOLS,
-        *context_tools.offered(settings),
+        *_switched_on(settings),
     ]
 
 
-async def tools_for(scope: Scope) -> list[type[Tool]]:
-    """The same for every agent of a run: finding the user's own tools can mean waiting for a server."""
-    if not (tools := scope.run.keep(Offered)):
+async def tools_for(scope: AgentScope) -> list[type[Tool]]:
+    """The same for every agent of a run."""
+    run = scope.run
+    if not run.tools:
         own = built_in(scope.settings)
-        tools[:] = [*own, *await extra_tools(scope, {*RESERVED, *(tool.tool_name for tool in own)})]
+        found = await scope.extensions.find_tools(scope, {*RESERVED, *(tool.tool_name for tool in own)})
+        for problem in found.problems:
+            if problem not in run.known_problems:
+                scope.emit(Notice(problem, "warning"))
+        run.known_problems.clear()
+        run.known_problems.update(found.problems)
+        run.tools = [*own, *found.tools]
+    return run.tools
+
+
+def _switched_on(settings: Settings) -> list[type[Tool]]:
+    """The tools for the index and memory, which are imported only when they are in use."""
+    tools: list[type[Tool]] = []
+    if settings.uses_index:
+        from ghostline_lsp.context.retrieval.tool import SearchByMeaning
+
+        tools.append(SearchByMeaning)
+    if settings.memory:
+        from ghostline_lsp.context.sources.memory import Remember
+
+        tools.append(Remember)
     return tools

@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_camel
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Done, Envelope, Notice
-from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.runtime import Project
 from ghostline_lsp.user import Question
 
 
@@ -31,7 +31,7 @@ class Named(BaseModel):
 
 class Command(Named):
     @abstractmethod
-    async def run(self, runtime: Runtime) -> Any:
+    async def run(self, project: Project) -> Any:
         """Returns JSON."""
 
 
@@ -39,23 +39,23 @@ class Command(Named):
 class Typed:
     """A slash command as the user typed it."""
 
-    runtime: Runtime
+    project: Project
     argument: str
     session_id: str | None
     ask: Ask
 
     def say(self, text: str, level: Literal["info", "warning", "error"] = "info") -> None:
-        self.runtime.publish(Envelope(Notice(text, level), self.session_id))
+        self.project.publish(Envelope(Notice(text, level), self.session_id))
 
     async def pick(self, title: str, choices: list[str]) -> str | None:
         """The argument if there is one, else the user's choice."""
         if self.argument:
             return self.argument
-        return (await self.runtime.user.ask(Question(title, tuple(choices), kind="pick"))).choice
+        return (await self.project.user.ask(Question(title, tuple(choices), kind="pick"))).choice
 
     async def request(self, title: str, draft: str = "") -> str:
         """Text from the user, or nothing if they dismiss the question."""
-        return (await self.runtime.user.ask(Question(title, (), draft, "text"))).text or ""
+        return (await self.project.user.ask(Question(title, (), draft, "text"))).text or ""
 
     def current_session(self) -> str:
         if self.session_id is None:

@@ -4,10 +4,9 @@ from pydantic import Field
 
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.compaction import make_room
-from ghostline_lsp.context.gauge import Gauge
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.messages import AssistantMessage
-from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.runtime import Project
 
 
 class Compact(Command):
@@ -16,16 +15,16 @@ class Compact(Command):
     command_name = "compact"
     session_id: str | None = None
 
-    async def run(self, runtime: Runtime) -> dict[str, int]:
-        if not (session_id := self.session_id or runtime.current_session_id):
+    async def run(self, project: Project) -> dict[str, int]:
+        if not (session_id := self.session_id or project.current_session_id):
             raise GhostlineError("There is no session to compact. Ask something first.")
-        async with runtime.scope(session_id) as (scope, history):
+        async with project.scope(session_id) as (scope, history):
             if not any(isinstance(message, AssistantMessage) for message in history.messages):
                 raise GhostlineError("There is nothing new to summarise.")
             model = await scope.models.info()
-            before = Gauge.of(scope, history, model).used
+            before = history.measure(model).used
             await make_room(scope, history, "main", force=True)
-            return {"before": before, "after": Gauge.of(scope, history, model).used}
+            return {"before": before, "after": history.measure(model).used}
 
 
 class BuildIndex(Command):
@@ -34,10 +33,10 @@ class BuildIndex(Command):
     command_name = "index"
     wait: bool = False
 
-    async def run(self, runtime: Runtime) -> dict[str, int] | None:
+    async def run(self, project: Project) -> dict[str, int] | None:
         if self.wait:
-            return {"files": await _build_index(runtime)}
-        runtime.process.spawn(_build_index(runtime))
+            return {"files": await _build_index(project)}
+        project.lifetime.spawn(_build_index(project))
         return None
 
 
@@ -47,35 +46,34 @@ class RepositoryMap(Command):
     command_name = "map"
     tokens: int = Field(default=4_000, ge=100)
 
-    async def run(self, runtime: Runtime) -> dict[str, str]:
+    async def run(self, project: Project) -> dict[str, str]:
         from ghostline_lsp.context.retrieval.ranking import catch_up
         from ghostline_lsp.context.retrieval.results import repository_map
 
-        async with runtime.scope(None) as (scope, _):
+        async with project.scope(None) as (scope, _):
             await catch_up(scope, patiently=True)
             return {"text": await repository_map(scope, self.tokens, None)}
 
 
-async def _build_index(runtime: Runtime) -> int:
-    from ghostline_lsp.context.retrieval.index import Index
+async def _build_index(project: Project) -> int:
     from ghostline_lsp.context.retrieval.ranking import catch_up, embed_all
 
-    async with runtime.scope(None) as (scope, _):
+    async with project.scope(None) as (scope, _):
         await catch_up(scope, patiently=True)
         await embed_all(scope)
-        return len(await Index.of(scope).store.outlines())
+        return len(await scope.indexes.index.store.outlines())
 
 
 async def _compact(typed: Typed) -> None:
-    await Compact(session_id=typed.session_id).run(typed.runtime)
+    await Compact(session_id=typed.session_id).run(typed.project)
 
 
 async def _index(typed: Typed) -> None:
-    typed.say(f"The index is up to date. Text files in it: {await _build_index(typed.runtime):,}.")
+    typed.say(f"The index is up to date. Text files in it: {await _build_index(typed.project):,}.")
 
 
 async def _map(typed: Typed) -> None:
-    await typed.runtime.user.show("map.txt", (await RepositoryMap().run(typed.runtime))["text"])
+    await typed.project.user.show("map.txt", (await RepositoryMap().run(typed.project))["text"])
 
 
 COMMANDS = (Compact, BuildIndex, RepositoryMap)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.runtime import Project
 from ghostline_lsp.store.memory import Kind, Memories, Memory
 from ghostline_lsp.user import Question
 
@@ -23,8 +23,8 @@ class ListMemories(Command):
 
     command_name = "memory.list"
 
-    async def run(self, runtime: Runtime) -> list[dict[str, Any]]:
-        return [_to_json(memory) for memory in await _memories(runtime).all()]
+    async def run(self, project: Project) -> list[dict[str, Any]]:
+        return [_to_json(memory) for memory in await _memories(project).all()]
 
 
 class EditMemory(Command):
@@ -37,8 +37,8 @@ class EditMemory(Command):
     tags: tuple[str, ...] | None = None
     importance: int | None = Field(None, ge=1, le=5)
 
-    async def run(self, runtime: Runtime) -> dict[str, Any]:
-        memories = _memories(runtime)
+    async def run(self, project: Project) -> dict[str, Any]:
+        memories = _memories(project)
         before = await memories.get(self.id) if self.id else Memory("")
         return _to_json(await memories.save(replace(before, **self.model_dump(exclude_none=True))))
 
@@ -49,20 +49,20 @@ class ForgetMemory(Command):
     command_name = "memory.forget"
     id: MemoryId
 
-    async def run(self, runtime: Runtime) -> None:
-        await _memories(runtime).forget(self.id)
+    async def run(self, project: Project) -> None:
+        await _memories(project).forget(self.id)
 
 
 async def _memory(typed: Typed) -> None:
     action, *rest = typed.argument.split(maxsplit=1) or ["list"]
-    argument, memories = "".join(rest), _memories(typed.runtime)
+    argument, memories = "".join(rest), _memories(typed.project)
     match action:
         case "list":
             lines = [memory.line for memory in await memories.all()] or ["Nothing is remembered here."]
-            off = [] if typed.runtime.settings.memory else ["Memory is off: /memory on, or set `memory`."]
+            off = [] if typed.project.settings.memory else ["Memory is off: /memory on, or set `memory`."]
             typed.say("\n".join([*lines, *off]))
         case "on" | "off":
-            await typed.runtime.override({"memory": action == "on"})
+            await typed.project.override({"memory": action == "on"})
             typed.say(f"Memory is {action} until Ghostline restarts. The setting `memory` lasts.")
         case "add":
             typed.say(f"Kept {(await memories.save(Memory(argument))).line}")
@@ -79,23 +79,23 @@ async def _memory(typed: Typed) -> None:
 async def _edit(typed: Typed, number: str = "", text: str | None = None) -> None:
     memory = await _choose(typed, "Edit which memory?", number)
     if memory and (text := text or await typed.request(f"Memory #{memory.id}", memory.text)):
-        typed.say(f"Kept {(await _memories(typed.runtime).save(replace(memory, text=text))).line}")
+        typed.say(f"Kept {(await _memories(typed.project).save(replace(memory, text=text))).line}")
 
 
 async def _choose(typed: Typed, title: str, number: str) -> Memory | None:
-    memories = _memories(typed.runtime)
+    memories = _memories(typed.project)
     if number:
         if not re.fullmatch(r"#?[0-9]{1,15}", number):
             raise GhostlineError(USAGE)
         return await memories.get(int(number.removeprefix("#")))
     if not (choices := {memory.line: memory for memory in await memories.all()}):
         raise GhostlineError("Nothing is remembered here.")
-    answer = await typed.runtime.user.ask(Question(title, tuple(choices), kind="pick"))
+    answer = await typed.project.user.ask(Question(title, tuple(choices), kind="pick"))
     return choices.get(answer.choice or "")
 
 
-def _memories(runtime: Runtime) -> Memories:
-    return Memories(runtime.database, runtime.workspace.root)
+def _memories(project: Project) -> Memories:
+    return Memories(project.database, project.workspace.root)
 
 
 def _to_json(memory: Memory) -> dict[str, Any]:

@@ -7,25 +7,26 @@ from typing import Any
 from ghostline_lsp.commands import registry
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.completion import Completion, complete
-from ghostline_lsp.context.prompts import user_prompts
 from ghostline_lsp.events import Done, to_json
-from ghostline_lsp.lifetime import Lifetime
-from ghostline_lsp.runtime import Runtime
-from ghostline_lsp.safety.gate import Gate
+from ghostline_lsp.extensions.user_prompts import user_prompts
+from ghostline_lsp.permissions.rules import rule_book
+from ghostline_lsp.runtime import Project
 
 
-async def completions(runtime: Runtime, text: str) -> list[Completion]:
+async def completions(project: Project, text: str) -> list[Completion]:
     """What could follow `text`, the input up to the cursor."""
     if text.startswith("/") and text.split() == [text]:
-        offered = await _slash_descriptions(runtime)
+        offered = await _slash_descriptions(project)
         return [
             Completion(f"/{name}", f"/{name}", 0, "keyword", description)
             for name, description in offered.items()
             if name.startswith(text[1:])
         ]
     earlier, newline, line = text.rpartition("\n")
-    gate = Gate(runtime.settings, runtime.workspace, runtime.user, runtime.database, Lifetime(), "", "")
-    found = await complete(runtime.workspace, gate.may_read, line, runtime.process)
+    book = rule_book(project.settings.rules, tuple(project.workspace.roots))
+    found = await complete(
+        project.workspace, lambda path: not book.closes(path), line, project.extensions.mcp
+    )
     return [replace(each, start=each.start + len(earlier + newline)) for each in found]
 
 
@@ -38,30 +39,30 @@ class Complete(Command):
     command_name = "complete"
     text: str
 
-    async def run(self, runtime: Runtime) -> Any:
-        return to_json(await completions(runtime, self.text))
+    async def run(self, project: Project) -> Any:
+        return to_json(await completions(project, self.text))
 
 
-async def _slash_descriptions(runtime: Runtime) -> dict[str, str]:
-    own = await asyncio.to_thread(user_prompts, runtime.workspace.root)
+async def _slash_descriptions(project: Project) -> dict[str, str]:
+    own = await asyncio.to_thread(user_prompts, project.workspace.root)
     built_in = {name: slash.description for name, slash in registry.slashes().items()}
     return built_in | {prompt.name: prompt.description for prompt in own if prompt.name not in built_in}
 
 
 async def _menu(typed: Typed) -> Done | None:
-    offered = await _slash_descriptions(typed.runtime)
+    offered = await _slash_descriptions(typed.project)
     choices = [
         f"/{name}: {description}" for name, description in offered.items() if name not in ("menu", "help")
     ]
     if choice := await typed.pick("Ghostline", choices):
         ask = replace(typed.ask, prompt=choice.partition(": ")[0])
-        started = await registry.submit(typed.runtime, ask, typed.session_id)
+        started = await registry.submit(typed.project, ask, typed.session_id)
         return await registry.outcome(started)
     return None
 
 
 async def _help(typed: Typed) -> None:
-    offered = await _slash_descriptions(typed.runtime)
+    offered = await _slash_descriptions(typed.project)
     typed.say("\n".join(f"/{name}: {description}" for name, description in offered.items()))
 
 

@@ -11,7 +11,7 @@ from ghostline_lsp.events import to_json
 from ghostline_lsp.messages import Role
 from ghostline_lsp.providers.base import ModelInfo
 from ghostline_lsp.providers.catalog import offers
-from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.runtime import Project
 
 MAX_PICKS = 12
 """For each service. A gateway offers hundreds, and some editors draw a button for each."""
@@ -25,11 +25,11 @@ class ListModels(Command):
 
     command_name = "model.list"
 
-    async def run(self, runtime: Runtime) -> Any:
-        current = await _current(runtime)
+    async def run(self, project: Project) -> Any:
+        current = await _current(project)
         return [
             {**to_json(offer), "current": f"{offer.provider}/{offer.model}" == current}
-            for offer in await offers(runtime.settings)
+            for offer in await offers(project.settings)
         ]
 
 
@@ -45,38 +45,38 @@ class SetModel(Command):
     """A `name` from the list, or anything else that the `model` setting takes."""
     role: Role = "main"
 
-    async def run(self, runtime: Runtime) -> Any:
-        info = await _switch(runtime, self.model, self.role)
+    async def run(self, project: Project) -> Any:
+        info = await _switch(project, self.model, self.role)
         return {"name": info.name, "contextTokens": info.context_tokens, "tools": info.tools}
 
 
-async def _current(runtime: Runtime) -> str | None:
+async def _current(project: Project) -> str | None:
     try:
-        return (await runtime.models.info()).name
+        return (await project.models.info()).name
     except GhostlineError:
         return None
 
 
-async def _switch(runtime: Runtime, model: str, role: Role) -> ModelInfo:
-    info = await runtime.models.try_out(model)
-    roles = {name: each.model_dump() for name, each in runtime.settings.roles.items()}
-    await runtime.override({"roles": {**roles, role: {**roles.get(role, {}), "model": model}}})
+async def _switch(project: Project, model: str, role: Role) -> ModelInfo:
+    info = await project.models.try_out(model)
+    roles = {name: each.model_dump() for name, each in project.settings.roles.items()}
+    await project.override({"roles": {**roles, role: {**roles.get(role, {}), "model": model}}})
     return info
 
 
 async def _pick(typed: Typed) -> str | None:
-    services = groupby(await offers(typed.runtime.settings), lambda offer: offer.profile or offer.provider)
+    services = groupby(await offers(typed.project.settings), lambda offer: offer.profile or offer.provider)
     names = [offer.name for _, listed in services for offer in islice(listed, MAX_PICKS)]
     if not names:
-        current = await typed.runtime.models.info()
+        current = await typed.project.models.info()
         typed.say(f"The model is {current.name}. Its service lists no others: name one with /model NAME.")
         return None
-    return await typed.pick(f"Model (now {await _current(typed.runtime) or 'none'})", names)
+    return await typed.pick(f"Model (now {await _current(typed.project) or 'none'})", names)
 
 
 async def _model(typed: Typed) -> None:
     if name := typed.argument or await _pick(typed):
-        info = await _switch(typed.runtime, name, "main")
+        info = await _switch(typed.project, name, "main")
         manner = "" if info.tools else " It cannot call tools, so it will write its edits as text."
         typed.say(f"The model is now {info.name}, with a window of {info.context_tokens:,} tokens.{manner}")
 

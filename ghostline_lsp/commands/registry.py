@@ -15,7 +15,7 @@ from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Done, camel_case
-from ghostline_lsp.runtime import Run, Runtime
+from ghostline_lsp.runtime import Project, Run
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -53,14 +53,14 @@ def parse(known: Mapping[str, type[Model]], name: str, argument: object) -> Mode
 
 
 async def submit(
-    runtime: Runtime, ask: Ask, session_id: str | None, *, queue: bool = False
+    project: Project, ask: Ask, session_id: str | None, *, queue: bool = False
 ) -> Run | asyncio.Task[Done]:
     """Act on what the user typed, without waiting for the outcome."""
     word, *rest = ask.prompt.split(maxsplit=1) or [""]
     if word.startswith("/") and (slash := slashes().get(word[1:])):
-        typed = Typed(runtime, "".join(rest).strip(), session_id or runtime.current_session_id, ask)
-        return runtime.process.spawn(_run_slash(slash, typed))
-    return await runtime.ask(ask, session_id, queue=queue)
+        typed = Typed(project, "".join(rest).strip(), session_id or project.current_session_id, ask)
+        return project.lifetime.spawn(_run_slash(slash, typed))
+    return await project.ask(ask, session_id, queue=queue)
 
 
 async def outcome(started: Run | asyncio.Task[Done]) -> Done:

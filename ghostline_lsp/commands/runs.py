@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import cast, get_args
 
-from ghostline_lsp.agent.prompts import CONTINUE
+from ghostline_lsp.agent.system_prompt import CONTINUE
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.events import Done
 from ghostline_lsp.messages import Mode, Strategy
-from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.runtime import Project
 
 
 class Cancel(Command):
@@ -17,44 +17,44 @@ class Cancel(Command):
     command_name = "cancel"
     session_id: str | None = None
 
-    async def run(self, runtime: Runtime) -> None:
-        await runtime.cancel(self.session_id)
+    async def run(self, project: Project) -> None:
+        await project.cancel(self.session_id)
 
 
 async def _stop(typed: Typed) -> None:
-    await typed.runtime.cancel(typed.session_id)
+    await typed.project.cancel(typed.session_id)
 
 
 async def _continue(typed: Typed) -> Done:
-    runtime = typed.runtime
-    runtime.refuse_if_running(typed.current_session())
-    async with runtime.scope(typed.current_session()) as (_, history):
+    project = typed.project
+    project.refuse_if_running(typed.current_session())
+    async with project.scope(typed.current_session()) as (_, history):
         mode = history.notes.get("mode", "agent")
-    return await (await runtime.ask(Ask(CONTINUE, mode=mode), typed.session_id)).wait()
+    return await (await project.ask(Ask(CONTINUE, mode=mode), typed.session_id)).wait()
 
 
 async def _queue(typed: Typed) -> Done:
     ask = replace(
         typed.ask, prompt=typed.argument or await typed.request("What should wait for this run's end?")
     )
-    return await (await typed.runtime.ask(ask, typed.session_id, queue=True)).wait()
+    return await (await typed.project.ask(ask, typed.session_id, queue=True)).wait()
 
 
 async def _mode(typed: Typed) -> None:
-    if mode := await typed.pick(f"Mode (now {typed.runtime.settings.mode})", list(get_args(Mode))):
-        await typed.runtime.override({"mode": mode})
+    if mode := await typed.pick(f"Mode (now {typed.project.settings.mode})", list(get_args(Mode))):
+        await typed.project.override({"mode": mode})
         typed.say(f"Mode: {mode}.")
 
 
 async def _strategy(typed: Typed) -> Done | None:
-    runtime, names = typed.runtime, get_args(Strategy)
-    choice = await typed.pick(f"Strategy (now {runtime.settings.strategy})", list(names))
+    project, names = typed.project, get_args(Strategy)
+    choice = await typed.pick(f"Strategy (now {project.settings.strategy})", list(names))
     match (choice or "").split(maxsplit=1):
         case [name, prompt] if name in names:
             ask = replace(typed.ask, prompt=prompt, strategy=cast(Strategy, name))
-            return await (await runtime.ask(ask, typed.session_id, queue=True)).wait()
+            return await (await project.ask(ask, typed.session_id, queue=True)).wait()
         case [name, *_]:
-            await runtime.override({"strategy": name})
+            await project.override({"strategy": name})
             typed.say(f"Strategy: {name}.")
     return None
 

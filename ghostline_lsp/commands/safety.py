@@ -9,8 +9,8 @@ from pydantic import Field
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import to_json
-from ghostline_lsp.runtime import Runtime
-from ghostline_lsp.safety.questions import visible
+from ghostline_lsp.permissions.questions import visible
+from ghostline_lsp.runtime import Project
 from ghostline_lsp.store.calls import CallRecord, latest_calls
 from ghostline_lsp.store.grants import load_grants, remove_grant
 from ghostline_lsp.wording import one_line
@@ -34,9 +34,9 @@ class History(Command):
     session_id: str | None = None
     limit: int = Field(100, ge=1, le=100_000)
 
-    async def run(self, runtime: Runtime) -> Any:
+    async def run(self, project: Project) -> Any:
         return to_json(
-            await latest_calls(runtime.database, runtime.workspace.root, self.session_id, self.limit)
+            await latest_calls(project.database, project.workspace.root, self.session_id, self.limit)
         )
 
 
@@ -47,10 +47,10 @@ class Approval(Command):
 
     approval: Literal["auto", "write", "all"] | None = None
 
-    async def run(self, runtime: Runtime) -> Any:
+    async def run(self, project: Project) -> Any:
         if self.approval:
-            await runtime.override({"approval": self.approval})
-        return {"approval": runtime.settings.approval}
+            await project.override({"approval": self.approval})
+        return {"approval": project.settings.approval}
 
 
 class Allowed(Command):
@@ -60,8 +60,8 @@ class Allowed(Command):
 
     forget: str | None = None
 
-    async def run(self, runtime: Runtime) -> Any:
-        database, root = runtime.database, runtime.workspace.root
+    async def run(self, project: Project) -> Any:
+        database, root = project.database, project.workspace.root
         grants = {str(grant): grant for grant in await load_grants(database, root)}
         if self.forget:
             if self.forget not in grants:
@@ -71,26 +71,26 @@ class Allowed(Command):
 
 
 async def _history(typed: Typed) -> None:
-    runtime = typed.runtime
+    project = typed.project
     limit = int(typed.argument[:5]) if typed.argument.isdecimal() else SHOWN_CALLS
-    calls = await latest_calls(runtime.database, runtime.workspace.root, typed.session_id, limit)
+    calls = await latest_calls(project.database, project.workspace.root, typed.session_id, limit)
     typed.say("\n".join(map(_describe, calls)) or "No tool has been called yet.")
 
 
 async def _approval(typed: Typed) -> None:
     choices = [f"{name}: {meaning}" for name, meaning in APPROVALS.items()]
-    if choice := await typed.pick(f"Approval is {typed.runtime.settings.approval}. Change it to", choices):
+    if choice := await typed.pick(f"Approval is {typed.project.settings.approval}. Change it to", choices):
         if (name := choice.partition(":")[0]) not in APPROVALS:
             raise GhostlineError(f"Approval is one of {', '.join(APPROVALS)}.")
-        await typed.runtime.override({"approval": name})
+        await typed.project.override({"approval": name})
         typed.say(f"Approval is {name}: {APPROVALS[name]}.")
 
 
 async def _allowed(typed: Typed) -> None:
-    if not (grants := await Allowed().run(typed.runtime)):
+    if not (grants := await Allowed().run(typed.project)):
         typed.say("Nothing has been allowed for good in this project.")
     elif choice := await typed.pick("Always allowed in this project. Pick one to take back", grants):
-        await Allowed(forget=choice).run(typed.runtime)
+        await Allowed(forget=choice).run(typed.project)
         typed.say(f"{choice} will be asked again.")
 
 

@@ -23,12 +23,12 @@ async def _choose(typed: Typed, title: str, options: Sequence[tuple[str, T]]) ->
         f"{number}. {one_line(label, 100)}": value
         for number, (label, value) in enumerate(options[:MAX_CHOICES], 1)
     }
-    answer = await typed.runtime.user.ask(Question(title, tuple(labels), kind="pick"))
+    answer = await typed.project.user.ask(Question(title, tuple(labels), kind="pick"))
     return labels.get(answer.choice or "")
 
 
 async def _messages(typed: Typed, roles: tuple[str, ...]) -> list[tuple[str, sessions.Json]]:
-    shown = await sessions.Show(session_id=typed.current_session()).run(typed.runtime)
+    shown = await sessions.Show(session_id=typed.current_session()).run(typed.project)
     said = [each for each in reversed(shown["messages"]) if each["role"] in roles and each["text"]]
     if not said:
         raise GhostlineError("This session has no messages yet.")
@@ -36,17 +36,17 @@ async def _messages(typed: Typed, roles: tuple[str, ...]) -> list[tuple[str, ses
 
 
 async def _new(typed: Typed) -> None:
-    typed.runtime.leave_session()
+    typed.project.leave_session()
 
 
 async def _resume(typed: Typed) -> None:
-    found = await typed.runtime.sessions.search(typed.argument)
+    found = await typed.project.sessions.search(typed.argument)
     if not found:
         typed.say("No session has those words." if typed.argument else "This workspace has no sessions yet.")
         return
     title = "Resume a session" + " (/sessions WORDS finds older ones)" * (len(found) > MAX_CHOICES)
     if chosen := await _choose(typed, title, [(_label(each), each) for each in found]):
-        await sessions.Resume(session_id=chosen.session_id).run(typed.runtime)
+        await sessions.Resume(session_id=chosen.session_id).run(typed.project)
 
 
 def _label(session: Listing) -> str:
@@ -59,60 +59,60 @@ def _label(session: Listing) -> str:
 async def _rename(typed: Typed) -> None:
     session_id = typed.current_session()
     if title := typed.argument or await typed.request("This session's new title"):
-        await sessions.Rename(session_id=session_id, title=title).run(typed.runtime)
+        await sessions.Rename(session_id=session_id, title=title).run(typed.project)
         typed.say(f"Renamed to “{title}”.")
 
 
 async def _delete(typed: Typed) -> None:
-    session = await typed.runtime.sessions.load(typed.current_session())
+    session = await typed.project.sessions.load(typed.current_session())
     question = Question(f"Delete the session “{session.title}” for good?")
-    if (await typed.runtime.user.ask(question)).approved:
-        await sessions.Delete(session_id=session.id).run(typed.runtime)
+    if (await typed.project.user.ask(question)).approved:
+        await sessions.Delete(session_id=session.id).run(typed.project)
 
 
 async def _fork(typed: Typed) -> None:
     if message := await _choose(typed, "Fork after", await _messages(typed, ("user", "assistant"))):
         fork = await sessions.Fork(session_id=typed.current_session(), message_id=message["id"]).run(
-            typed.runtime
+            typed.project
         )
-        await sessions.Resume(session_id=fork["sessionId"]).run(typed.runtime)
+        await sessions.Resume(session_id=fork["sessionId"]).run(typed.project)
 
 
 async def _back(typed: Typed) -> None:
-    typed.runtime.refuse_if_running(typed.current_session())
+    typed.project.refuse_if_running(typed.current_session())
     if not (message := await _choose(typed, "Go back to before", await _messages(typed, ("user",)))):
         return
     question = Question("Go back, and undo the file changes made since?", (REJECT, APPLY, KEEP_FILES))
-    if (answer := await typed.runtime.user.ask(question)).approved:
+    if (answer := await typed.project.user.ask(question)).approved:
         goto = sessions.Goto(
             session_id=typed.current_session(), message_id=message["parentId"], undo=answer.choice == APPLY
         )
         typed.say(
-            "\n".join([*(await goto.run(typed.runtime))["undone"], f"Back to before: {message['text']}"])
+            "\n".join([*(await goto.run(typed.project))["undone"], f"Back to before: {message['text']}"])
         )
 
 
 async def _branches(typed: Typed) -> None:
-    tips = await sessions.Branches(session_id=typed.current_session()).run(typed.runtime)
+    tips = await sessions.Branches(session_id=typed.current_session()).run(typed.project)
     if all(tip["current"] for tip in tips):
         raise GhostlineError("This session has no other branch. /back starts one.")
     options = [("(current) " * tip["current"] + tip["prompt"], tip["messageId"]) for tip in reversed(tips)]
     if message_id := await _choose(typed, "Switch to a branch", options):
-        await sessions.Goto(session_id=typed.current_session(), message_id=message_id).run(typed.runtime)
+        await sessions.Goto(session_id=typed.current_session(), message_id=message_id).run(typed.project)
 
 
 async def _export(typed: Typed) -> None:
     if typed.argument.lower() not in ("", "json", "markdown", "md"):
         raise GhostlineError("Use /export or /export json, and save the document that opens.")
     form: Literal["json", "markdown"] = "json" if typed.argument.lower() == "json" else "markdown"
-    exported = await sessions.Export(session_id=typed.current_session(), format=form).run(typed.runtime)
-    await typed.runtime.user.show("session.json" if form == "json" else "session.md", exported["text"])
+    exported = await sessions.Export(session_id=typed.current_session(), format=form).run(typed.project)
+    await typed.project.user.show("session.json" if form == "json" else "session.md", exported["text"])
 
 
 async def _import(typed: Typed) -> None:
     if name := typed.argument or await typed.request("The path of a session exported as JSON"):
-        imported = await sessions.import_file(typed.runtime, typed.runtime.workspace.resolve(name), name)
-        await sessions.Resume(session_id=imported).run(typed.runtime)
+        imported = await sessions.import_file(typed.project, typed.project.workspace.resolve(name), name)
+        await sessions.Resume(session_id=imported).run(typed.project)
 
 
 SLASHES = (

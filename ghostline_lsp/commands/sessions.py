@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 from typing import Any, Literal
 
+from ghostline_lsp.changes.undo import undo_run
 from ghostline_lsp.commands.base import Command
 from ghostline_lsp.commands.transcript import Markdown, replay
 from ghostline_lsp.context.history import Transcript
@@ -11,14 +12,13 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope, SessionOpened, to_json
 from ghostline_lsp.locations import chat_file
 from ghostline_lsp.messages import AssistantMessage, ToolMessage, UserMessage
-from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.runtime import Project
 from ghostline_lsp.store.entries import Node
 from ghostline_lsp.store.exchange import export_json, import_json
 from ghostline_lsp.store.journal import latest_journal
 from ghostline_lsp.store.sessions import StoredSession
 from ghostline_lsp.tools.scope import Scope
-from ghostline_lsp.workspace.encoding import read_text
-from ghostline_lsp.workspace.undo import undo_run
+from ghostline_lsp.workspace.disk import read_text
 
 Json = dict[str, Any]
 
@@ -29,8 +29,8 @@ class New(Command):
     command_name = "session.new"
     title: str = ""
 
-    async def run(self, runtime: Runtime) -> Json:
-        return await Resume(session_id=await runtime.sessions.create(self.title)).run(runtime)
+    async def run(self, project: Project) -> Json:
+        return await Resume(session_id=await project.sessions.create(self.title)).run(project)
 
 
 class List(Command):
@@ -42,7 +42,7 @@ class List(Command):
     command_name = "session.list"
     query: str = ""
 
-    async def run(self, runtime: Runtime) -> list[Json]:
+    async def run(self, project: Project) -> list[Json]:
         return [
             {
                 "sessionId": each.session_id,
@@ -51,7 +51,7 @@ class List(Command):
                 "updated": each.updated,
                 "match": each.match,
             }
-            for each in await runtime.sessions.search(self.query)
+            for each in await project.sessions.search(self.query)
         ]
 
 
@@ -67,8 +67,8 @@ class Show(Command):
     session_id: str
     all: bool = False
 
-    async def run(self, runtime: Runtime) -> Json:
-        session = await runtime.sessions.load(self.session_id)
+    async def run(self, project: Project) -> Json:
+        session = await project.sessions.load(self.session_id)
         nodes = list(session.nodes.values()) if self.all else session.branch
         return {"title": session.title, "messages": messages_of(nodes), "waiting": list(session.waiting)}
 
@@ -79,12 +79,12 @@ class Resume(Command):
     command_name = "session.resume"
     session_id: str
 
-    async def run(self, runtime: Runtime) -> Json:
-        session = await runtime.sessions.load(self.session_id)
-        past = await replay(runtime.sessions, session)
-        runtime.current_session_id = session.id
+    async def run(self, project: Project) -> Json:
+        session = await project.sessions.load(self.session_id)
+        past = await replay(project.sessions, session)
+        project.current_session_id = session.id
         for envelope in [Envelope(SessionOpened(session.title), session.id), *past]:
-            runtime.publish(envelope)
+            project.publish(envelope)
         return {"sessionId": session.id}
 
 
@@ -95,8 +95,8 @@ class Rename(Command):
     session_id: str
     title: str
 
-    async def run(self, runtime: Runtime) -> None:
-        await runtime.sessions.rename(self.session_id, self.title)
+    async def run(self, project: Project) -> None:
+        await project.sessions.rename(self.session_id, self.title)
 
 
 class Delete(Command):
@@ -105,12 +105,12 @@ class Delete(Command):
     command_name = "session.delete"
     session_id: str
 
-    async def run(self, runtime: Runtime) -> None:
-        await runtime.close_session(self.session_id)
-        await runtime.sessions.delete(self.session_id)
+    async def run(self, project: Project) -> None:
+        await project.close_session(self.session_id)
+        await project.sessions.delete(self.session_id)
         await asyncio.to_thread(chat_file(self.session_id).unlink, missing_ok=True)
-        if runtime.current_session_id == self.session_id:
-            runtime.leave_session()
+        if project.current_session_id == self.session_id:
+            project.leave_session()
 
 
 class Fork(Command):
@@ -120,10 +120,10 @@ class Fork(Command):
     session_id: str
     message_id: str
 
-    async def run(self, runtime: Runtime) -> Json:
-        session = await runtime.sessions.load(self.session_id)
+    async def run(self, project: Project) -> Json:
+        session = await project.sessions.load(self.session_id)
         nodes = _with_results(session, session.up_to(self.message_id))
-        return {"sessionId": await runtime.sessions.create_from(session.title, nodes, nodes[-1].id)}
+        return {"sessionId": await project.sessions.create_from(session.title, nodes, nodes[-1].id)}
 
 
 class Branches(Command):
@@ -132,8 +132,8 @@ class Branches(Command):
     command_name = "session.branches"
     session_id: str
 
-    async def run(self, runtime: Runtime) -> list[Json]:
-        session = await runtime.sessions.load(self.session_id)
+    async def run(self, project: Project) -> list[Json]:
+        session = await project.sessions.load(self.session_id)
         return [
             {
                 "messageId": str(tip.id),
@@ -156,17 +156,17 @@ class Goto(Command):
     message_id: str | None = None
     undo: bool = False
 
-    async def run(self, runtime: Runtime) -> Json:
-        runtime.refuse_if_running(self.session_id)
-        async with runtime.scope(self.session_id) as (scope, history):
-            session = await runtime.sessions.load(self.session_id)
+    async def run(self, project: Project) -> Json:
+        project.refuse_if_running(self.session_id)
+        async with project.scope(self.session_id) as (scope, history):
+            session = await project.sessions.load(self.session_id)
             kept = (
                 _with_results(session, session.up_to(self.message_id)) if self.message_id is not None else []
             )
-            await runtime.rewind(history, kept[-1].id if kept else None)
+            await project.rewind(history, kept[-1].id if kept else None)
             undone = await _undo_all_but(scope, session.branch, kept) if self.undo else []
-        if runtime.current_session_id == self.session_id:
-            await Resume(session_id=self.session_id).run(runtime)
+        if project.current_session_id == self.session_id:
+            await Resume(session_id=self.session_id).run(project)
         return {"undone": undone}
 
 
@@ -177,12 +177,12 @@ class Export(Command):
     session_id: str
     format: Literal["markdown", "json"] = "markdown"
 
-    async def run(self, runtime: Runtime) -> Json:
-        session = await runtime.sessions.load(self.session_id)
+    async def run(self, project: Project) -> Json:
+        session = await project.sessions.load(self.session_id)
         if self.format == "json":
             return {"text": await asyncio.to_thread(export_json, session)}
         markdown = Markdown()
-        parts = [markdown.feed(envelope) for envelope in await replay(runtime.sessions, session)]
+        parts = [markdown.feed(envelope) for envelope in await replay(project.sessions, session)]
         return {"text": "".join([f"# {session.title}\n\n", *parts, markdown.finish()]).rstrip() + "\n"}
 
 
@@ -192,20 +192,20 @@ class Import(Command):
     command_name = "session.import"
     text: str
 
-    async def run(self, runtime: Runtime) -> Json:
-        return {"sessionId": await import_json(runtime.sessions, self.text)}
+    async def run(self, project: Project) -> Json:
+        return {"sessionId": await import_json(project.sessions, self.text)}
 
 
 COMMANDS = (New, List, Show, Resume, Rename, Delete, Fork, Branches, Goto, Export, Import)
 
 
-async def import_file(runtime: Runtime, path: Path, name: str) -> str:
+async def import_file(project: Project, path: Path, name: str) -> str:
     """Returns the new session's id. `name` is the path as the user wrote it."""
     try:
         text = await asyncio.to_thread(read_text, path)
     except OSError as error:
         raise GhostlineError(f"Cannot read {name}: {error.strerror}.") from error
-    return await import_json(runtime.sessions, text)
+    return await import_json(project.sessions, text)
 
 
 def messages_of(nodes: list[Node]) -> list[Json]:
@@ -252,7 +252,7 @@ async def _undo_all_but(scope: Scope, branch: list[Node], kept: list[Node]) -> l
     divided = {node.run_id for node in kept if isinstance(node.entry, AssistantMessage)}
     reports = []
     for run_id in dict.fromkeys(node.run_id for node in reversed(branch) if node.id not in kept_ids):
-        if run_id and await latest_journal(scope.database, "made", run_ids=[run_id]):
+        if run_id and await latest_journal(scope.workspace.database, "made", run_ids=[run_id]):
             if run_id in divided:
                 reports.append(
                     f"The run in progress there keeps its changes. /undo {run_id} takes them back."

@@ -4,20 +4,18 @@ import json
 import shlex
 from typing import Any
 
-from ghostline_lsp.agent.strategies import own_tools
+from ghostline_lsp.agent.request import own_tools
 from ghostline_lsp.agent.toolset import RESERVED, built_in
 from ghostline_lsp.commands.base import Command, Slash, Typed, run_result
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Done
+from ghostline_lsp.extensions.foreign import Found
 from ghostline_lsp.messages import ToolCall
-from ghostline_lsp.runtime import Run, Runtime
-from ghostline_lsp.safety.questions import visible
+from ghostline_lsp.permissions.questions import visible
+from ghostline_lsp.runtime import Project, Run
 from ghostline_lsp.store.sessions import new_id
 from ghostline_lsp.tools.base import Tool
-from ghostline_lsp.tools.extras import find_tools
-from ghostline_lsp.tools.foreign import Found
-from ghostline_lsp.tools.mcp.pool import Pool
 from ghostline_lsp.wording import one_line
 
 ARGUMENTS_FORM = 'Write the arguments as name=value …, or as one JSON object: {"name": "value"}.'
@@ -32,8 +30,8 @@ class ListTools(Command):
 
     command_name = "tool.list"
 
-    async def run(self, runtime: Runtime) -> Any:
-        found = await _everything(runtime)
+    async def run(self, project: Project) -> Any:
+        found = await _everything(project)
         tools = [
             {
                 "name": tool.tool_name,
@@ -58,10 +56,10 @@ class ApproveTools(Command):
 
     command_name = "tool.approve"
 
-    async def run(self, runtime: Runtime) -> dict[str, list[str]]:
+    async def run(self, project: Project) -> dict[str, list[str]]:
         outcome: dict[str, list[str]] = {"approved": [], "waiting": []}
-        for file in (await _everything(runtime)).waiting:
-            approved = await file.ask_approval(runtime.database, runtime.user)
+        for file in (await _everything(project)).waiting:
+            approved = await file.ask_approval(project.database, project.user)
             outcome["approved" if approved else "waiting"].append(str(file.path))
         return outcome
 
@@ -78,39 +76,39 @@ class RunTool(Command):
     session_id: str | None = None
     wait: bool = False
 
-    async def run(self, runtime: Runtime) -> Any:
-        run = await self.start(runtime)
+    async def run(self, project: Project) -> Any:
+        run = await self.start(project)
         return run_result(run.session_id, run.id, await run.wait() if self.wait else None)
 
-    async def start(self, runtime: Runtime) -> Run:
+    async def start(self, project: Project) -> Run:
         call = ToolCall(new_id(), self.name, dict(self.arguments))
         prompt = f"/tool {self.name} {json.dumps(call.arguments, ensure_ascii=False)}".removesuffix(" {}")
-        return await runtime.ask(Ask(prompt, call=call), self.session_id, queue=True)
+        return await project.ask(Ask(prompt, call=call), self.session_id, queue=True)
 
 
-def _ours(runtime: Runtime) -> list[type[Tool]]:
-    return [*built_in(runtime.settings), *own_tools(runtime.settings)]
+def _ours(project: Project) -> list[type[Tool]]:
+    return [*built_in(project.settings), *own_tools(project.settings)]
 
 
-async def _everything(runtime: Runtime) -> Found:
-    await runtime.reload()
-    ours = _ours(runtime)
-    found = await find_tools(runtime, {*RESERVED, *(tool.tool_name for tool in ours)})
+async def _everything(project: Project) -> Found:
+    await project.reload()
+    ours = _ours(project)
+    found = await project.extensions.find_tools(project, {*RESERVED, *(tool.tool_name for tool in ours)})
     found.tools[:0] = ours
     return found
 
 
 async def _tools(typed: Typed) -> None:
     if typed.argument == "approve":
-        outcome = await ApproveTools().run(typed.runtime)
+        outcome = await ApproveTools().run(typed.project)
         lines = [f"Approved until it changes: {path}" for path in outcome["approved"]]
         lines += [f"Not approved: {path}" for path in outcome["waiting"]]
         typed.say(visible("\n".join(lines), keep="\n") or "Nothing awaits approval.")
     elif typed.argument:
         raise GhostlineError("Use /tools to list them, /tools approve, or /tool NAME to run one.")
-    found = await _everything(typed.runtime)
+    found = await _everything(typed.project)
     if not typed.argument:
-        ours = _ours(typed.runtime)
+        ours = _ours(typed.project)
         added = [_describe(tool) for tool in found.tools if tool not in ours]
         typed.say("\n".join([f"Built in: {', '.join(tool.tool_name for tool in ours)}.", *added]))
     if found.problems:
@@ -118,7 +116,7 @@ async def _tools(typed: Typed) -> None:
 
 
 async def _tool(typed: Typed) -> Done | None:
-    tools = {tool.tool_name: tool for tool in (await _everything(typed.runtime)).tools}
+    tools = {tool.tool_name: tool for tool in (await _everything(typed.project)).tools}
     if not (choice := await typed.pick("Run a tool", list(map(_describe, tools.values())))):
         return None
     name, *rest = choice.split(maxsplit=1) if typed.argument else [choice.partition(":")[0]]
@@ -129,17 +127,17 @@ async def _tool(typed: Typed) -> Done | None:
         if not (written := await typed.request(f"Arguments for {name}, as name=value", draft)):
             return None
     arguments = _read_arguments(written.strip(), schema.get("properties", {}))
-    run = await RunTool(name=name, arguments=arguments, session_id=typed.session_id).start(typed.runtime)
+    run = await RunTool(name=name, arguments=arguments, session_id=typed.session_id).start(typed.project)
     return await run.wait()
 
 
 async def _mcp(typed: Typed) -> None:
-    pool = typed.runtime.process.keep(Pool)
+    pool = typed.project.extensions.mcp
     if typed.argument == "restart":
         await pool.stop_all()
     elif typed.argument:
         raise GhostlineError("Use /mcp to see the servers, or /mcp restart.")
-    found = await _everything(typed.runtime)
+    found = await _everything(typed.project)
     lines = [server.summary for server in pool.servers.values()]
     typed.say(visible("\n".join(lines), keep="\n") or "No MCP server is set up. The setting is mcpServers.")
     if about_the_file := [problem for problem in found.problems if ".mcp.json" in problem]:

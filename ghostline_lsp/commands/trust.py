@@ -4,10 +4,10 @@ import asyncio
 
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.extensions.mcp.config import project_file
+from ghostline_lsp.permissions.trust import ask_trust
+from ghostline_lsp.runtime import Project
 from ghostline_lsp.runtime.configuration import PROJECT_FILE
-from ghostline_lsp.safety.trust import ask_trust
-from ghostline_lsp.tools.mcp.config import project_file
 
 
 class Trust(Command):
@@ -18,24 +18,24 @@ class Trust(Command):
 
     command_name = "trust"
 
-    async def run(self, runtime: Runtime) -> dict[str, bool]:
-        root, trusted = runtime.workspace.root, True
-        if servers := await project_file(runtime.workspace):
-            trusted = await servers.ask_approval(runtime.database, runtime.user)
-            if not await runtime.workspace.exists(root / PROJECT_FILE):
+    async def run(self, project: Project) -> dict[str, bool]:
+        root, trusted = project.workspace.root, True
+        if servers := await project_file(project.workspace):
+            trusted = await servers.ask_approval(project.database, project.user)
+            if not await project.workspace.exists(root / PROJECT_FILE):
                 return {"trusted": trusted}
         try:
             content = await asyncio.to_thread((root / PROJECT_FILE).read_bytes)
         except OSError as error:
             raise GhostlineError(f"Cannot read {root / PROJECT_FILE}: {error.strerror}.") from error
         why = "It can then choose the model's endpoint, start programs and loosen rules."
-        trusted &= await ask_trust(runtime.database, runtime.user, root, PROJECT_FILE, content, why)
-        await runtime.reload()
+        trusted &= await ask_trust(project.database, project.user, root, PROJECT_FILE, content, why)
+        await project.reload()
         return {"trusted": trusted}
 
 
 async def _trust(typed: Typed) -> None:
-    trusted = (await Trust().run(typed.runtime))["trusted"]
+    trusted = (await Trust().run(typed.project))["trusted"]
     typed.say(f"This project's settings are {'trusted until they change' if trusted else 'not all trusted'}.")
 
 

@@ -2,39 +2,39 @@
 
 from typing import Any, ClassVar
 
+from ghostline_lsp.changes.edits import RunEdits
+from ghostline_lsp.changes.review import ReviewReport, review_run
+from ghostline_lsp.changes.undo import UndoReport, reverse
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.events import Envelope, Notice
-from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.runtime import Project
 from ghostline_lsp.store.journal import Journal, State, latest_journal
-from ghostline_lsp.workspace.edits import RunEdits
-from ghostline_lsp.workspace.review import ReviewReport, review_run
-from ghostline_lsp.workspace.undo import UndoReport, reverse
 
 
 class OnRun(Command):
     session_id: str | None = None
     run_id: str | None = None
 
-    async def journal(self, runtime: Runtime, state: State, but: str = "") -> Journal | None:
+    async def journal(self, project: Project, state: State, but: str = "") -> Journal | None:
         if self.run_id:
-            return await latest_journal(runtime.database, state, run_ids=[self.run_id], but=but)
-        runs = runtime.workspace.runs
+            return await latest_journal(project.database, state, run_ids=[self.run_id], but=but)
+        runs = project.workspace.runs
         return await latest_journal(
-            runtime.database, state, session_id=self.session_id, run_ids=runs, but=but
+            project.database, state, session_id=self.session_id, run_ids=runs, but=but
         )
 
     async def conclude(
-        self, runtime: Runtime, journal: Journal | None, report: UndoReport | ReviewReport
+        self, project: Project, journal: Journal | None, report: UndoReport | ReviewReport
     ) -> None:
         text = report.text
         if journal:
-            workspace, settings = runtime.workspace, runtime.settings
-            edits = RunEdits(workspace, runtime.user, settings, journal.session_id, journal.run_id)
+            workspace, settings = project.workspace, project.settings
+            edits = RunEdits(workspace, project.user, settings, journal.session_id, journal.run_id)
             names = map(workspace.label, await edits.save())
             if unsaved := [name for name in names if name in report.restored]:
                 text += f"\nNot saved: {', '.join(unsaved)}."
         notice = Notice(text, "warning" if report.problems else "info")
-        runtime.publish(Envelope(notice, self.session_id))
+        project.publish(Envelope(notice, self.session_id))
 
 
 class Undo(OnRun):
@@ -48,18 +48,18 @@ class Undo(OnRun):
     command_name = "undo"
     reverses: ClassVar[State] = "made"
 
-    async def run(self, runtime: Runtime) -> Any:
-        journal = await self.journal(runtime, self.reverses)
-        for run in [run for run in runtime.runs if journal and run.id == journal.run_id]:
+    async def run(self, project: Project) -> Any:
+        journal = await self.journal(project, self.reverses)
+        for run in [run for run in project.runs if journal and run.id == journal.run_id]:
             await run.cancel()
         report = (
-            await reverse(runtime.workspace, journal) if journal else UndoReport(redo=self.reverses == "undo")
+            await reverse(project.workspace, journal) if journal else UndoReport(redo=self.reverses == "undo")
         )
         # What could not be taken back is kept for another try, and stands in the way of earlier runs.
-        stuck = journal and journal == await self.journal(runtime, self.reverses)
-        if stuck and (following := await self.journal(runtime, self.reverses, but=report.run_id or "")):
+        stuck = journal and journal == await self.journal(project, self.reverses)
+        if stuck and (following := await self.journal(project, self.reverses, but=report.run_id or "")):
             report.problems.append(f"To leave that and go on: /{self.command_name} {following.run_id}")
-        await self.conclude(runtime, journal, report)
+        await self.conclude(project, journal, report)
         return {
             "runId": report.run_id,
             "restored": report.restored,
@@ -85,16 +85,16 @@ class ReviewRun(OnRun):
     command_name = "review"
     wait: bool = False
 
-    async def run(self, runtime: Runtime) -> Any:
-        journal = await self.journal(runtime, "made")
+    async def run(self, project: Project) -> Any:
+        journal = await self.journal(project, "made")
         if self.wait:
-            return await self._review(runtime, journal)
-        runtime.process.spawn(self._review(runtime, journal))
+            return await self._review(project, journal)
+        project.lifetime.spawn(self._review(project, journal))
         return {"started": journal is not None}
 
-    async def _review(self, runtime: Runtime, journal: Journal | None) -> dict[str, Any]:
-        report = await review_run(runtime.workspace, runtime.user, journal) if journal else ReviewReport()
-        await self.conclude(runtime, journal, report)
+    async def _review(self, project: Project, journal: Journal | None) -> dict[str, Any]:
+        report = await review_run(project.workspace, project.user, journal) if journal else ReviewReport()
+        await self.conclude(project, journal, report)
         return {
             "kept": report.kept,
             "reverted": report.reverted,
@@ -105,7 +105,7 @@ class ReviewRun(OnRun):
 
 def _slash(name: str, description: str, kind: type[OnRun], **options: Any) -> Slash:
     async def run(typed: Typed) -> None:
-        await kind(session_id=typed.session_id, run_id=typed.argument or None, **options).run(typed.runtime)
+        await kind(session_id=typed.session_id, run_id=typed.argument or None, **options).run(typed.project)
 
     return Slash(name, description, run)
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ghostline_lsp.changes.edits import CommentRemoval
 from ghostline_lsp.messages import Attachment, Mode, Strategy, ToolCall
 from ghostline_lsp.workspace.editor import Diagnostic
-from ghostline_lsp.workspace.edits import CommentRemoval
 
 
 @dataclass(frozen=True)

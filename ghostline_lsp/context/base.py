@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.context.scope import ContextScope
 from ghostline_lsp.messages import Attachment
-from ghostline_lsp.tools.scope import Scope
 
 
 @dataclass(frozen=True)
 class Query:
-    scope: Scope
+    scope: ContextScope
     ask: Ask
     tokens: int
     """The room that is left. What a source returns beyond it is cut."""

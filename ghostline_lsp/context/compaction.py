@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ghostline_lsp.context.gauge import Gauge
 from ghostline_lsp.context.history import History
+from ghostline_lsp.context.scope import ContextScope
 from ghostline_lsp.context.summariser import summarise
 from ghostline_lsp.context.summary import PREFACE, Carried, is_summary
 from ghostline_lsp.context.tokens import message_tokens
@@ -11,7 +12,6 @@ from ghostline_lsp.errors import RunStopped
 from ghostline_lsp.events import Activity, Notice
 from ghostline_lsp.messages import AssistantMessage, Message, Role, ToolMessage, UserMessage
 from ghostline_lsp.providers.base import ModelInfo
-from ghostline_lsp.tools.scope import Scope
 
 MAX_SUMMARY_TOKENS = 2_500
 MAX_CARRIED_TOKENS = 30_000
@@ -21,16 +21,18 @@ UNANSWERED_SHARE = 0.6
 """Of the room. What the model has not yet seen gets more, as it would only ask for that again."""
 
 
-async def make_room(scope: Scope, history: History, role: Role, *, force: bool = False) -> None:
+async def make_room(scope: ContextScope, history: History, role: Role, *, force: bool = False) -> None:
     """Compacts once at most. Unless it raises, the request then fits as far as the gauge can tell."""
     model = await scope.models.info(role)
-    gauge = Gauge.of(scope, history, model)
+    gauge = history.measure(model)
     threshold = gauge.floor + (gauge.limit - gauge.floor) * scope.settings.compact_at
     if history.messages and (force or gauge.used > min(threshold, gauge.limit)):
         await _compact(scope, history, model, gauge, force)
 
 
-async def _compact(scope: Scope, history: History, model: ModelInfo, gauge: Gauge, force: bool) -> None:
+async def _compact(
+    scope: ContextScope, history: History, model: ModelInfo, gauge: Gauge, force: bool
+) -> None:
     messages, before = history.messages, gauge.used
     sizes = [message_tokens(message) for message in messages]
     # After an overflow the window is in doubt, so the conversation's own size is the measure.
@@ -56,7 +58,7 @@ async def _compact(scope: Scope, history: History, model: ModelInfo, gauge: Gaug
             raise _no_room(model, gauge)
         return
     await history.restart(summary=summary, kept=len(kept))
-    after = Gauge.of(scope, history, model).used
+    after = history.measure(model).used
     done = "Summarised the conversation" if prose else "Shortened what went with the request"
     scope.emit(Notice(f"{done}: about {before:,} tokens became {after:,}. The session keeps all of it."))
 

@@ -8,11 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from ghostline_lsp.context.extensions import extra_mentions
-from ghostline_lsp.context.mentions import MENTION_START, spell_mention
-from ghostline_lsp.lifetime import Lifetime
-from ghostline_lsp.workspace.files import ProjectFile, project_files
-from ghostline_lsp.workspace.search import Search
+from ghostline_lsp.context.sources.extensions import extra_mentions
+from ghostline_lsp.context.sources.mentions import MENTION_START, spell_mention
+from ghostline_lsp.extensions.mcp.pool import Pool
+from ghostline_lsp.search.files import ProjectFile, project_files
+from ghostline_lsp.search.search import Search
 from ghostline_lsp.workspace.workspace import Workspace
 
 Kind = Literal["file", "folder", "symbol", "keyword", "command"]
@@ -40,13 +40,13 @@ class Completion:
 
 
 async def complete(
-    workspace: Workspace, may_read: Callable[[Path], bool], line: str, process: Lifetime | None = None
+    workspace: Workspace, may_read: Callable[[Path], bool], line: str, mcp: Pool | None = None
 ) -> list[Completion]:
     """`line` ends at the cursor. The best come first, and the list is cut, so ask again as the user types."""
     if not (typing := _TYPING.search(line)):
         return []
     typed = typing[1] or typing[2] or ""
-    keywords = {**KEYWORDS, **(extra_mentions(process) if process else {})}
+    keywords = {**KEYWORDS, **(extra_mentions(mcp) if mcp else {})}
     found: list[tuple[str, Kind, str]] = [
         (name, "keyword", detail) for name, detail in keywords.items() if typed.lower() in name.lower()
     ]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ghostline_lsp.context.tokens import shorten, text_tokens
 from ghostline_lsp.messages import Attachment
+from ghostline_lsp.text.lines import split_lines, with_lf
 from ghostline_lsp.tools.scope import Scope
-from ghostline_lsp.workspace.text import split_lines, with_lf
 
 TAG_TOKENS = 30
 

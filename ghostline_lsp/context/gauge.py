@@ -1,13 +1,10 @@
 """How full the window is: an estimate, corrected by what the service reports."""
 
-from ghostline_lsp.context.history import History
-from ghostline_lsp.context.state import state_of
 from ghostline_lsp.context.summary import is_summary
 from ghostline_lsp.context.tokens import message_tokens, text_tokens
 from ghostline_lsp.messages import AssistantMessage, Message, Request
 from ghostline_lsp.providers.base import ModelInfo
-from ghostline_lsp.providers.text_tools import as_text
-from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.providers.text_protocol.tools import as_text
 
 LEAST_RATIO, MOST_RATIO = 0.6, 1.5
 
@@ -30,12 +27,6 @@ class Gauge:
         self._unexplained = 0
         """What the last report held beyond that ratio, such as hidden reasoning."""
 
-    @classmethod
-    def of(cls, scope: Scope, history: History, model: ModelInfo) -> "Gauge":
-        gauge = state_of(scope, history).keep(cls)
-        gauge._catch_up(history, model)
-        return gauge
-
     @property
     def used(self) -> int:
         return self._estimate + self._unexplained
@@ -45,10 +36,10 @@ class Gauge:
         """The room that messages have, in all."""
         return self.limit - self.fixed
 
-    def _catch_up(self, history: History, model: ModelInfo) -> None:
-        messages, reports_hold = history.messages, True
+    def update(self, opening: Request, messages: list[Message], model: ModelInfo) -> None:
+        """`opening` has the system prompt and the tools. A new list of messages is counted from the start."""
+        reports_hold = True
         if self._basis is None or self._basis[0] is not messages or self._basis[1] != model.tools:
-            opening = Request(history.system, history.tools, ())
             self._estimate = self.floor = self.fixed = _opening_tokens(
                 opening if model.tools else as_text(opening)
             )

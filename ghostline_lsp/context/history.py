@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from ghostline_lsp.context.gauge import Gauge
 from ghostline_lsp.messages import (
     AssistantMessage,
     Entry,
@@ -16,6 +17,7 @@ from ghostline_lsp.messages import (
     ToolSpec,
     UserMessage,
 )
+from ghostline_lsp.providers.base import ModelInfo
 from ghostline_lsp.store.writer import SessionWriter
 
 INTERRUPTED = "Interrupted. The call may have run in part or not at all: check before you repeat it."
@@ -71,6 +73,12 @@ class History(Transcript):
         self._head = head
         self._unstored = 0
         self._ahead = False
+        self._gauge = Gauge()
+
+    def measure(self, model: ModelInfo) -> Gauge:
+        """How full this model's window is."""
+        self._gauge.update(Request(self.system, self.tools, ()), self.messages, model)
+        return self._gauge
 
     def is_at(self, head: int | None) -> bool:
         """Whether this is exactly what the store has up to `head`."""

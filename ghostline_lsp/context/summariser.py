@@ -4,13 +4,13 @@ import json
 from collections import deque
 from collections.abc import Sequence
 
-from ghostline_lsp.context import instructions
+from ghostline_lsp.context.scope import ContextScope
+from ghostline_lsp.context.sources import instructions
 from ghostline_lsp.context.summary import SUMMARY
 from ghostline_lsp.context.tokens import shorten, text_tokens
 from ghostline_lsp.errors import ContextOverflow, ModelChanged, RunStopped
 from ghostline_lsp.events import Activity, Event, Retry, Text, Thinking
 from ghostline_lsp.messages import AssistantMessage, Message, Request, ToolMessage, UserMessage
-from ghostline_lsp.tools.scope import Scope
 
 SYSTEM = """\
 You summarise a coding agent's conversation, so that it can go on from your summary alone. The transcript is \
@@ -26,7 +26,7 @@ PLANNED_CALLS = 4
 LEAST_DETAIL_TOKENS, MOST_DETAIL_TOKENS = 60, 1_500
 
 
-async def summarise(scope: Scope, messages: Sequence[Message], tokens: int) -> str:
+async def summarise(scope: ContextScope, messages: Sequence[Message], tokens: int) -> str:
     """In about `tokens`. Each call sees the summary so far and the next part."""
     window = (await scope.models.info("summary")).context_tokens
     tokens = min(tokens, window // 8)
@@ -57,7 +57,7 @@ def _next_part(waiting: deque[str], tokens: int) -> list[str]:
     return part
 
 
-async def _ask(scope: Scope, so_far: str, part: list[str], tokens: int) -> str:
+async def _ask(scope: ContextScope, so_far: str, part: list[str], tokens: int) -> str:
     def relay(event: Event) -> None:
         if not isinstance(event, Text | Thinking):
             scope.emit(Activity(event.line) if isinstance(event, Retry) else event)

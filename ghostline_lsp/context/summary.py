@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ghostline_lsp.context import instructions
+from ghostline_lsp.context.sources import instructions
 from ghostline_lsp.context.tokens import attachment_tokens, fit, shorten, text_tokens
 from ghostline_lsp.messages import AssistantMessage, Attachment, Message, ToolMessage, UserMessage
 

@@ -8,8 +8,9 @@ from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
 from ghostline_lsp.errors import RunStopped
+from ghostline_lsp.permissions.redaction import redact
 from ghostline_lsp.providers.base import Endpoint
-from ghostline_lsp.providers.keys import key_advice, redact
+from ghostline_lsp.providers.keys import key_advice
 
 MAX_QUOTED_CHARS = 400
 

@@ -1,48 +1,15 @@
-"""Where a key comes from, and keeping it out of everything else."""
+"""Loads the key for a model service."""
 
 import asyncio
 import os
 from subprocess import DEVNULL, PIPE
 
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.permissions.redaction import VENDOR_KEYS, remember_key
 from ghostline_lsp.providers.base import Endpoint
-from ghostline_lsp.settings import Settings
 
-VENDOR_KEYS = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY", "ollama": "OLLAMA_API_KEY"}
-SECRET_VARIABLES = frozenset(
-    {
-        *VENDOR_KEYS.values(),
-        *("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS"),
-        *(f"{name}_API_KEY" for name in ("OPENROUTER", "GEMINI", "GROQ", "DEEPSEEK", "MISTRAL", "XAI")),
-    }
-)
-HIDDEN_KEY = "[key]"
 KEYRING_SERVICE = "ghostline"
 COMMAND_SECONDS = 60
-MIN_SECRET_CHARS = 8
-"""Anything shorter is a placeholder, and hiding it would garble ordinary text."""
-
-_secrets: set[str] = set()
-
-
-def redact(text: str) -> str:
-    """The text without any key that this process has seen."""
-    for secret in sorted(_secrets, key=len, reverse=True):
-        text = text.replace(secret, HIDDEN_KEY)
-    return text
-
-
-def remember_keys(settings: Settings) -> None:
-    """Have `redact` hide the keys in the environment, whether or not they get used."""
-    for name in _variables(settings):
-        _remember(os.environ.get(name, ""))
-
-
-def child_environment(settings: Settings) -> dict[str, str]:
-    """This process's environment less every key, under whatever name."""
-    remember_keys(settings)
-    names = _variables(settings)
-    return {name: value for name, value in os.environ.items() if name not in names and redact(value) == value}
 
 
 def custom_header_names(variable: str) -> list[str]:
@@ -65,7 +32,7 @@ async def load_key(endpoint: Endpoint) -> str | None:
         key = os.environ.get(VENDOR_KEYS[endpoint.provider], "") if endpoint.vendor else ""
         if not key and (profile.base_url or endpoint.provider == "ollama"):
             return None
-    key = _remember(key)
+    key = remember_key(key)
     if not key:
         raise GhostlineError(f"There is no API key for {endpoint.provider}. {key_advice(endpoint)}")
     if not (key.isascii() and key.isprintable()):
@@ -87,17 +54,6 @@ def key_advice(endpoint: Endpoint) -> str:
     else:
         return "Name this server's key with `apiKeyEnv`, `apiKeyCommand` or `apiKeyKeyring`."
     return f"Set {variable} to a valid key where the editor starts, or use `apiKeyCommand`."
-
-
-def _variables(settings: Settings) -> frozenset[str]:
-    profiles = (settings, *settings.profiles.values())
-    return SECRET_VARIABLES | {profile.api_key_env for profile in profiles if profile.api_key_env}
-
-
-def _remember(key: str) -> str:
-    if len(key := key.strip()) >= MIN_SECRET_CHARS:
-        _secrets.add(key)
-    return key
 
 
 async def _from_command(command: str | tuple[str, ...]) -> str:

@@ -14,8 +14,8 @@ from ghostline_lsp.providers.failures import ServiceError, Unavailable, explain
 from ghostline_lsp.providers.keys import load_key
 from ghostline_lsp.providers.prices import Listing, find_listing
 from ghostline_lsp.providers.routing import OLLAMA_PORT
-from ghostline_lsp.providers.text_calls import with_written_calls
-from ghostline_lsp.providers.text_tools import as_text, from_text
+from ghostline_lsp.providers.text_protocol.calls import with_written_calls
+from ghostline_lsp.providers.text_protocol.tools import as_text, from_text
 
 DEFAULT_MODELS = {"anthropic": "claude-sonnet-5-6", "openai": "gpt-6.2-sol"}
 LOCAL_WINDOW = 32_768
@@ -161,19 +161,19 @@ def _make_provider(endpoint: Endpoint, key: str | None) -> Provider:
     """Blocking: an SDK takes up to two seconds to import."""
     match endpoint.wire:
         case "anthropic":
-            from ghostline_lsp.providers.anthropic import AnthropicProvider
+            from ghostline_lsp.providers.wires.anthropic import AnthropicProvider
 
             return AnthropicProvider(endpoint, key)
         case "responses":
-            from ghostline_lsp.providers.responses import ResponsesProvider
+            from ghostline_lsp.providers.wires.responses import ResponsesProvider
 
             return ResponsesProvider(endpoint, key)
         case "chat":
-            from ghostline_lsp.providers.chat import ChatProvider
+            from ghostline_lsp.providers.wires.chat import ChatProvider
 
             return ChatProvider(endpoint, key)
         case "ollama":
-            from ghostline_lsp.providers.ollama import OllamaProvider
+            from ghostline_lsp.providers.wires.ollama import OllamaProvider
 
             return OllamaProvider(endpoint, key)
 

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.messages import Role
+from ghostline_lsp.permissions.redaction import VENDOR_KEYS
 from ghostline_lsp.providers.base import Endpoint, Wire
-from ghostline_lsp.providers.keys import VENDOR_KEYS
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.settings.models import Profile, ProviderName, Tuning
 

@@ -1,6 +1,6 @@
-"""One process holds one runtime. It never prints, and knows nothing of LSP."""
+"""The project, its sessions and their runs. Nothing here prints, or knows of LSP."""
 
+from ghostline_lsp.runtime.project import Project
 from ghostline_lsp.runtime.run import Run
-from ghostline_lsp.runtime.runtime import Runtime
 
-__all__ = ["Run", "Runtime"]
+__all__ = ["Project", "Run"]

@@ -13,10 +13,10 @@ from pydantic import ValidationError
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import camel_case
 from ghostline_lsp.locations import PROJECT_FOLDER, config_folder
-from ghostline_lsp.safety.trust import is_trusted, tighten
+from ghostline_lsp.permissions.trust import is_trusted, tighten
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
-from ghostline_lsp.workspace.encoding import read_text
+from ghostline_lsp.workspace.disk import read_text
 
 FILE_NAME = "config.toml"
 PROJECT_FILE = f"{PROJECT_FOLDER}/{FILE_NAME}"

@@ -7,34 +7,32 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
-from ghostline_lsp.agent.strategies import pursue
+from ghostline_lsp.agent.request import run_request
+from ghostline_lsp.agent.state import AgentScope
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.history import History
 from ghostline_lsp.errors import GhostlineError, LimitReached, unexpected
 from ghostline_lsp.events import Done, Envelope, Event, Notice, Prompt, RunStatus
-from ghostline_lsp.lifetime import finish
+from ghostline_lsp.extensions.after_run import after_run
+from ghostline_lsp.lifetime import uncancellable
 from ghostline_lsp.messages import AssistantMessage
-from ghostline_lsp.runtime.session import OpenSession
+from ghostline_lsp.runtime.session import Session
 from ghostline_lsp.store.database import StoreError
 from ghostline_lsp.store.sessions import new_id
 from ghostline_lsp.store.writer import SessionBusy
-from ghostline_lsp.tools.extras import after_run
-from ghostline_lsp.tools.scope import Scope
 
 log = logging.getLogger(__name__)
 
-Turn = Callable[[str], AbstractAsyncContextManager[tuple[Scope, History]]]
+Turn = Callable[[str], AbstractAsyncContextManager[tuple[AgentScope, History]]]
 
 
 class Run:
     """Starts when it is made, once the session's earlier runs have ended."""
 
-    def __init__(
-        self, session: OpenSession, ask: Ask, turn: Turn, publish: Callable[[Envelope], None]
-    ) -> None:
+    def __init__(self, session: Session, ask: Ask, turn: Turn, publish: Callable[[Envelope], None]) -> None:
         self.id = new_id()
         self.session_id = session.id
-        self.scope: Scope | None = None
+        self.scope: AgentScope | None = None
         self._session, self._ask, self._turn, self._publish = session, ask, turn, publish
         self._inbox = deque([ask])
         self._listening = True
@@ -71,7 +69,7 @@ class Run:
             status: RunStatus = "done"
             try:
                 while self._inbox:
-                    self._text = await pursue(scope, history, self._inbox)
+                    self._text = await run_request(scope, history, self._inbox)
                 await scope.edits.remove_comment()
             except BaseException as error:
                 status = _status_after(error)
@@ -80,11 +78,11 @@ class Run:
                 raise
             finally:
                 self._listening = False
-                await finish(self._save(scope))
+                await uncancellable(self._save(scope))
                 if status != "cancelled":
                     await after_run(scope, status)
 
-    async def _save(self, scope: Scope) -> None:
+    async def _save(self, scope: AgentScope) -> None:
         if scope.edits.changed:
             unsaved = await scope.edits.save()
             self._unsaved = tuple(

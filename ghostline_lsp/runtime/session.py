@@ -7,9 +7,12 @@ from typing import Any
 
 from ghostline_lsp.context.history import History
 from ghostline_lsp.errors import RunStopped
-from ghostline_lsp.lifetime import Lifetime, finish
+from ghostline_lsp.lifetime import Lifetime, uncancellable
 from ghostline_lsp.messages import Mode, Note, UserMessage
+from ghostline_lsp.process.jobs import Jobs
+from ghostline_lsp.process.shell import SessionTemp
 from ghostline_lsp.store.database import StoreError
+from ghostline_lsp.store.grants import Grant
 from ghostline_lsp.store.sessions import Sessions
 from ghostline_lsp.store.writer import SessionBusy, SessionWriter
 from ghostline_lsp.user import Question, User
@@ -21,12 +24,17 @@ WATCH_SECONDS = 0.5
 MAX_OPEN = 16
 
 
-class OpenSession:
+class Session:
     def __init__(self, session_id: str, workspace: Workspace) -> None:
         self.id = session_id
         self.writer = SessionWriter(workspace.database, session_id)
         self.seen = Seen(workspace)
         self.lifetime = Lifetime()
+        self.jobs = Jobs(self.lifetime)
+        self.temp = SessionTemp()
+        self.grants: set[Grant] = set()
+        """What the user has allowed until the session ends."""
+        self.known_problems: set[str] = set()
         self._sessions = Sessions(workspace.database, workspace.root)
         self._turn = asyncio.Lock()
         self._history: History | None = None
@@ -69,7 +77,11 @@ class OpenSession:
                     with self._until_taken_over():
                         yield history
                 finally:
-                    await finish(self._release(history))
+                    await uncancellable(self._release(history))
+
+    async def aclose(self) -> None:
+        await self.lifetime.aclose()
+        await self.temp.aclose()
 
     @contextlib.contextmanager
     def _in_use(self) -> Iterator[None]:
@@ -142,22 +154,22 @@ class OpenSession:
 class OpenSessions:
     """Those in use, and the latest few besides, which keep their permissions and what the model has seen."""
 
-    def __init__(self, workspace: Workspace, process: Lifetime) -> None:
-        self._workspace, self._process = workspace, process
-        self._by_id: dict[str, OpenSession] = {}
+    def __init__(self, workspace: Workspace, lifetime: Lifetime) -> None:
+        self._workspace, self._lifetime = workspace, lifetime
+        self._by_id: dict[str, Session] = {}
         """The one used last comes last."""
 
-    def __iter__(self) -> Iterator[OpenSession]:
+    def __iter__(self) -> Iterator[Session]:
         return iter(list(self._by_id.values()))
 
-    def open(self, session_id: str) -> OpenSession:
-        session = self._by_id.pop(session_id, None) or OpenSession(session_id, self._workspace)
+    def open(self, session_id: str) -> Session:
+        session = self._by_id.pop(session_id, None) or Session(session_id, self._workspace)
         self._by_id[session_id] = session
         for old in list(self)[:-MAX_OPEN]:
             if old.idle:
-                self._process.spawn(self._by_id.pop(old.id).lifetime.aclose())
+                self._lifetime.spawn(self._by_id.pop(old.id).aclose())
         return session
 
     async def close(self, session_id: str) -> None:
         if session := self._by_id.pop(session_id, None):
-            await session.lifetime.aclose()
+            await session.aclose()

@@ -1,20 +1,18 @@
 """Code actions and lenses: the whole interface in an editor with no plugin."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lsprotocol import types
 
-from ghostline_lsp.context.prompts import UserPrompt
+from ghostline_lsp.extensions.user_prompts import UserPrompt
 from ghostline_lsp.messages import Mode
-from ghostline_lsp.server.comments import comment_on, comments_in
+from ghostline_lsp.server.backend import Backend
 from ghostline_lsp.server.positions import line_at
-from ghostline_lsp.server.screen import MARK_SOURCE
+from ghostline_lsp.server.stock.comments import comment_on, comments_in
+from ghostline_lsp.server.stock.screen import MARK_SOURCE
 from ghostline_lsp.server.uris import to_path
 from ghostline_lsp.wording import one_line
-
-if TYPE_CHECKING:
-    from ghostline_lsp.server.backend import Backend
 
 Kind = types.CodeActionKind
 
@@ -32,7 +30,7 @@ SHORT_CHOICE_CHARS = 32
 
 
 def code_actions(
-    backend: "Backend", params: types.CodeActionParams, own: list[UserPrompt]
+    backend: Backend, params: types.CodeActionParams, own: list[UserPrompt]
 ) -> list[types.CodeAction]:
     """Editors ask on every cursor move, so this only looks at what is in memory."""
     offered = [
@@ -68,8 +66,8 @@ def code_lenses(uri: str, text: str) -> list[types.CodeLens]:
     ]
 
 
-def _answers(backend: "Backend", uri: str) -> Iterator[types.CodeAction]:
-    for pending in backend.prompts.pending.values():
+def _answers(backend: Backend, uri: str) -> Iterator[types.CodeAction]:
+    for pending in backend.questions.pending.values():
         place = {"id": pending.id, "uri": uri}
         if pending.document and pending.document != to_path(uri):
             what = "diff" if pending.document.suffix == ".diff" else "details"
@@ -85,7 +83,7 @@ def _answers(backend: "Backend", uri: str) -> Iterator[types.CodeAction]:
 
 
 def _at_cursor(
-    backend: "Backend", params: types.CodeActionParams, own: list[UserPrompt]
+    backend: Backend, params: types.CodeActionParams, own: list[UserPrompt]
 ) -> Iterator[types.CodeAction]:
     uri, start, end = params.text_document.uri, params.range.start, params.range.end
     if (path := to_path(uri)) is None or path.is_relative_to(backend.screen.folder):
@@ -93,7 +91,7 @@ def _at_cursor(
     if backend.chats.owns(path):
         yield _action("Send", "act", {"action": "send", "uri": uri}, Kind.QuickFix)
         return
-    if comment := comment_on(line_at(backend.server.editor.text(path) or "", start.line), start.line):
+    if comment := comment_on(line_at(backend.editor.text(path) or "", start.line), start.line):
         yield _action(
             f"Run “{one_line(comment.prompt, TITLE_CHARS)}”",
             "act",
@@ -105,13 +103,13 @@ def _at_cursor(
     given = [each for each in params.context.diagnostics if each.source != MARK_SOURCE]
     problems = [(each.range.start.line, _plain(each.message)) for each in given] or [
         (each.line, each.message)
-        for each in backend.server.editor.diagnostics(path)
+        for each in backend.editor.diagnostics(path)
         if start.line <= each.line <= end.line
     ]
     for line, message in problems[:MAX_FIXES]:
         argument = {"action": "fix", **place, "line": line, "message": message}
         yield _action(f"Fix “{one_line(message, TITLE_CHARS)}”", "act", argument, Kind.QuickFix)
-    if not problems and not backend.server.client.handles("diagnostics"):
+    if not problems and not backend.connection.client.handles("diagnostics"):
         # Stock Neovim keeps other servers' diagnostics from us.
         yield _action(FIX_HERE, "act", {"action": "fix", **place}, Kind.QuickFix)
     for name, (title, _, _) in PRESETS.items():
@@ -127,19 +125,19 @@ def _at_cursor(
         )
 
 
-def _on_runs(backend: "Backend", uri: str) -> Iterator[types.CodeAction]:
+def _on_runs(backend: Backend, uri: str) -> Iterator[types.CodeAction]:
     def slash(title: str, name: str) -> types.CodeAction:
         return _action(title, "act", {"action": "say", "message": f"/{name}", "uri": uri})
 
-    runtime, last = backend.runtime, backend.last_run
-    if runtime.runs:
+    project, last = backend.project, backend.last_run
+    if project.runs:
         yield _action("Stop", "cancel", {})
     elif last and last.status != "done":
         yield slash("Continue", "continue")
-    if runtime.workspace.runs and not runtime.runs:
+    if project.workspace.runs and not project.runs:
         yield _action("Undo the last run", "undo", {})
         yield slash("Review the last run", "review")
-    if not backend.server.client.handles("events"):
+    if not backend.connection.client.handles("events"):
         yield _action("Open the chat", "act", {"action": "chat"})
     yield slash("New chat", "new")
     yield slash("More…", "menu")

@@ -18,14 +18,14 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from ghostline_lsp import __version__
-from ghostline_lsp.lifetime import Lifetime
 from ghostline_lsp.server.client import Client
 from ghostline_lsp.server.command_names import COMMAND_NAMES
-from ghostline_lsp.server.editor import LspEditor
+from ghostline_lsp.server.connection import Connection
 from ghostline_lsp.server.stdio import Protocol, Stdio
+from ghostline_lsp.server.sync.editor import LspEditor
 
 if TYPE_CHECKING:
-    from ghostline_lsp.server.backend import Backend
+    from ghostline_lsp.server.handlers import Handlers
 
 log = logging.getLogger(__name__)
 
@@ -41,11 +41,10 @@ class Server(LanguageServer):
 
     def __init__(self) -> None:
         super().__init__("ghostline", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
-        self.client = Client()
-        self.editor = LspEditor(self)
-        self.lifetime = Lifetime()
+        self.connection = Connection(self, self.protocol)
+        self.editor = LspEditor(self.connection)
         self.ended = asyncio.Event()
-        self._backend: asyncio.Task[Backend] | None = None
+        self._handlers: asyncio.Task[Handlers] | None = None
         self._options: object = None
         self.protocol.command_names = COMMAND_NAMES
         self._route()
@@ -53,13 +52,12 @@ class Server(LanguageServer):
     def report_server_error(self, error: Exception, source: Any) -> None:
         """pygls has logged it, and answered the request if there was one."""
 
-    def tell(self, text: str, level: types.MessageType = types.MessageType.Info) -> None:
-        self.window_show_message(types.ShowMessageParams(level, f"Ghostline: {text}"))
-
     async def run(self, stdio: Stdio) -> None:
         self.protocol.set_writer(stdio)
         stdio.start(
-            self.protocol.receive, lambda text: self.tell(text, types.MessageType.Error), self.ended.set
+            self.protocol.receive,
+            lambda text: self.connection.tell(text, types.MessageType.Error),
+            self.ended.set,
         )
         if sys.platform != "win32":
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
@@ -90,27 +88,27 @@ class Server(LanguageServer):
         self.feature(types.INITIALIZE)(lambda params: self._initialize(params))
 
     def _initialize(self, params: types.InitializeParams) -> None:
-        self.client = Client(params.client_info.name if params.client_info else "", params.capabilities)
-        self.editor.set_client(self.client)
+        name = params.client_info.name if params.client_info else ""
+        self.connection.client = Client(name, params.capabilities)
         self._options = params.initialization_options
         # An editor outside our container has an id that means nothing here.
         if params.process_id and sys.platform != "win32" and _exists(params.process_id):
-            self.lifetime.spawn(self._end_with(params.process_id))
+            self.connection.spawn(self._end_with(params.process_id))
 
     def _initialized(self, _: object) -> None:
         self._load()
 
-    def _load(self) -> "asyncio.Task[Backend]":
-        async def load() -> "Backend":
-            module = await asyncio.to_thread(importlib.import_module, "ghostline_lsp.server.backend")
-            backend: Backend = module.Backend(self, self._options)
-            await backend.start()
+    def _load(self) -> "asyncio.Task[Handlers]":
+        async def load() -> "Handlers":
+            module = await asyncio.to_thread(importlib.import_module, "ghostline_lsp.server.handlers")
+            handlers: Handlers = module.Handlers(self.connection, self.editor, self._options)
+            await handlers.start()
             # Editors ask at every cursor move, and a plain function answers without queueing behind a run.
-            self.protocol.fm.features[types.TEXT_DOCUMENT_CODE_ACTION] = backend.code_actions
-            return backend
+            self.protocol.fm.features[types.TEXT_DOCUMENT_CODE_ACTION] = handlers.code_actions
+            return handlers
 
-        self._backend = self._backend or self.lifetime.spawn(load())
-        return self._backend
+        self._handlers = self._handlers or self.connection.spawn(load())
+        return self._handlers
 
     async def _end_with(self, process_id: int) -> None:
         # The end of input is not enough: another of the editor's children may hold the pipe open.
@@ -119,10 +117,10 @@ class Server(LanguageServer):
         self.ended.set()
 
     async def _clean_up(self) -> None:
-        backend = self._backend
-        if backend and backend.done() and not backend.cancelled() and not backend.exception():
-            await backend.result().aclose()
-        await self.lifetime.aclose()
+        handlers = self._handlers
+        if handlers and handlers.done() and not handlers.cancelled() and not handlers.exception():
+            await handlers.result().backend.aclose()
+        await self.connection.lifetime.aclose()
 
 
 def serve() -> int:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from lsprotocol import types
 
+from ghostline_lsp.server.quirks import QUIRKS, Quirks
+
 
 @dataclass(frozen=True)
 class Client:
@@ -17,11 +19,5 @@ class Client:
         return isinstance(announced, dict) and announced.get(feature) is True
 
     @property
-    def opens_in_background(self) -> bool:
-        """Helix focuses whatever it is shown, and the user's next keys would run there as commands."""
-        return self.name != "helix"
-
-    @property
-    def shows_progress(self) -> bool:
-        """Unless told otherwise, Helix draws only a spinner, and Eglot only a percentage."""
-        return self.name not in ("helix", "Eglot")
+    def quirks(self) -> Quirks:
+        return QUIRKS.get(self.name) or Quirks()

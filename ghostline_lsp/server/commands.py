@@ -4,11 +4,12 @@ import asyncio
 from abc import abstractmethod
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from lsprotocol import types
 from pydantic import BaseModel, Field
 
+from ghostline_lsp.changes.edits import CommentRemoval
 from ghostline_lsp.commands.base import Named, run_result
 from ghostline_lsp.commands.registry import submit
 from ghostline_lsp.context.ask import Ask, Selection
@@ -17,20 +18,17 @@ from ghostline_lsp.messages import Mode, Strategy
 from ghostline_lsp.runtime import Run
 from ghostline_lsp.server import positions
 from ghostline_lsp.server.actions import PRESETS
-from ghostline_lsp.server.comments import comment_on
-from ghostline_lsp.server.prompts import Reply
+from ghostline_lsp.server.backend import Backend
+from ghostline_lsp.server.questions import Reply
+from ghostline_lsp.server.stock.comments import comment_on
 from ghostline_lsp.server.uris import to_path
 from ghostline_lsp.user import Verdict
 from ghostline_lsp.workspace.editor import Diagnostic
-from ghostline_lsp.workspace.edits import CommentRemoval
-
-if TYPE_CHECKING:
-    from ghostline_lsp.server.backend import Backend
 
 
 class ServerCommand(Named):
     @abstractmethod
-    async def run(self, backend: "Backend") -> Any:
+    async def run(self, backend: Backend) -> Any:
         """Returns JSON."""
 
 
@@ -65,7 +63,7 @@ class AskCommand(ServerCommand):
     queue: bool | None = None
     wait: bool | None = None
 
-    async def run(self, backend: "Backend") -> Any:
+    async def run(self, backend: Backend) -> Any:
         ask = replace(
             await _placed(backend, self.prompt, self.uri, self.range), mode=self.mode, strategy=self.strategy
         )
@@ -86,16 +84,16 @@ class Act(ServerCommand):
     id: str | None = None
     wait: bool = False
 
-    async def run(self, backend: "Backend") -> Any:
-        session_id = backend.runtime.current_session_id
+    async def run(self, backend: Backend) -> Any:
+        session_id = backend.project.current_session_id
         ask = await _placed(backend, self.message, self.uri, self.range)
         match self.action:
             case "show":
-                return backend.prompts.go_to(self.id, ask.path)
+                return backend.questions.go_to(self.id, ask.path)
             case "answer":
-                return backend.prompts.choose(self.id, self.message, ask.path)
+                return backend.questions.choose(self.id, self.message, ask.path)
             case "chat":
-                backend.server.lifetime.spawn(backend.chats.open(session_id))
+                backend.connection.spawn(backend.chats.open(session_id))
                 return None
             case "send" if not backend.sees_a_project():
                 raise GhostlineError(
@@ -118,8 +116,8 @@ class Act(ServerCommand):
         # A code action is a task of its own, with its own mode. Only the chat steers.
         return await _start(backend, ask, session_id, queue=self.action != "send", wait=self.wait)
 
-    async def _from_comment(self, backend: "Backend", path: Path) -> Ask:
-        text = (await backend.runtime.workspace.read(path)).text
+    async def _from_comment(self, backend: Backend, path: Path) -> Ask:
+        text = (await backend.project.workspace.read(path)).text
         if (comment := comment_on(positions.line_at(text, self.line), self.line)) is None:
             raise GhostlineError("That comment has moved. Put the cursor on it and try again.")
         removal = CommentRemoval(path, text, comment.removed_from(text))
@@ -142,11 +140,11 @@ class AnswerCommand(ServerCommand):
     reasons: dict[int, str] | tuple[()] | None = None
     rest: bool | None = None
 
-    async def run(self, backend: "Backend") -> None:
+    async def run(self, backend: Backend) -> None:
         verdict = None
         if self.accepted is not None:
             verdict = Verdict(frozenset(self.accepted), self.reasons or {}, bool(self.rest))
-        backend.prompts.answer(self.id, Reply(self.choice, self.text, verdict))
+        backend.questions.answer(self.id, Reply(self.choice, self.text, verdict))
 
 
 COMMANDS = (AskCommand, Act, AnswerCommand)
@@ -158,27 +156,27 @@ def _file(ask: Ask) -> Path:
     return ask.path
 
 
-async def _placed(backend: "Backend", prompt: str, uri: str | None, span: Range | None) -> Ask:
+async def _placed(backend: Backend, prompt: str, uri: str | None, span: Range | None) -> Ask:
     path = to_path(uri) if uri else None
     backend.chats.asked_from_a_chat = bool(path and backend.chats.owns(path))
     if path is None or span is None:
         return Ask(prompt, path)
     try:
-        text = backend.server.editor.text(path) or (await backend.runtime.workspace.read(path)).text
+        text = backend.editor.text(path) or (await backend.project.workspace.read(path)).text
     except GhostlineError:
         return Ask(prompt, path)
     return Ask(prompt, path, positions.selection(text, span.to_lsp(), backend.encoding))
 
 
-async def _start(backend: "Backend", ask: Ask, session_id: str | None, *, queue: bool, wait: bool) -> Any:
-    started = await submit(backend.runtime, ask, session_id, queue=queue)
+async def _start(backend: Backend, ask: Ask, session_id: str | None, *, queue: bool, wait: bool) -> Any:
+    started = await submit(backend.project, ask, session_id, queue=queue)
     if not isinstance(started, Run):
         outcome = await asyncio.shield(started) if wait else None
-        return run_result(backend.runtime.current_session_id, None, outcome)
+        return run_result(backend.project.current_session_id, None, outcome)
     return run_result(started.session_id, started.id, await _see_through(backend, started) if wait else None)
 
 
-async def _see_through(backend: "Backend", run: Run) -> Any:
+async def _see_through(backend: Backend, run: Run) -> Any:
     try:
         done = await run.wait()
     except asyncio.CancelledError:

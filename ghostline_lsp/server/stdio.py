@@ -37,6 +37,11 @@ class Protocol(LanguageServerProtocol):
         """For handlers such as pygls's command runner, which spreads arguments and cannot be cancelled."""
         self.fm.builtin_features[method] = handler
 
+    def warm_up(self, request: Any, response: Any) -> None:
+        """lsprotocol compiles a converter when it first meets a type, which would delay a reply."""
+        self._converter.structure(self._converter.unstructure(request), type(request))
+        self._converter.unstructure(response)
+
     def notify_soon(self, method: str, params: Callable[[], Any]) -> None:
         """Within a frame, and before any later message. So drawing does not delay a request to the model."""
         if not self._gathered:

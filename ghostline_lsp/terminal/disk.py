@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
+from ghostline_lsp.text.encoding import decode
 from ghostline_lsp.workspace import disk
 from ghostline_lsp.workspace.buffer import Buffer
+from ghostline_lsp.workspace.disk import read_bytes
 from ghostline_lsp.workspace.editor import Applied, Diagnostic, Outcome, Stale
-from ghostline_lsp.workspace.encoding import decode, read_bytes
 
 
 class DiskEditor:

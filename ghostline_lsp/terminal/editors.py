@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.workspace.programs import output_of
+from ghostline_lsp.search.programs import output_of
 
 VERSION_SECONDS = 10
 

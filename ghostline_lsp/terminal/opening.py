@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.lifetime import finish
-from ghostline_lsp.runtime import Runtime, configuration
+from ghostline_lsp.lifetime import uncancellable
+from ghostline_lsp.runtime import Project, configuration
 from ghostline_lsp.terminal.arguments import RULE_KINDS, SETTING_FLAGS
 from ghostline_lsp.terminal.disk import DiskEditor
 from ghostline_lsp.terminal.process import UsageError
@@ -18,30 +18,30 @@ from ghostline_lsp.user import User
 
 
 @contextlib.asynccontextmanager
-async def open_runtime(arguments: Namespace, user: User | None = None) -> AsyncIterator[Runtime]:
+async def open_project(arguments: Namespace, user: User | None = None) -> AsyncIterator[Project]:
     try:
         folder = Path.cwd()
     except OSError as error:
         raise GhostlineError("The current folder is gone. Change to one that exists.") from error
-    runtime = Runtime(DiskEditor(), user or Nobody(print, print), [folder], _layers(vars(arguments)))
+    project = Project(DiskEditor(), user or Nobody(print, print), [folder], _layers(vars(arguments)))
     try:
-        yield runtime
+        yield project
     finally:
-        await finish(runtime.aclose())
+        await uncancellable(project.aclose())
 
 
-async def chosen_session(runtime: Runtime, session_id: str | None) -> str:
+async def chosen_session(project: Project, session_id: str | None) -> str:
     """That one if it exists, or with none, this folder's latest."""
     if session_id:
-        return (await runtime.sessions.load(session_id)).id
-    if latest := await runtime.sessions.recent():
+        return (await project.sessions.load(session_id)).id
+    if latest := await project.sessions.recent():
         return latest[0].session_id
-    raise GhostlineError(f"{runtime.workspace.root} has no sessions yet.")
+    raise GhostlineError(f"{project.workspace.root} has no sessions yet.")
 
 
-async def resumed_session(runtime: Runtime, arguments: Namespace) -> str | None:
+async def resumed_session(project: Project, arguments: Namespace) -> str | None:
     wanted = arguments.resume or arguments.session
-    return await chosen_session(runtime, arguments.session) if wanted else None
+    return await chosen_session(project, arguments.session) if wanted else None
 
 
 def _layers(given: dict[str, Any]) -> dict[str, object]:

@@ -13,7 +13,7 @@ from ghostline_lsp.terminal.keyboard import Keyboard
 from ghostline_lsp.terminal.printer import Printer
 from ghostline_lsp.terminal.styles import styled
 from ghostline_lsp.user import REJECT, Answer, Question, Review, Verdict
-from ghostline_lsp.workspace.encoding import read_text
+from ghostline_lsp.workspace.disk import read_text
 
 NOBODY = "Nobody is there to approve it. Go on without it, and say what you could not do."
 WORDS = {"yes": "y", "no": "n", "all": "a", "hunks": "h", "": "n"}

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from ghostline_lsp.messages import CallStatus, ToolSpec
-from ghostline_lsp.safety.intent import Effect, Intent, Permit
+from ghostline_lsp.permissions.intent import Effect, Intent, Permit
 from ghostline_lsp.tools.scope import Scope
 
 MAX_RESULT_CHARS = 30_000

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pydantic import Field
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.safety.intent import Extra, Intent, Permit
-from ghostline_lsp.safety.questions import headline, visible
-from ghostline_lsp.safety.sandbox.backends import enclosure_for
+from ghostline_lsp.permissions.intent import Extra, Intent, Permit
+from ghostline_lsp.permissions.questions import headline, visible
+from ghostline_lsp.process.sandbox.backends import enclosure_for
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.tools.shell.execute import execute
-from ghostline_lsp.tools.shell.jobs import Jobs
+from ghostline_lsp.tools.shell.jobs import report, start_job
 from ghostline_lsp.tools.shell.prepare import Program
 
 MAX_CODE_CHARS = 100_000
@@ -50,7 +50,7 @@ class RunCommand(Tool):
             raise GhostlineError(f"cwd {self.cwd} is not a folder.")
         program = Program(self.command, cwd)
         if self.background:
-            return await scope.session.keep(Jobs).start(scope, permit, program)
+            return await start_job(scope, permit, program)
         return await execute(scope, permit, program, self.intent().seconds or scope.settings.command_timeout)
 
 
@@ -85,9 +85,9 @@ class CheckJob(Tool):
         return Intent(f"{'Stop' if self.stop else 'Check'} job {self.job}")
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
-        job = scope.session.keep(Jobs).get(self.job)
+        job = scope.shell.jobs.get(self.job)
         await (job.stop() if self.stop else job.wait(min(self.wait, scope.settings.command_timeout)))
-        return job.report()
+        return report(job)
 
 
 async def run_shell(

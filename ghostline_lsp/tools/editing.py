@@ -6,15 +6,15 @@ from pydantic import Field
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Notice
-from ghostline_lsp.providers.keys import HIDDEN_KEY, redact
-from ghostline_lsp.safety.intent import Intent, Permit
+from ghostline_lsp.lifetime import maybe_in_thread
+from ghostline_lsp.permissions.intent import Intent, Permit
+from ghostline_lsp.permissions.redaction import HIDDEN_KEY, redact
+from ghostline_lsp.text.diff import with_ends_of
+from ghostline_lsp.text.matching import apply_edits
+from ghostline_lsp.text.slips import refuse_slips
 from ghostline_lsp.tools.base import Arguments, Result, Tool
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.workspace import disk
-from ghostline_lsp.workspace.diff import with_ends_of
-from ghostline_lsp.workspace.matching import apply_edits
-from ghostline_lsp.workspace.slips import refuse_slips
-from ghostline_lsp.workspace.workspace import aside
 
 
 class WriteFile(Tool):
@@ -59,7 +59,9 @@ class EditFile(Tool):
     async def run(self, scope: Scope, permit: Permit) -> Result:
         path = permit.paths[self.path]
         base = (await scope.workspace.read(path)).text
-        text = await aside(len(base), apply_edits, base, [(edit.old, edit.new) for edit in self.edits])
+        text = await maybe_in_thread(
+            len(base), apply_edits, base, [(edit.old, edit.new) for edit in self.edits]
+        )
         return await _write(scope, permit, path, base, text)
 
 
@@ -119,7 +121,7 @@ class RenameFile(Tool):
 
 async def _write(scope: Scope, permit: Permit, path: Path, base: str | None, text: str) -> Result:
     if base:
-        await aside(len(base), refuse_slips, base, text)
+        await maybe_in_thread(len(base), refuse_slips, base, text)
         if text.count(HIDDEN_KEY) > base.count(HIDDEN_KEY) and redact(base) != base:
             raise GhostlineError(
                 f"Nothing was changed: {HIDDEN_KEY} stands for a key that is hidden from you, and would "

@@ -16,7 +16,7 @@ LEAST_CHARS = 2_000
 async def page_chars(scope: Scope) -> int:
     """A page fills about a quarter of the model's window at most."""
     try:
-        window = (await scope.models.info()).context_tokens
+        window = (await scope.model_info()).context_tokens
     except GhostlineError:  # a tool that is run by a command needs no model
         return MAX_CHARS
     return max(LEAST_CHARS, min(window, MAX_CHARS))

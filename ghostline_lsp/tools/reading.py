@@ -9,13 +9,13 @@ from pathlib import Path
 from pydantic import Field
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.safety.intent import Intent, Permit
+from ghostline_lsp.permissions.intent import Intent, Permit
+from ghostline_lsp.search.files import walk
+from ghostline_lsp.search.ignore import Ignored, View
+from ghostline_lsp.text.lines import split_lines, with_lf
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.paging import Page, page_chars
 from ghostline_lsp.tools.scope import Scope
-from ghostline_lsp.workspace.files import walk
-from ghostline_lsp.workspace.ignore import Ignored, View
-from ghostline_lsp.workspace.text import split_lines, with_lf
 
 LARGE_TEXT_CHARS = 200_000
 """Below this, splitting a text costs less than the hop to a thread."""

@@ -1,49 +1,35 @@
-"""One agent's view of the world during one run."""
+"""What a tool may touch."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from ghostline_lsp.events import Envelope, Event
-from ghostline_lsp.lifetime import Lifetime
+from ghostline_lsp.changes.edits import RunEdits
+from ghostline_lsp.events import Emit
 from ghostline_lsp.messages import Mode
-from ghostline_lsp.providers.meter import Meter
-from ghostline_lsp.providers.models import Models
-from ghostline_lsp.safety.gate import Gate
+from ghostline_lsp.permissions.audit import AuditLog
+from ghostline_lsp.permissions.gate import Gate
+from ghostline_lsp.process.shell import Shell
+from ghostline_lsp.providers.base import ModelInfo
 from ghostline_lsp.settings import Settings
-from ghostline_lsp.store.database import Database
 from ghostline_lsp.user import User
-from ghostline_lsp.workspace.edits import RunEdits
 from ghostline_lsp.workspace.seen import Seen
 from ghostline_lsp.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Scope:
-    """A sub-agent's scope is its parent's with another `seen`, `parent` and perhaps `mode`."""
+    """A tool cannot call a model, start an agent or reach another session."""
 
     settings: Settings
     workspace: Workspace
-    database: Database
-    models: Models
     user: User
-    publish: Callable[[Envelope], None]
-
-    process: Lifetime
-    session: Lifetime
-    run: Lifetime
-
-    session_id: str
-    run_id: str
+    emit: Emit
     mode: Mode
     gate: Gate
-    meter: Meter
+    audit: AuditLog
     edits: RunEdits
     seen: Seen
-
-    parent: str | None = None
-    """The call that started this sub-agent."""
+    shell: Shell
+    model_info: Callable[[], Awaitable[ModelInfo]]
     call_id: str = ""
-    """The call being served, inside a tool."""
-
-    def emit(self, event: Event) -> None:
-        self.publish(Envelope(event, self.session_id, self.run_id, self.parent))
+    """The call being served."""

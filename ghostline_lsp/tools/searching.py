@@ -6,13 +6,13 @@ from dataclasses import replace
 from pydantic import Field
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.safety.intent import Intent, Permit
+from ghostline_lsp.permissions.intent import Intent, Permit
+from ghostline_lsp.search.patterns import Glob, LinePattern
+from ghostline_lsp.search.search import Search
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.paging import Page, page_chars
 from ghostline_lsp.tools.scope import Scope
-from ghostline_lsp.workspace.patterns import Glob, LinePattern
-from ghostline_lsp.workspace.search import Search
 
 KINDS = {
     "function": {"function", "method"},

@@ -15,8 +15,7 @@ from ghostline_lsp.errors import GhostlineError, Rejected, RunStopped
 from ghostline_lsp.events import ToolFinished, ToolStarted
 from ghostline_lsp.lifetime import together
 from ghostline_lsp.messages import CallStatus, ToolCall, ToolMessage, well_formed
-from ghostline_lsp.providers.keys import redact
-from ghostline_lsp.safety.audit import record_call
+from ghostline_lsp.permissions.redaction import redact
 from ghostline_lsp.tools.base import MAX_RESULT_CHARS, Result, Tool
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.wording import one_line
@@ -165,17 +164,7 @@ class _Attempt:
                 seconds,
             )
         )
-        record_call(
-            scope.database,
-            session_id=scope.session_id,
-            run_id=scope.run_id,
-            tool=call.name,
-            arguments=call.arguments,
-            decision=self._decision,
-            status=result.status,
-            seconds=seconds,
-            outcome=result.summary,
-        )
+        scope.audit.record(call, self._decision, result.status, seconds, result.summary)
 
 
 def _failure(text: str, status: CallStatus = "error") -> Result:

@@ -12,7 +12,7 @@ from pygls.lsp.client import LanguageClient
 from pygls.workspace import TextDocument
 
 from ghostline_lsp import __version__
-from ghostline_lsp.server.protocol import StatusParams
+from ghostline_lsp.server.plugin.protocol import StatusParams
 from ghostline_lsp.server.uris import to_path, to_uri
 
 SERVER = [sys.executable, "-P", "-m", "ghostline_lsp"]

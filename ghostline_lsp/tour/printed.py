@@ -8,7 +8,7 @@ from pygls.exceptions import JsonRpcException
 from ghostline_lsp import events
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope
-from ghostline_lsp.server.protocol import EVENT, QuestionParams, ReviewParams
+from ghostline_lsp.server.plugin.protocol import EVENT, QuestionParams, ReviewParams
 from ghostline_lsp.server.uris import to_uri
 from ghostline_lsp.terminal.printer import Printer
 from ghostline_lsp.terminal.styles import styled

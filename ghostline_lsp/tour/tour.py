@@ -10,10 +10,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.process.sandbox.backends import can_mount, enclosure_for
 from ghostline_lsp.providers.model import NO_MODEL
 from ghostline_lsp.providers.reach import reach
-from ghostline_lsp.runtime import Runtime
-from ghostline_lsp.safety.sandbox.backends import can_mount, enclosure_for
+from ghostline_lsp.runtime import Project
 from ghostline_lsp.terminal import editors
 from ghostline_lsp.terminal.disk import DiskEditor
 from ghostline_lsp.terminal.printer import Printer
@@ -36,24 +36,24 @@ SECONDS_PER_WORD = 0.04
 async def main(arguments: Namespace) -> int:
     printer = Printer(screen := console(), screen, prompts=True)
     editor = await _choose_editor(arguments.editor, printer)
-    project = await asyncio.to_thread(_copy_sample)
-    async with contextlib.aclosing(Runtime(DiskEditor(), Nobody(print, print), [project], {})) as runtime:
-        await runtime.reload()
-        model = None if arguments.scripted else await _find_model(runtime, printer)
-        sandboxed = await can_mount((await enclosure_for(runtime.settings))[0])
+    folder = await asyncio.to_thread(_copy_sample)
+    async with contextlib.aclosing(Project(DiskEditor(), Nobody(print, print), [folder], {})) as project:
+        await project.reload()
+        model = None if arguments.scripted else await _find_model(project, printer)
+        sandboxed = await can_mount((await enclosure_for(project.settings))[0])
     scripted = "This tour is SCRIPTED: the model's words are fixed, and all else is real."
     printer.say(styled(f"The model is {model}." if model else scripted, "bold"))
-    printer.say(styled(f"The sample project is in {project}", "dim"))
+    printer.say(styled(f"The sample project is in {folder}", "dim"))
 
     with contextlib.ExitStack() as service:
         connection = {} if model else service.enter_context(scripted_model(SECONDS_PER_WORD * bool(editor)))
         settings, done = SETTINGS | connection, True
         if editor:
-            launch.open_in(editor, project, settings)
+            launch.open_in(editor, folder, settings)
         else:
-            done = await printed.play(project, settings, printer, sandboxed=sandboxed)
+            done = await printed.play(folder, settings, printer, sandboxed=sandboxed)
             if not model:  # a real model's code runs only behind the gate
-                printer.say(styled(await asyncio.to_thread(_test_result, project), "bold"))
+                printer.say(styled(await asyncio.to_thread(_test_result, folder), "bold"))
     printer.say(styled("`ghostline-lsp setup EDITOR` prints what to paste into your own configuration."))
     if not model:
         printer.say(styled(CONNECT, "bold"))
@@ -77,9 +77,9 @@ async def _choose_editor(wanted: str | None, printer: Printer) -> editors.Instal
     return None
 
 
-async def _find_model(runtime: Runtime, printer: Printer) -> str | None:
+async def _find_model(project: Project, printer: Printer) -> str | None:
     try:
-        return (await reach(runtime.models, runtime.settings))[0].name
+        return (await reach(project.models, project.settings))[0].name
     except GhostlineError as error:
         printer.say(styled("No model was found." if str(error) == NO_MODEL else str(error), "yellow"))
         return None

@@ -3,11 +3,12 @@
 import stat
 from pathlib import Path
 
-from ghostline_lsp.workspace.diff import with_ends_of
-from ghostline_lsp.workspace.encoding import Encoding, NotText, decode, read_bytes
-from ghostline_lsp.workspace.merge import merge
+from ghostline_lsp.text.diff import with_ends_of
+from ghostline_lsp.text.encoding import Encoding, NotText, decode
+from ghostline_lsp.text.lines import same_text
+from ghostline_lsp.text.merge import merge
+from ghostline_lsp.workspace.disk import read_bytes
 from ghostline_lsp.workspace.stamps import Stamp, stamp
-from ghostline_lsp.workspace.text import same_text
 
 LOST = "\ufffd"
 

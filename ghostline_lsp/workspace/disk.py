@@ -1,13 +1,33 @@
-"""Changes made straight on the disk. Each blocks, and raises `GhostlineError` if it did not happen."""
+"""Reading and changing files on the disk. Each call blocks. A change that fails raises `GhostlineError`."""
 
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.text.encoding import NotText, decode
+
+MAX_FILE_BYTES = 32 * 1024 * 1024
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    status = path.stat()
+    if stat.S_ISDIR(status.st_mode):
+        raise NotText(f"{name} is a folder, not a file.")
+    if not stat.S_ISREG(status.st_mode):
+        raise NotText(f"{name} is not a regular file.")
+    if status.st_size > MAX_FILE_BYTES:
+        raise NotText(f"{name} is larger than {MAX_FILE_BYTES >> 20} MB, the limit. Use a command on it.")
+    return path.read_bytes()
+
+
+def read_text(path: Path) -> str:
+    """Blocks. Raises `OSError` or `NotText`."""
+    return decode(read_bytes(path, path.name), path.name)[0]
 
 
 def write(path: Path, data: bytes) -> None:

@@ -4,10 +4,11 @@ from itertools import islice
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.workspace.merge import merge
-from ghostline_lsp.workspace.patch import Patch, clipped
-from ghostline_lsp.workspace.text import same_text, terminated, with_lf
-from ghostline_lsp.workspace.workspace import Document, Workspace, aside
+from ghostline_lsp.lifetime import maybe_in_thread
+from ghostline_lsp.text.lines import same_text, terminated, with_lf
+from ghostline_lsp.text.merge import merge
+from ghostline_lsp.text.patch import Patch, clipped
+from ghostline_lsp.workspace.workspace import Document, Workspace
 
 WATCHED_FILES = 64
 """The latest ones; watching every file would make each round of a long session slower than the last."""
@@ -86,7 +87,7 @@ class Seen:
         if same_text(told.text, now.text):
             return ""
         before, after = (terminated(with_lf(each.text)) for each in (told, now))
-        patch = await aside(len(after), Patch, name, before, after)
+        patch = await maybe_in_thread(len(after), Patch, name, before, after)
         return clipped(patch.unified(context=1), MAX_DIFF_CHARS)
 
     def _watch(self, document: Document) -> None:

@@ -2,26 +2,20 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ParamSpec, TypeVar
 from weakref import WeakValueDictionary
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.lifetime import Lifetime
+from ghostline_lsp.lifetime import Lifetime, maybe_in_thread
 from ghostline_lsp.store.database import Database
-from ghostline_lsp.workspace.diff import with_ends_of
+from ghostline_lsp.text.diff import with_ends_of
+from ghostline_lsp.text.encoding import Encoding, NotText, decode
+from ghostline_lsp.workspace.disk import read_bytes
 from ghostline_lsp.workspace.editor import Editor
-from ghostline_lsp.workspace.encoding import Encoding, NotText, decode, read_bytes
 from ghostline_lsp.workspace.paths import native, within
 from ghostline_lsp.workspace.stamps import Stamp, stamp
-
-P = ParamSpec("P")
-T = TypeVar("T")
-
-INLINE_BYTES = 256 * 1024
-"""Work on a smaller file takes less time than handing it to a thread."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +78,7 @@ class Workspace:
             text = buffer.text
             return None if text is None else Document(path, text, buffer.encoding)
         try:
-            return await aside(_size(path), self._from_disk, path)
+            return await maybe_in_thread(_size(path), self._from_disk, path)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
@@ -139,11 +133,6 @@ class Workspace:
     def _from_disk(self, path: Path) -> Document:
         name, before = self.label(path), stamp(path)
         return Document(path, *decode(read_bytes(path, name), name), before)
-
-
-async def aside(size: int, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Do work on a text of this size, off the event loop if that may take a while."""
-    return work(*args, **kwargs) if size <= INLINE_BYTES else await asyncio.to_thread(work, *args, **kwargs)
 
 
 def _size(path: Path) -> int:

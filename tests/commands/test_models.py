@@ -41,5 +41,5 @@ async def test_a_role_is_switched_alone_and_a_model_with_no_key_is_refused(bench
     await bench.command("model.set", model="small", role="summary")
     with pytest.raises(GhostlineError, match="ANTHROPIC_API_KEY"):
         await bench.command("model.set", model="anthropic:claude-haiku-5-5")
-    names = [(await bench.runtime.models.info(role)).model for role in ("main", "summary")]
+    names = [(await bench.project.models.info(role)).model for role in ("main", "summary")]
     assert names == ["scripted", "small"]

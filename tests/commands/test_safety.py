@@ -34,7 +34,7 @@ async def test_approval_is_picked_typed_or_set(bench):
     await bench.tool("write_file", path="a", content="a")
     assert not bench.user.reviews
     await bench.ask("/approval all")
-    assert bench.runtime.settings.approval == "all"
+    assert bench.project.settings.approval == "all"
     assert await bench.command("approval", approval="write") == {"approval": "write"}
 
 

@@ -167,7 +167,7 @@ async def test_deleting_removes_the_messages_sub_agents_and_copies_of_files(benc
     await bench.tool("delegate", task="Look.")
     await bench.command("session.delete", sessionId=bench.session_id)
     for table in ("sessions", "entries", "entry_words", "waiting", "calls", "changes"):
-        assert await bench.runtime.database.rows(f"SELECT * FROM {table}") == []
+        assert await bench.project.database.rows(f"SELECT * FROM {table}") == []
 
 
 async def test_resuming_draws_a_sub_agents_work_under_its_call(bench, model):

@@ -39,7 +39,7 @@ async def test_a_run_that_cannot_be_undone_shows_the_way_past_it(bench, file):
 async def test_another_server_undoes_a_run_only_when_it_is_named(start_bench, file):
     first, second = await start_bench(), await start_bench()
     await first.tool("edit_file", **change("a", "A"))
-    run_id = first.runtime.workspace.runs[-1]
+    run_id = first.project.workspace.runs[-1]
     await first.tool("edit_file", **change("c", "C"))
     assert (await second.command("undo"))["text"] == "Nothing to undo."
     assert (await second.command("undo", runId=run_id))["restored"] == ["a.txt"]

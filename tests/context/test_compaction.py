@@ -102,8 +102,8 @@ async def test_the_command_compacts_and_the_result_lasts(start_bench, service):
     await bench.ask("Read.")
     sizes = await bench.command("compact")
     assert sizes["after"] < sizes["before"] * 0.6
-    await bench.runtime.close_session(session_id := bench.session_id)
-    await (await (await start_bench()).runtime.ask(Ask("Next."), session_id)).wait()
+    await bench.project.close_session(session_id := bench.session_id)
+    await (await (await start_bench()).project.ask(Ask("Next."), session_id)).wait()
     assert SUMMARY in service.turns[-1].text
     assert "text of file 0" not in service.turns[-1].text
 

@@ -26,5 +26,5 @@ FILES = {
 )
 async def test_a_mention_is_completed(bench, project, line, inserts):
     write_tree(project, FILES)
-    found = await complete(bench.runtime.workspace, lambda path: path.name != "private.txt", line)
+    found = await complete(bench.project.workspace, lambda path: path.name != "private.txt", line)
     assert [(each.insert, each.start) for each in found] == [(insert, 4) for insert in inserts]

@@ -41,7 +41,7 @@ async def test_a_prompt_beyond_the_window_is_refused_not_cut(ollama, start_bench
     from ghostline_lsp.providers.meter import Meter
 
     bench = await start_bench(wire="ollama", baseUrl=ollama, model="smol", contextTokens=256)
-    runtime = bench.runtime
+    runtime = bench.project
     meter = Meter(runtime.database, runtime.settings, "session", "run")
     request = Request("", (), (UserMessage("word " * 1000),))
     with pytest.raises(ContextOverflow):

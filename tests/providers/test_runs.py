@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from ghostline_lsp.events import Retry, ToolStarted
-from ghostline_lsp.providers.edit_blocks import write_block
+from ghostline_lsp.providers.text_protocol.edit_blocks import write_block
 from ghostline_lsp.user import Verdict
 from tests.providers.service import WIRES, chat
 from tests.support import Reply, call, calls, eventually, fails, says

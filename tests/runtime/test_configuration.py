@@ -27,7 +27,7 @@ async def test_later_layers_win_and_rules_add_up(start_bench, own, projects, mon
 
     bench = await start_bench(wire=None, approval="auto", rules={"deny": ["rename_file"]})
 
-    got = bench.runtime.settings
+    got = bench.project.settings
     assert (got.max_audits, got.max_rounds, got.model, got.approval) == (1, 2, "variable", "auto")
     assert got.rules.deny == ("run_python", "delete_file", "rename_file")
 
@@ -36,7 +36,7 @@ async def test_later_layers_win_and_rules_add_up(start_bench, own, projects, mon
 async def test_a_file_as_windows_saves_it_is_read(start_bench, own, encoding):
     own.write_bytes("# réglages\r\nmaxRounds = 7\r\n".encode(encoding))
 
-    assert (await start_bench()).runtime.settings.max_rounds == 7
+    assert (await start_bench()).project.settings.max_rounds == 7
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ async def test_a_misspelt_key_is_mentioned_once_and_a_mended_file_needs_no_resta
 
     own.write_text("maxRounds = 3")
 
-    assert ((await bench.ask("Three")).status, bench.runtime.settings.max_rounds) == ("done", 3)
+    assert ((await bench.ask("Three")).status, bench.project.settings.max_rounds) == ("done", 3)
     [warning] = bench.events(events.Notice)
     assert "Did you mean 'maxRounds'?" in warning.text
 
@@ -79,14 +79,14 @@ async def test_a_project_only_tightens_until_it_is_trusted_and_again_once_it_cha
 
     def chosen():
         return (
-            bench.runtime.settings.approval,
-            bench.runtime.settings.after_run,
-            bench.runtime.settings.sandbox,
+            bench.project.settings.approval,
+            bench.project.settings.after_run,
+            bench.project.settings.sandbox,
         )
 
     assert chosen() == ("write", "", "required")
     await bench.ask("/trust")
     assert chosen() == ("auto", "true", "required")
     projects.write_text(projects.read_text().replace("true", "false"))
-    await bench.runtime.reload()
+    await bench.project.reload()
     assert chosen() == ("write", "", "required")

@@ -36,19 +36,19 @@ async def said(front, session_id):
 async def test_many_sessions_run_at_once_and_only_a_few_stay_open(bench, model, release, monkeypatch):
     monkeypatch.setattr(session, "MAX_OPEN", 3)
     model.otherwise = lambda request: says(f"Re: {request.said_by('user')[-1]}", hold=release)
-    runs = await asyncio.gather(*(bench.runtime.ask(Ask(f"Task {number}")) for number in range(20)))
+    runs = await asyncio.gather(*(bench.project.ask(Ask(f"Task {number}")) for number in range(20)))
     await eventually(lambda: len(model.requests) == 20)
     release.set()
     assert [(await run.wait()).text for run in runs] == [f"Re: Task {number}" for number in range(20)]
     first = runs[0].session_id
     del runs
-    await (await bench.runtime.ask(Ask("More"), first)).wait()
+    await (await bench.project.ask(Ask("More"), first)).wait()
     assert await said(bench, first) == ["Task 0", "Re: Task 0", "More", "Re: More"]
     gc.collect()
     mine = [
         each
         for each in gc.get_objects()
-        if type(each) is session.OpenSession and each.writer._database is bench.runtime.database
+        if type(each) is session.Session and each.writer._database is bench.project.database
     ]
     assert len(mine) == 3
 
@@ -56,11 +56,11 @@ async def test_many_sessions_run_at_once_and_only_a_few_stay_open(bench, model, 
 async def test_a_session_with_a_background_job_stays_open(bench, release, monkeypatch):
     monkeypatch.setattr(session, "MAX_OPEN", 1)
     await bench.ask("One.")
-    async with bench.runtime.scope(bench.session_id) as (scope, _):
-        job = scope.session.spawn(asyncio.Event().wait())
+    async with bench.project.scope(bench.session_id) as (scope, _):
+        job = scope.shell.jobs.start(lambda _: asyncio.Event().wait())
     await bench.ask("/new")
     await bench.ask("Two.")
-    assert not job.done()
+    assert job.running
 
 
 async def test_two_windows_take_turns_without_a_question(windows, release, model):

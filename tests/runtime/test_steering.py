@@ -80,7 +80,7 @@ async def test_closing_the_editor_keeps_what_was_queued(start_bench, model, rele
     await bench.start("One.")
     await eventually(lambda: model.requests)
     await bench.start("Later.", queue=True)
-    await bench.runtime.close_session(bench.session_id)
+    await bench.project.close_session(bench.session_id)
     await later.command("session.resume", sessionId=bench.session_id)
     assert later.events(Notice) == [Notice("Not yet sent: Later.")]
     await later.ask("Again.")

@@ -34,7 +34,7 @@ def run(start_bench, model):
         model.script(calls("delegate", task="Look"), calls("read_file", path="private.txt"))
         model.otherwise = says("A private answer.")
         await bench.ask("A private prompt")
-        await bench.runtime.process.aclose()
+        await bench.project.telemetry.aclose()
 
     return run
 

@@ -11,8 +11,8 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from ghostline_lsp.server.backend import COMMANDS
 from ghostline_lsp.server.command_names import COMMAND_NAMES
+from ghostline_lsp.server.handlers import COMMANDS
 from tests.support import SERVER, calls, eventually, fails, says
 from tests.support.machine import is_running
 

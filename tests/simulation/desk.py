@@ -4,18 +4,18 @@ import asyncio
 import uuid
 from types import SimpleNamespace
 
+from ghostline_lsp.changes.edits import RunEdits
+from ghostline_lsp.changes.undo import reverse
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.safety.intent import Permit
-from ghostline_lsp.server.editor import LspEditor
+from ghostline_lsp.permissions.intent import Permit
+from ghostline_lsp.server.sync.editor import LspEditor
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.journal import Journal
 from ghostline_lsp.terminal.disk import DiskEditor
 from ghostline_lsp.tools.base import Result
 from ghostline_lsp.tools.editing import TOOLS
 from ghostline_lsp.user import APPLY, Answer, Verdict
-from ghostline_lsp.workspace.edits import RunEdits
 from ghostline_lsp.workspace.seen import Seen
-from ghostline_lsp.workspace.undo import reverse
 from ghostline_lsp.workspace.workspace import Workspace
 from tests.simulation.editors import SimulatedEditor
 
@@ -53,7 +53,6 @@ class Desk:
         if habits:
             self.editor = SimulatedEditor(habits)
             editor = LspEditor(self.editor)
-            editor.set_client(self.editor.client)
         self.workspace = Workspace(editor, [root], database)
         self.seen = Seen(self.workspace)
         self.new_run()

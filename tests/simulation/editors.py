@@ -10,8 +10,8 @@ from lsprotocol import types
 
 from ghostline_lsp.server.client import Client
 from ghostline_lsp.server.uris import to_path
-from ghostline_lsp.workspace.encoding import decode
-from ghostline_lsp.workspace.text import split_lines
+from ghostline_lsp.text.encoding import decode
+from ghostline_lsp.text.lines import split_lines
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,10 @@ class Wire:
 
 
 class SimulatedEditor:
-    """Stands where pygls does: `LspEditor` registers its handlers here, and sends its requests here."""
+    """Stands in for the `Connection`: `LspEditor` listens and sends its requests here."""
 
     def __init__(self, habits):
         self.habits = habits
-        self.protocol = self
         self.buffers = {}
         self.edits = []
         self.up, self.down = Wire(), Wire()
@@ -155,8 +154,8 @@ class SimulatedEditor:
 
     # What the server does.
 
-    def feature(self, method):
-        return lambda handler: self._handlers.setdefault(method, handler)
+    def on(self, method, handler):
+        self._handlers[method] = handler
 
     def send_request(self, method, params):
         future = Future()

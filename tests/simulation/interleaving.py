@@ -4,8 +4,8 @@ import asyncio
 from collections import Counter
 from itertools import count
 
+from ghostline_lsp.text.lines import split_lines
 from ghostline_lsp.user import Verdict
-from ghostline_lsp.workspace.text import split_lines
 from tests.simulation.desk import Desk, accept_all
 from tests.simulation.editors import NAIVE, PLUGIN, STOCK
 

@@ -33,8 +33,8 @@ async def used(project, model):
     model.otherwise = says("Fine.")
     bench = Bench([project], model, model.settings())
     await bench.ask("Hello.")
-    await bench.runtime.aclose()
-    return bench.runtime.database.path, bench.session_id
+    await bench.project.aclose()
+    return bench.project.database.path, bench.session_id
 
 
 async def test_all_that_is_stored_is_private(start_bench, model, home, project):
@@ -103,7 +103,7 @@ async def test_an_unusable_file_is_explained_and_left_alone(used, start_bench, s
 
 async def test_an_upgrade_in_another_window_stops_this_one_from_writing(bench, model):
     await bench.command("session.list")
-    newer(bench.runtime.database.path)
+    newer(bench.project.database.path)
     with pytest.raises(StoreError, match="Upgrade Ghostline"):
         await bench.ask("Hello?")
 
@@ -142,7 +142,7 @@ async def test_a_disk_that_fills_stops_the_run_and_the_session_goes_on_later(
     bench = await start_bench(contextTokens=1_000_000)
     model.otherwise = says("Fine.")
     await bench.ask("Hello.")
-    store = bench.runtime.database
+    store = bench.project.database
     [(pages,)] = await store.rows("PRAGMA page_count")
     await store.rows(f"PRAGMA max_page_count = {pages + 2}")
     write_tree(project, {"a": LARGE if large == "result" else "a"})
@@ -186,7 +186,7 @@ async def test_a_faulty_write_that_nothing_waits_for_does_not_hold_up_the_rest(t
 
 def stored_roles(bench):
     rows = outside(
-        bench.runtime.database.path, "SELECT role FROM entries WHERE role IN ('assistant', 'tool')"
+        bench.project.database.path, "SELECT role FROM entries WHERE role IN ('assistant', 'tool')"
     )
     return [role for (role,) in rows]
 
@@ -205,7 +205,7 @@ async def test_a_call_with_an_effect_is_stored_before_it_runs_and_its_result_bef
 ):
     monkeypatch.setattr(database, "DEFER_SECONDS", 1_000)
     found = []
-    bench.runtime.listeners.append(
+    bench.project.listeners.append(
         lambda sent: isinstance(sent.event, ToolStarted) and found.append(stored_roles(bench))
     )
     model.script(
@@ -220,7 +220,7 @@ async def test_a_run_that_only_reads_stops_too_when_the_disk_fills(start_bench, 
     write_tree(project, {"a": LARGE})
     model.script(says("Fine."))
     await bench.ask("Hello.")
-    store = bench.runtime.database
+    store = bench.project.database
     [(pages,)] = await store.rows("PRAGMA page_count")
     await store.rows(f"PRAGMA max_page_count = {pages + 2}")
     model.otherwise = lambda request: calls("read_file", path="a", start_column=len(request.tool_results) + 1)

@@ -4,7 +4,7 @@ import inspect
 
 from ghostline_lsp.commands import registry
 from ghostline_lsp.context.ask import Ask
-from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.runtime import Project
 from ghostline_lsp.terminal.disk import DiskEditor
 from ghostline_lsp.user import Answer, Verdict
 from tests.support.model import calls, says
@@ -40,20 +40,20 @@ class Bench:
     def __init__(self, roots, model, settings, editor=None):
         self.model = model
         self.user = ScriptedUser()
-        self.runtime = Runtime(editor or DiskEditor(), self.user, roots, {"the test": settings})
+        self.project = Project(editor or DiskEditor(), self.user, roots, {"the test": settings})
         self.envelopes = []
-        self.runtime.listeners.append(self.envelopes.append)
+        self.project.listeners.append(self.envelopes.append)
 
     def events(self, kind=object):
         return [each.event for each in self.envelopes if isinstance(each.event, kind)]
 
     @property
     def session_id(self):
-        return self.runtime.current_session_id
+        return self.project.current_session_id
 
     async def start(self, prompt, *, queue=False, **more):
         """Begin a run or a slash command in the current session."""
-        return await registry.submit(self.runtime, Ask(prompt, **more), self.session_id, queue=queue)
+        return await registry.submit(self.project, Ask(prompt, **more), self.session_id, queue=queue)
 
     async def ask(self, prompt, **more):
         """The `Done` event."""
@@ -67,4 +67,4 @@ class Bench:
         return self.model.requests[-1].tool_results[-1]
 
     async def command(self, name, /, **argument):
-        return await registry.parse(registry.commands(), f"ghostline.{name}", argument).run(self.runtime)
+        return await registry.parse(registry.commands(), f"ghostline.{name}", argument).run(self.project)

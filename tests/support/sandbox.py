@@ -6,7 +6,7 @@ import subprocess
 import psutil
 import pytest
 
-from ghostline_lsp.safety.sandbox.backends import find_backend
+from ghostline_lsp.process.sandbox.backends import find_backend
 from tests.support.machine import needs
 
 

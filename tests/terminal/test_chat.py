@@ -3,7 +3,7 @@ from threading import Event
 
 import pytest
 
-from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.runtime import Project
 from ghostline_lsp.terminal.chat import transcript
 from ghostline_lsp.terminal.chat.app import Chat
 from ghostline_lsp.terminal.chat.desk import Desk
@@ -45,7 +45,7 @@ def open_chat(project, model):
     @contextlib.asynccontextmanager
     async def opened(session_id=None, **settings):
         desk = Desk()
-        runtime = Runtime(DiskEditor(), desk, [project], {"the test": model.settings("ollama") | settings})
+        runtime = Project(DiskEditor(), desk, [project], {"the test": model.settings("ollama") | settings})
         async with (
             contextlib.aclosing(runtime),
             Chat(runtime, desk, session_id).run_test(size=(110, 40)) as pilot,
@@ -176,7 +176,7 @@ async def test_a_reply_that_is_retried_is_taken_off_the_screen(open_chat, model)
 
 
 async def test_a_failure_is_shown_and_a_prompt_that_was_not_taken_comes_back(open_chat, model, monkeypatch):
-    monkeypatch.setattr("ghostline_lsp.runtime.runtime.MAX_PROMPT_CHARS", 10)
+    monkeypatch.setattr("ghostline_lsp.runtime.project.MAX_PROMPT_CHARS", 10)
     model.script(fails(401, "bad key"))
     async with open_chat() as chat:
         await chat.send("Hello")

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from ghostline_lsp.workspace import patterns
-from ghostline_lsp.workspace.patterns import LinePattern
-from ghostline_lsp.workspace.search import Search
+from ghostline_lsp.search import patterns
+from ghostline_lsp.search.patterns import LinePattern
+from ghostline_lsp.search.search import Search
 from tests.support import calls, needs, says
 from tests.support.trees import write_tree
 
@@ -119,7 +119,7 @@ async def test_a_bad_pattern_is_answered_with_a_remedy(bench, project, monkeypat
 
 async def test_a_search_that_is_out_of_time_stops_and_knows_it(bench, project):
     write_tree(project, {"a.txt": "hit\n"})
-    search = Search(bench.runtime.workspace, lambda path: True, seconds=-1)
+    search = Search(bench.project.workspace, lambda path: True, seconds=-1)
     assert await search.run(lambda: list(search.hits(LinePattern("hit", is_regex=False)))) == []
     assert search.timed_out
 

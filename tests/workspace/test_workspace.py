@@ -3,7 +3,7 @@ import os
 import pytest
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.workspace import encoding
+from ghostline_lsp.workspace import disk
 from tests.simulation.editors import EGLOT, NEOVIM, STOCK
 from tests.simulation.testing import TERMINAL, at_desk
 
@@ -20,7 +20,7 @@ async def test_every_path_has_a_label_that_leads_back_to_it(desk):
 
 @at_desk(TERMINAL)
 async def test_what_is_not_text_is_refused_by_name(desk, monkeypatch):
-    monkeypatch.setattr(encoding, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(disk, "MAX_FILE_BYTES", 10)
     desk.file("sub/binary", b"\0\1"), desk.file("large", "x" * 11)
     os.mkfifo(desk.root / "pipe")
     for name, why in {

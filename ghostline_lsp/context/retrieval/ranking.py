@@ -10,14 +10,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from ghostline_lsp.context.retrieval.index import Index
+from ghostline_lsp.context.scope import ContextScope
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Notice
 from ghostline_lsp.store.index import Place
-from ghostline_lsp.tools.scope import Scope
 
 if TYPE_CHECKING:
-    from ghostline_lsp.context.retrieval.embeddings import Embeddings
+    from ghostline_lsp.context.index.embeddings import Embeddings
 
 CANDIDATES = 200
 INDEX_SECONDS = 8.0
@@ -36,18 +35,18 @@ class RankedFile:
     """The best first."""
 
 
-async def catch_up(scope: Scope, *, patiently: bool = False) -> bool:
+async def catch_up(scope: ContextScope, *, patiently: bool = False) -> bool:
     """Whether the index became current in time."""
-    return await _finished(Index.of(scope).update(scope), None if patiently else INDEX_SECONDS)
+    return await _finished(scope.indexes.index.update(scope), None if patiently else INDEX_SECONDS)
 
 
-async def embed_all(scope: Scope) -> None:
+async def embed_all(scope: ContextScope) -> None:
     if scope.settings.embeddings != "off":
         await _finished((await _embeddings(scope)).fill(scope), None)
 
 
-async def rank_files(scope: Scope, question: str, active: Path | None, limit: int) -> list[RankedFile]:
-    store = Index.of(scope).store
+async def rank_files(scope: ContextScope, question: str, active: Path | None, limit: int) -> list[RankedFile]:
+    store = scope.indexes.index.store
     scores = await store.matches(question, CANDIDATES)
     best = max(scores.values(), default=1)
     scores = {passage: score / best for passage, score in scores.items()}
@@ -95,7 +94,7 @@ def _blend(by_words: dict[int, float], by_meaning: dict[int, float]) -> dict[int
     }
 
 
-async def _similarities(scope: Scope, question: str) -> dict[int, float]:
+async def _similarities(scope: ContextScope, question: str) -> dict[int, float]:
     try:
         embeddings = await _embeddings(scope)
         await _finished(embeddings.fill(scope), EMBEDDING_SECONDS)
@@ -105,15 +104,12 @@ async def _similarities(scope: Scope, question: str) -> dict[int, float]:
         return {}
 
 
-async def _embeddings(scope: Scope) -> "Embeddings":
+async def _embeddings(scope: ContextScope) -> "Embeddings":
     try:
         await asyncio.to_thread(import_module, "numpy")
     except ImportError as error:
         raise GhostlineError("Embeddings need an extra. Install Ghostline with [embeddings].") from error
-    from ghostline_lsp.context.retrieval.embeddings import Embeddings
-
-    store = Index.of(scope).store
-    return scope.process.keep(Embeddings, lambda: Embeddings(store))
+    return scope.indexes.embeddings
 
 
 async def _finished(task: asyncio.Task[None], seconds: float | None) -> bool:

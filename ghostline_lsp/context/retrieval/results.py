@@ -6,17 +6,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from ghostline_lsp.context.excerpts import lines_of
-from ghostline_lsp.context.retrieval.index import Index
 from ghostline_lsp.context.retrieval.ranking import Closeness, rank_files
+from ghostline_lsp.context.scope import ContextScope
 from ghostline_lsp.context.tokens import fit, text_tokens
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.messages import Attachment
-from ghostline_lsp.tools.scope import Scope
 
 MAX_FILES = 8
 
 
-async def best_passages(scope: Scope, question: str, active: Path | None, tokens: int) -> list[Attachment]:
+async def best_passages(
+    scope: ContextScope, question: str, active: Path | None, tokens: int
+) -> list[Attachment]:
     """The best passage of each of the best files."""
     found = []
     for file in await rank_files(scope, question, active, MAX_FILES):
@@ -28,14 +29,16 @@ async def best_passages(scope: Scope, question: str, active: Path | None, tokens
     return fit(found, tokens)
 
 
-async def repository_map(scope: Scope, tokens: int, active: Path | None, first: Sequence[Path] = ()) -> str:
+async def repository_map(
+    scope: ContextScope, tokens: int, active: Path | None, first: Sequence[Path] = ()
+) -> str:
     """A line for each file, with what it defines. Where they do not all fit, `first` and the closest win."""
-    outlines = await Index.of(scope).store.outlines()
+    outlines = await scope.indexes.index.store.outlines()
     return await asyncio.to_thread(_draw_map, scope, outlines, tokens, Closeness(active), first)
 
 
 def _draw_map(
-    scope: Scope,
+    scope: ContextScope,
     outlines: list[tuple[str, float, str]],
     tokens: int,
     closeness: Closeness,

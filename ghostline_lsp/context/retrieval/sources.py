@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ghostline_lsp.context.base import Query, Source
 from ghostline_lsp.context.excerpts import file_excerpt, may_show
-from ghostline_lsp.context.retrieval.index import Index
 from ghostline_lsp.context.retrieval.ranking import catch_up, rank_files
 from ghostline_lsp.context.retrieval.results import best_passages, repository_map
 from ghostline_lsp.context.tokens import attachment_tokens
@@ -22,7 +21,7 @@ class Retrieval(Source):
     async def gather(self, query: Query) -> Sequence[Attachment]:
         scope = query.scope
         if scope.settings.retrieval != "always":
-            Index.of(scope).update(scope)  # so that it is ready if the model searches
+            scope.indexes.index.update(scope)  # so that it is ready if the model searches
             return ()
         await catch_up(scope)
         return await best_passages(scope, query.ask.prompt, query.ask.path, query.tokens)

@@ -4,7 +4,8 @@ from pydantic import Field
 
 from ghostline_lsp.context.retrieval.ranking import catch_up
 from ghostline_lsp.context.retrieval.results import best_passages
-from ghostline_lsp.safety.intent import Intent, Permit
+from ghostline_lsp.context.scope import ContextScope
+from ghostline_lsp.permissions.intent import Intent, Permit
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.paging import page_chars
 from ghostline_lsp.tools.scope import Scope
@@ -22,6 +23,7 @@ class SearchByMeaning(Tool):
         return Intent(f"Look up {self.query}")
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
+        assert isinstance(scope, ContextScope)
         is_current = await catch_up(scope)
         active = next(filter(scope.workspace.contains, scope.workspace.editor.open_paths()), None)
         tokens = min(scope.settings.retrieval_tokens, await page_chars(scope) // 4)

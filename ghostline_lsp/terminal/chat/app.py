@@ -17,7 +17,7 @@ from ghostline_lsp.commands.sessions import Resume
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope
-from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.runtime import Project
 from ghostline_lsp.terminal.chat.composer import Composer, Suggestions
 from ghostline_lsp.terminal.chat.desk import Desk
 from ghostline_lsp.terminal.chat.transcript import Transcript
@@ -44,10 +44,10 @@ class Chat(App[str]):
         Binding("pagedown", "page(1)", show=False, priority=True),
     ]
 
-    def __init__(self, runtime: Runtime, desk: Desk, session_id: str | None = None) -> None:
+    def __init__(self, project: Project, desk: Desk, session_id: str | None = None) -> None:
         super().__init__()
-        self._runtime, self._desk, self._first_session = runtime, desk, session_id
-        self._transcript, self._composer = Transcript(), Composer(runtime, Suggestions())
+        self._project, self._desk, self._first_session = project, desk, session_id
+        self._transcript, self._composer = Transcript(), Composer(project, Suggestions())
         self._status, self._todos = Static(id="status"), Static(id="todos")
         self._model = "no model"
         self._spent: events.Spent | None = None
@@ -64,13 +64,13 @@ class Chat(App[str]):
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
-        self._runtime.listeners.append(self._draw)
+        self._project.listeners.append(self._draw)
         self._desk.changed = self._update_status
         self._update_status()
         self.run_worker(self._start())
 
     def on_unmount(self) -> None:
-        self._runtime.listeners.remove(self._draw)
+        self._project.listeners.remove(self._draw)
 
     @on(Composer.Submitted)
     async def send(self, message: Composer.Submitted) -> None:
@@ -90,14 +90,14 @@ class Chat(App[str]):
         self._desk.focus_question()
 
     def action_stop(self) -> None:
-        self._runtime.process.spawn(self._runtime.cancel())
+        self._project.lifetime.spawn(self._project.cancel())
 
     async def action_interrupt(self) -> None:
         """Copy, stop or leave, whichever comes first."""
         if selected := self.screen.get_selected_text():
             self.copy_to_clipboard(selected)
             self.screen.clear_selection()
-        elif self._runtime.runs:
+        elif self._project.runs:
             self.action_stop()
         else:
             await self.action_quit()
@@ -110,25 +110,25 @@ class Chat(App[str]):
         (pane.scroll_page_down if direction > 0 else pane.scroll_page_up)(animate=False)
 
     async def _start(self) -> None:
-        runtime = self._runtime
+        project = self._project
         with self._showing_errors():
             if self._first_session:
-                await Resume(session_id=self._first_session).run(runtime)
-            await runtime.reload()
-            await runtime.warm()
-            self._model = (await runtime.models.info()).name
+                await Resume(session_id=self._first_session).run(project)
+            await project.reload()
+            await project.warm()
+            self._model = (await project.models.info()).name
         self._update_status()
 
     async def _submit(self, text: str, *, queue: bool = False) -> bool:
         with self._showing_errors():
-            await submit(self._runtime, Ask(text), self._runtime.current_session_id, queue=queue)
+            await submit(self._project, Ask(text), self._project.current_session_id, queue=queue)
             self._transcript.anchor()
             return True
         return False
 
     async def _name_the_model(self) -> None:
         with contextlib.suppress(GhostlineError):
-            self._model = (await self._runtime.models.info()).name
+            self._model = (await self._project.models.info()).name
         self._update_status()
 
     @contextlib.contextmanager
@@ -139,7 +139,7 @@ class Chat(App[str]):
             self._draw(Envelope(events.Notice(str(error), "error")))
 
     def _draw(self, envelope: Envelope) -> None:
-        event, current = envelope.event, self._runtime.current_session_id
+        event, current = envelope.event, self._project.current_session_id
         if envelope.session_id not in (None, current) and not isinstance(event, events.SessionOpened):
             self.call_later(self._update_status)  # a run that was left behind may have ended
             return
@@ -162,10 +162,10 @@ class Chat(App[str]):
         self._update_status()
 
     def _update_status(self) -> None:
-        runtime, settings, spent = self._runtime, self._runtime.settings, self._spent
-        running = any(not run.done.done() for run in runtime.runs)
+        project, settings, spent = self._project, self._project.settings, self._spent
+        running = any(not run.done.done() for run in project.runs)
         state = "waiting for you" if self._desk.is_waiting else self._activity or "working" * running
-        parts = [runtime.workspace.root.name, self._model, settings.mode, settings.approval]
+        parts = [project.workspace.root.name, self._model, settings.mode, settings.approval]
         if spent:
             parts += filter(None, [f"round {spent.round}" * bool(spent.round), spent.line])
         line = Text.assemble(styled(f"{state} · ", "bold") if state else "", plain(" · ".join(parts)))

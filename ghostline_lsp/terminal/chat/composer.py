@@ -11,7 +11,7 @@ from textual.widgets import OptionList, TextArea
 
 from ghostline_lsp.commands.menu import completions
 from ghostline_lsp.context.completion import Completion
-from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.runtime import Project
 from ghostline_lsp.terminal.plain import plain
 from ghostline_lsp.terminal.styles import styled
 
@@ -48,10 +48,10 @@ class Composer(TextArea):
         text: str
         queue: bool
 
-    def __init__(self, runtime: Runtime, suggestions: Suggestions) -> None:
+    def __init__(self, project: Project, suggestions: Suggestions) -> None:
         super().__init__(highlight_cursor_line=False)
         self.suggestions = suggestions
-        self._runtime = runtime
+        self._project = project
         self._sent: list[str] = []
         self._place = 0
         self._draft = ""
@@ -124,7 +124,7 @@ class Composer(TextArea):
 
     @work(exclusive=True)
     async def _suggest(self, typed: str) -> None:
-        self.suggestions.offer(typed, await completions(self._runtime, typed) if typed else [])
+        self.suggestions.offer(typed, await completions(self._project, typed) if typed else [])
 
     def _recall(self, step: int) -> None:
         if not 0 <= self._place + step <= len(self._sent):

@@ -13,13 +13,13 @@ from rich.text import Text
 from ghostline_lsp import __version__
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.locations import config_folder
+from ghostline_lsp.process.sandbox.backends import sandbox_status
 from ghostline_lsp.providers.reach import reach
-from ghostline_lsp.runtime import Runtime
+from ghostline_lsp.runtime import Project
 from ghostline_lsp.runtime.configuration import FILE_NAME, PROJECT_FILE
 from ghostline_lsp.runtime.logs import log_path
-from ghostline_lsp.safety.sandbox.backends import sandbox_status
 from ghostline_lsp.terminal import editors
-from ghostline_lsp.terminal.opening import open_runtime
+from ghostline_lsp.terminal.opening import open_project
 from ghostline_lsp.terminal.styles import console, styled
 
 Finding = tuple[Literal["ok", "warning", "problem"], str]
@@ -29,10 +29,10 @@ MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": ("✗", 
 async def main(arguments: Namespace) -> int:
     screen, problems = console(), 0
     screen.print(f"Ghostline {__version__}, on Python {platform.python_version()}")
-    async with open_runtime(arguments) as runtime:
+    async with open_project(arguments) as project:
         for name, check in CHECKS.items():
             try:
-                level, text = await check(runtime)
+                level, text = await check(project)
             except GhostlineError as error:
                 level, text = "problem", str(error)
             problems += level == "problem"
@@ -40,49 +40,49 @@ async def main(arguments: Namespace) -> int:
     return int(problems > 0)
 
 
-async def _settings(runtime: Runtime) -> Finding:
-    await runtime.reload()
-    if runtime.warnings:
-        return "warning", " ".join(runtime.warnings)
-    own, project = config_folder() / FILE_NAME, runtime.workspace.root / PROJECT_FILE
-    files = [str(file) for file in (own, project) if os.access(file, os.F_OK)]
+async def _settings(project: Project) -> Finding:
+    await project.reload()
+    if project.warnings:
+        return "warning", " ".join(project.warnings)
+    own, local = config_folder() / FILE_NAME, project.workspace.root / PROJECT_FILE
+    files = [str(file) for file in (own, local) if os.access(file, os.F_OK)]
     return "ok", ", ".join(files) or f"the defaults; yours would go in {own}"
 
 
-async def _model(runtime: Runtime) -> Finding:
-    model, doubt = await reach(runtime.models, runtime.settings)
+async def _model(project: Project) -> Finding:
+    model, doubt = await reach(project.models, project.settings)
     text = f"{model.name}, with a window of {model.context_tokens:,} tokens"
     text += "" if model.tools else "; it cannot call tools, so it will write its edits as text"
     return ("warning", f"{text}. {doubt}") if doubt else ("ok", text)
 
 
-async def _ripgrep(_: Runtime) -> Finding:
+async def _ripgrep(_: Project) -> Finding:
     found = shutil.which("rg")
     return ("ok", found) if found else ("warning", "not installed, so searching a large project is slower")
 
 
-async def _sandbox(runtime: Runtime) -> Finding:
-    works, text = await sandbox_status(runtime.settings)
-    return "ok" if works else "problem" if runtime.settings.sandbox == "required" else "warning", text
+async def _sandbox(project: Project) -> Finding:
+    works, text = await sandbox_status(project.settings)
+    return "ok" if works else "problem" if project.settings.sandbox == "required" else "warning", text
 
 
-async def _editors(_: Runtime) -> Finding:
+async def _editors(_: Project) -> Finding:
     found = [each for each in await asyncio.gather(*map(editors.find, editors.EDITORS.values())) if each]
     if not found:
         return "warning", "none of Neovim, Emacs, Helix and VS Code is on the PATH"
     return "ok" if all(each.is_suitable for each in found) else "warning", "; ".join(map(str, found))
 
 
-async def _store(runtime: Runtime) -> Finding:
-    await runtime.sessions.recent()
-    return "ok", str(runtime.database.path)
+async def _store(project: Project) -> Finding:
+    await project.sessions.recent()
+    return "ok", str(project.database.path)
 
 
-async def _log(runtime: Runtime) -> Finding:
-    return "ok", f"{log_path(runtime.settings)} (the logFolder setting moves it)"
+async def _log(project: Project) -> Finding:
+    return "ok", f"{log_path(project.settings)} (the logFolder setting moves it)"
 
 
-CHECKS: dict[str, Callable[[Runtime], Awaitable[Finding]]] = {
+CHECKS: dict[str, Callable[[Project], Awaitable[Finding]]] = {
     "settings": _settings,
     "model": _model,
     "ripgrep": _ripgrep,

@@ -13,7 +13,7 @@ from ghostline_lsp.context.history import Transcript
 from ghostline_lsp.events import Envelope, Spent, ToolFinished, to_json
 from ghostline_lsp.messages import AssistantMessage, Entry, Message, ToolMessage, UserMessage
 from ghostline_lsp.terminal.keyboard import Keyboard
-from ghostline_lsp.terminal.opening import chosen_session, open_runtime
+from ghostline_lsp.terminal.opening import chosen_session, open_project
 from ghostline_lsp.terminal.printer import Printer
 from ghostline_lsp.terminal.process import UsageError
 from ghostline_lsp.terminal.styles import console, styled
@@ -22,9 +22,9 @@ SHOWN_LINES = 8
 
 
 async def main(arguments: Namespace) -> int:
-    async with open_runtime(arguments) as runtime:
-        session = await runtime.sessions.load(await chosen_session(runtime, arguments.session))
-        children = await runtime.sessions.children(session.id)
+    async with open_project(arguments) as project:
+        session = await project.sessions.load(await chosen_session(project, arguments.session))
+        children = await project.sessions.children(session.id)
     entries = [node.entry for node in session.branch]
     replies = [place for place, entry in enumerate(entries) if isinstance(entry, AssistantMessage)]
     if arguments.round is None:

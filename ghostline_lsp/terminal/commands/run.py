@@ -12,12 +12,12 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope, Notice
 from ghostline_lsp.messages import Attachment
 from ghostline_lsp.terminal.keyboard import Keyboard, in_background
-from ghostline_lsp.terminal.opening import open_runtime, resumed_session
+from ghostline_lsp.terminal.opening import open_project, resumed_session
 from ghostline_lsp.terminal.printer import Printer
 from ghostline_lsp.terminal.process import EXIT_CODES, UsageError
 from ghostline_lsp.terminal.styles import console
 from ghostline_lsp.terminal.users import Nobody, TerminalUser
-from ghostline_lsp.workspace.encoding import decode
+from ghostline_lsp.text.encoding import decode
 
 MAX_PIPED_BYTES = 2_000_000
 SILENT_PIPE_SECONDS = 3
@@ -33,20 +33,20 @@ async def main(arguments: Namespace) -> int:
             else:
                 printer.draw(envelope)
         except BrokenPipeError:
-            runtime.listeners.remove(draw)
-            runtime.process.spawn(runtime.cancel())
+            project.listeners.remove(draw)
+            project.lifetime.spawn(project.cancel())
 
     nobody = Nobody(
-        warn=lambda text: draw(Envelope(Notice(text, "warning"), runtime.current_session_id)),
-        show=lambda text: draw(Envelope(Notice(text), runtime.current_session_id)),
+        warn=lambda text: draw(Envelope(Notice(text, "warning"), project.current_session_id)),
+        show=lambda text: draw(Envelope(Notice(text), project.current_session_id)),
     )
-    async with open_runtime(arguments, TerminalUser(printer, keyboard) if keyboard else nobody) as runtime:
-        runtime.listeners.append(draw)
+    async with open_project(arguments, TerminalUser(printer, keyboard) if keyboard else nobody) as project:
+        project.listeners.append(draw)
         ask = await _request(arguments.prompt)
         # A signal cancels this wait. Closing the runtime then ends the run, with its `done` event.
-        done = await outcome(await submit(runtime, ask, await resumed_session(runtime, arguments)))
+        done = await outcome(await submit(project, ask, await resumed_session(project, arguments)))
         if done.status == "limit" and not arguments.json:
-            print(f"To go on: ghostline-lsp run -s {runtime.current_session_id} /continue", file=sys.stderr)
+            print(f"To go on: ghostline-lsp run -s {project.current_session_id} /continue", file=sys.stderr)
         return EXIT_CODES[done.status]
 
 

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from ghostline_lsp.events import to_json
 from ghostline_lsp.messages import well_formed
 from ghostline_lsp.store.statistics import ModelTotals, ToolTotals, totals
-from ghostline_lsp.terminal.opening import chosen_session, open_runtime
+from ghostline_lsp.terminal.opening import chosen_session, open_project
 from ghostline_lsp.terminal.styles import console, styled
 from ghostline_lsp.wording import one_line
 
@@ -18,13 +18,13 @@ SHARED_COLUMNS = ("Calls", "Failed", "Mean time")
 
 
 async def main(arguments: Namespace) -> int:
-    async with open_runtime(arguments) as runtime:
-        here = None if arguments.all or arguments.session else well_formed(str(runtime.workspace.root))
+    async with open_project(arguments) as project:
+        here = None if arguments.all or arguments.session else well_formed(str(project.workspace.root))
         models, tools = await totals(
-            runtime.database,
+            project.database,
             since=time.time() - arguments.days * 86_400 if arguments.days else 0,
             workspace=here,
-            session_id=arguments.session and await chosen_session(runtime, arguments.session),
+            session_id=arguments.session and await chosen_session(project, arguments.session),
         )
     if arguments.json:
         print(json.dumps({"models": to_json(models), "tools": to_json(tools)}))

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.safety.intent import Intent, Permit
+from ghostline_lsp.permissions.intent import Intent, Permit
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.wording import one_line

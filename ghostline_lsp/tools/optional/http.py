@@ -9,8 +9,8 @@ import httpx2
 
 from ghostline_lsp import __version__
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.safety.intent import Intent
-from ghostline_lsp.safety.questions import headline, visible
+from ghostline_lsp.permissions.intent import Intent
+from ghostline_lsp.permissions.questions import headline, visible
 from ghostline_lsp.tools.scope import Scope
 
 MAX_BODY_BYTES = 5_000_000

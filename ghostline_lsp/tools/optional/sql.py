@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import Field
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.safety.intent import Intent, Permit
+from ghostline_lsp.permissions.intent import Intent, Permit
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.paging import Page, page_chars
 from ghostline_lsp.tools.scope import Scope

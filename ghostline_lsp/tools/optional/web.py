@@ -9,7 +9,7 @@ import httpx2
 from pydantic import BaseModel, Field, ValidationError
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.safety.intent import Intent, Permit
+from ghostline_lsp.permissions.intent import Intent, Permit
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.optional.http import MAX_BODY_BYTES, Fetched, exchange, intent_for, parse_url
 from ghostline_lsp.tools.paging import page_chars

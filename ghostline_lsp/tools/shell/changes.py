@@ -5,15 +5,16 @@ import time
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError, RunStopped
-from ghostline_lsp.safety.questions import file_names
-from ghostline_lsp.safety.rules import rule_book
-from ghostline_lsp.safety.sandbox.enclose import Enclosed
-from ghostline_lsp.safety.snapshot import MAX_FILE_BYTES, Snapshot, Snapshots
-from ghostline_lsp.safety.survey import MAX_FILES, Survey, Surveyor
+from ghostline_lsp.permissions.questions import file_names
+from ghostline_lsp.permissions.rules import rule_book
+from ghostline_lsp.process.enclose import Enclosed
+from ghostline_lsp.process.snapshot import MAX_FILE_BYTES, Snapshot
+from ghostline_lsp.process.survey import MAX_FILES, Survey
 from ghostline_lsp.store.journal import Change
+from ghostline_lsp.text import encoding
+from ghostline_lsp.text.diff import with_ends_of
 from ghostline_lsp.tools.scope import Scope
-from ghostline_lsp.workspace import encoding
-from ghostline_lsp.workspace.diff import with_ends_of
+from ghostline_lsp.workspace import disk
 
 TOO_LARGE = f"Changed, but too large to undo (over {MAX_FILE_BYTES >> 20} MB, or past the snapshot's room)"
 
@@ -23,7 +24,7 @@ class Watch:
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        self._surveyor, self._snapshots = scope.process.keep(Surveyor), scope.process.keep(Snapshots)
+        self._surveyor, self._snapshots = scope.shell.host.surveyor, scope.shell.host.snapshots
         self._book = rule_book(scope.settings.rules, tuple(scope.workspace.roots))
         self._started = time.monotonic()
         self._before: Snapshot | None = None
@@ -53,7 +54,7 @@ async def write_back(scope: Scope, enclosed: Enclosed) -> list[str]:
     for path, data in enclosed.rewritten.items():
         name, copy = scope.workspace.label(path), enclosed.copies[path]
         try:
-            if len(data) > encoding.MAX_FILE_BYTES:
+            if len(data) > disk.MAX_FILE_BYTES:
                 raise GhostlineError("it is too large for a buffer.")
             text = with_ends_of(copy.text, encoding.decode(data, name, copy.text)[0])
             outcome = (await scope.edits.write(path, copy.text, text, review=False)).text

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Iterable
 
 from ghostline_lsp.events import ToolOutput
-from ghostline_lsp.lifetime import finish
-from ghostline_lsp.providers.keys import redact
-from ghostline_lsp.safety.intent import Permit
-from ghostline_lsp.safety.running.output import Output
-from ghostline_lsp.safety.running.process import running
+from ghostline_lsp.lifetime import uncancellable
+from ghostline_lsp.permissions.intent import Permit
+from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.process.launch import running
+from ghostline_lsp.process.output import Output
 from ghostline_lsp.tools.base import Result
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.tools.shell.changes import Watch, write_back
@@ -57,7 +57,7 @@ async def execute(scope: Scope, permit: Permit, program: Program, seconds: float
                     code = await process.wait(seconds)
         finally:
             stream.show()
-            await finish(journal())
+            await uncancellable(journal())
     except asyncio.CancelledError as cancel:
         cancel.add_note(with_notes(stream.whole.take(), notes))
         raise

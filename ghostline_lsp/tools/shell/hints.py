@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ghostline_lsp.safety.intent import Permit
-from ghostline_lsp.safety.questions import file_names
-from ghostline_lsp.safety.sandbox.enclose import Enclosed
+from ghostline_lsp.permissions.intent import Permit
+from ghostline_lsp.permissions.questions import file_names
+from ghostline_lsp.process.enclose import Enclosed
 from ghostline_lsp.tools.scope import Scope
 
 READ_ONLY = re.compile(r"read-only file system|EROFS|operation not permitted|^bwrap: ", re.I | re.M)

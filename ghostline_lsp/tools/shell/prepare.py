@@ -6,20 +6,19 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ghostline_lsp.safety.intent import Permit
-from ghostline_lsp.safety.questions import SAVE_AND_RUN, file_names, headline, rejection, visible
-from ghostline_lsp.safety.running.environment import (
-    LoginPath,
+from ghostline_lsp.permissions.intent import Permit
+from ghostline_lsp.permissions.questions import SAVE_AND_RUN, file_names, headline, rejection, visible
+from ghostline_lsp.permissions.shell import leaves_a_child
+from ghostline_lsp.process.enclose import Enclosed, enclose
+from ghostline_lsp.process.environment import (
     command_environment,
     find_program,
     virtual_environment,
 )
-from ghostline_lsp.safety.running.process import Launch
-from ghostline_lsp.safety.sandbox.backends import can_mount
-from ghostline_lsp.safety.sandbox.enclose import Enclosed, enclose
-from ghostline_lsp.safety.sandbox.fence import Powers
-from ghostline_lsp.safety.shell import leaves_a_child
-from ghostline_lsp.safety.survey import territories
+from ghostline_lsp.process.launch import Launch
+from ghostline_lsp.process.sandbox.backends import can_mount
+from ghostline_lsp.process.sandbox.fence import Powers
+from ghostline_lsp.process.survey import territories
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.user import ALLOW, REJECT, Question
 
@@ -35,10 +34,6 @@ class Program:
         return not self.python and leaves_a_child(self.code)
 
 
-class LeftUnsaved(set[Path]):
-    """Files that the user chose not to save for a command, and is not asked about again in this run."""
-
-
 async def save_for(scope: Scope, permit: Permit, program: Program) -> list[str]:
     """Save what may be saved, and return a note for the model if the program will miss any unsaved text."""
     workspace = scope.workspace
@@ -48,7 +43,7 @@ async def save_for(scope: Scope, permit: Permit, program: Program) -> list[str]:
     unsaved = [path for path in unsaved if workspace.contains(path)]
     if not unsaved or await can_mount(permit.enclosure):
         return []
-    save, declined = permit.save, scope.run.keep(LeftUnsaved)
+    save, declined = permit.save, scope.shell.left_unsaved
     if save is None and may_save and workspace.editor.can_save and not declined.issuperset(unsaved):
         title = f"Run (it will not see unsaved text in {file_names(unsaved, workspace)}): "
         question = Question(visible(title + headline(program.code)), (REJECT, ALLOW, SAVE_AND_RUN))
@@ -72,7 +67,8 @@ async def prepared(
         return
     network = "network" in permit.extras or (scope.settings.sandbox_network and not permit.read_only)
     powers = Powers(write=not permit.read_only, network=network)
-    async with enclose(scope, launch, powers, write_copies=write_copies and powers.write) as enclosed:
+    write_copies &= powers.write
+    async with enclose(scope.shell, scope.settings, launch, powers, write_copies=write_copies) as enclosed:
         yield enclosed.launch, enclosed
 
 
@@ -80,7 +76,7 @@ async def _launch(scope: Scope, permit: Permit, program: Program) -> Launch:
     # With nothing around it, an `ls` that runs unasked must not be the project's own `.venv/bin/ls`.
     trusts_project = permit.enclosure == "sandbox" or not permit.read_only
     venv = await asyncio.to_thread(_virtual_environment, scope, program.cwd) if trusts_project else None
-    environment = await command_environment(scope.settings, scope.process.keep(LoginPath), venv)
+    environment = await command_environment(scope.settings, scope.shell.host.login_path, venv)
     argv = ["python3" if program.python else "sh", "-c", program.code]
     launch = Launch(argv, program.cwd, environment, spare_daemons=not program.leaves_a_child)
     if permit.enclosure == "wrapper":

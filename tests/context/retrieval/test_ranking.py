@@ -9,7 +9,7 @@ OTHERS = {f"other/{number}.txt": "nothing of the kind" for number in range(5)}
 
 
 async def ranked(bench, question, active=None):
-    async with bench.runtime.scope(None) as (scope, _):
+    async with bench.project.scope(None) as (scope, _):
         await catch_up(scope, patiently=True)
         return [scope.workspace.label(file.path) for file in await rank_files(scope, question, active, 5)]
 

@@ -1,5 +1,5 @@
 from ghostline_lsp.events import Notice
-from ghostline_lsp.providers.edit_blocks import write_block
+from ghostline_lsp.providers.text_protocol.edit_blocks import write_block
 from tests.support import fails, says
 from tests.support.trees import write_tree
 

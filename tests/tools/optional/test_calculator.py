@@ -62,5 +62,5 @@ def test_any_expression_ends_in_a_short_number_or_an_explanation(expression):
 
 async def test_the_model_can_call_it_once_it_is_on(bench):
     assert "Unknown tool" in await bench.tool("calculate", expression="6 * 7")
-    await bench.runtime.override({"extraTools": ["calculate"]})
+    await bench.project.override({"extraTools": ["calculate"]})
     assert await bench.tool("calculate", expression="6 * 7") == "42"

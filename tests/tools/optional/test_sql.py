@@ -58,7 +58,7 @@ async def test_what_a_running_program_has_committed_is_seen(shop, project):
 async def test_endless_queries_are_paged_or_ended(shop):
     page = await query(shop, f"{NUMBERS} SELECT i FROM n", offset=200)
     assert page.startswith("i\n201\n") and page.endswith("offset=400.]")
-    await shop.runtime.override({"toolTimeout": 0.05})
+    await shop.project.override({"toolTimeout": 0.05})
     assert "took over 0.05 s" in await query(shop, f"{NUMBERS} SELECT count(*) FROM n")
 
 
@@ -66,7 +66,7 @@ async def test_other_files_are_refused(shop, project):
     (project / "notes.txt").write_text("Not a database at all.")
     assert "not a database" in await shop.tool("sql_query", path="notes.txt")
     assert await shop.tool("sql_query", path="none.db") == "none.db is not a file."
-    await shop.runtime.override({"rules": {"deny": ["read_file(*.db)"]}})
+    await shop.project.override({"rules": {"deny": ["read_file(*.db)"]}})
     assert "Denied" in await query(shop, "")
 
 

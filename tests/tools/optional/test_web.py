@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, urlparse
 
 import pytest
 
-from ghostline_lsp.context import sources
+from ghostline_lsp.context import gather
 from ghostline_lsp.events import Notice
 from ghostline_lsp.user import Answer
 from tests.support import call, calls, says
@@ -100,7 +100,7 @@ async def test_a_redirect_to_another_host_is_asked_again_and_carries_no_token(we
     assert asked(web) == [f"GET {site.url}/near", f"GET {site.other}/guide, to which 127.0.0.1 redirects"]
     assert [each.headers["X-Key"] for each in site.requests] == ["sesame", "sesame", None]
 
-    await web.runtime.override({"rules": {"deny": ["http_request(localhost)"]}})
+    await web.project.override({"rules": {"deny": ["http_request(localhost)"]}})
     assert "Denied" in await web.tool("http_request", **request)
     assert site.requests[-1].path == "/far"
 
@@ -129,7 +129,7 @@ async def test_size_time_and_redirects_are_capped(web, site):
 
     over = threading.Event()
     site.pages["/drip"] = (200, {}, iter(lambda: None if over.wait(0.01) else "x", None))
-    await web.runtime.override({"toolTimeout": 0.2})
+    await web.project.override({"toolTimeout": 0.2})
     assert await web.tool("fetch_page", url=f"{site.url}/drip") == "127.0.0.1 took over 0.2 s (toolTimeout)."
     over.set()
 
@@ -149,7 +149,7 @@ async def test_wrong_addresses_and_headers_are_explained(web, site, closed_port)
 
 
 async def test_search_asks_searxng_and_a_documented_rule_settles_its_host(web, site):
-    await web.runtime.override(tomllib.loads(example("tools.md", "toml", "[rules]")))
+    await web.project.override(tomllib.loads(example("tools.md", "toml", "[rules]")))
     assert "`search.formats`" in await web.tool("web_search", query="anything")
     hits = [
         {"url": f"https://example.com/{n}", "title": f"Hit {n}", "content": "Some\nwords"} for n in range(20)
@@ -166,7 +166,7 @@ async def test_pages_and_searches_are_mentions_however_long_the_user_thinks(web,
         await asyncio.sleep(0)
         return Answer("Allow")
 
-    monkeypatch.setattr(sources, "SOURCE_SECONDS", 0)
+    monkeypatch.setattr(gather, "SOURCE_SECONDS", 0)
     web.user.answer = think
     site.pages["/search"] = (200, {}, json.dumps({"results": [{"url": "https://example.com/fern"}]}))
     model.script(says("Both."))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ghostline_lsp.safety import sentry, snapshot
+from ghostline_lsp.process import snapshot, watch
 from ghostline_lsp.workspace import stamps
 from tests.support.sandbox import tree, write
 
@@ -74,7 +74,7 @@ async def test_what_is_too_large_to_restore_is_named(auto, project, monkeypatch)
 async def settled(request, auto, project, monkeypatch):
     """A project of which there is a snapshot, with the kernel's notices or as on a system without them."""
     if request.param == "unwatched":
-        monkeypatch.setattr(sentry, "LOCAL_FILE_SYSTEMS", ())
+        monkeypatch.setattr(watch, "LOCAL_FILE_SYSTEMS", ())
     monkeypatch.setattr(stamps, "CLOCK_TICK", 0)
     write(project, {"src/deep/a": "old", "src/deep/b": "old", "other/c": "old"})
     await auto.tool("run_command", command="sleep 0.02")

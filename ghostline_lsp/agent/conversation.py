@@ -1,0 +1,85 @@
+"""Everything between the loop and the model: what is said, what goes with it, and making it fit."""
+
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ghostline_lsp.agent.state import AgentScope
+from ghostline_lsp.context import gather
+from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.context.compaction import make_room
+from ghostline_lsp.context.history import History
+from ghostline_lsp.errors import ContextOverflow, ModelChanged, RunStopped
+from ghostline_lsp.messages import (
+    AssistantMessage,
+    Attachment,
+    Mode,
+    Role,
+    ToolSpec,
+    UserMessage,
+    well_formed,
+)
+
+PREPARATIONS = 4
+"""How often one request is prepared anew, after an overflow or a surprise from the model."""
+
+
+@dataclass
+class Conversation:
+    scope: AgentScope
+    history: History
+    system: str
+    tools: tuple[ToolSpec, ...]
+    mode_notes: Mapping[Mode, str]
+    role: Role = "main"
+    inbox: deque[Ask] = field(default_factory=deque)
+    """What the user has said that the model has not yet heard."""
+    notices: list[Attachment] = field(default_factory=list)
+    """What Ghostline will tell the model at its next step."""
+    turn: gather.Turn = field(default_factory=gather.Turn)
+
+    async def next_reply(self) -> AssistantMessage:
+        scope, problem = self.scope, None
+        for _ in range(PREPARATIONS):
+            await self._prepare(overflowed=isinstance(problem, ContextOverflow))
+            request = self.history.request(scope.session_id)
+            try:
+                reply = await scope.models.respond(
+                    request, role=self.role, meter=scope.meter, emit=scope.emit
+                )
+            except (ContextOverflow, ModelChanged) as error:
+                problem = error
+            else:
+                await (self.history.append_soon if reply.calls else self.history.append)(reply)
+                return reply
+        raise RunStopped(f"{problem} Start a new session, or choose another model.")
+
+    async def hear(self) -> None:
+        """Move what is in the inbox into the history."""
+        model = await self.scope.models.info(self.role)
+        system = f"{self.system}\n\n{model.prompt}" if model.prompt else self.system
+        await self.history.use(system, self.tools, model.name)
+        while self.inbox:
+            await self._add(self.inbox[0])
+            self.inbox.popleft()
+
+    async def _prepare(self, *, overflowed: bool) -> None:
+        await self.hear()
+        self.notices[:0] = await self._mode_note(remind=False)
+        if notices := (*self.notices, *await gather.for_step(self.scope, self.history, self.turn, self.role)):
+            self.notices.clear()
+            await self.history.append(UserMessage("", notices))
+        await make_room(self.scope, self.history, self.role, force=overflowed)
+
+    async def _add(self, ask: Ask) -> None:
+        prompt, attachments = await gather.for_ask(self.scope, ask, self.history, self.turn, self.role)
+        attachments = (*attachments, *await self._mode_note(remind=True))
+        await self.history.append(UserMessage(well_formed(prompt), attachments), ticket=ask.ticket)
+
+    async def _mode_note(self, *, remind: bool) -> list[Attachment]:
+        mode = self.scope.mode
+        if mode != self.history.notes.get("mode", "agent"):
+            await self.history.note("mode", mode)
+        elif mode == "agent" or not remind:
+            return []
+        return [Attachment("mode", self.mode_notes[mode])]

@@ -1,0 +1,1 @@
+"""Plans and audits, built on the one loop."""

@@ -1,0 +1,1 @@
+"""The one edit path, and taking changes back."""

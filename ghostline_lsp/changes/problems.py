@@ -1,0 +1,93 @@
+"""What an edit broke, in words for the model. What was broken before is not its concern."""
+
+import asyncio
+import json
+import tomllib
+import warnings
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from ghostline_lsp.search.grammars import language_of, parser_for
+from ghostline_lsp.text.lines import split_lines, with_lf
+from ghostline_lsp.workspace.editor import Diagnostic
+
+MAX_CHECKED_CHARS = 2_000_000
+MAX_LISTED = 10
+
+
+class Flaw(NamedTuple):
+    line: int
+    """From 0."""
+    message: str
+
+
+async def added_syntax_error(path: Path, before: str | None, after: str) -> str:
+    if len(after) > MAX_CHECKED_CHARS or not (language_of(path) or path.suffix in (".json", ".toml")):
+        return ""
+    return await asyncio.to_thread(_added_syntax_error, path, with_lf(before or ""), with_lf(after))
+
+
+def added_diagnostics(before: list[Diagnostic], after: list[Diagnostic]) -> str:
+    known = Counter((each.source, each.message) for each in before)
+    added = []
+    for each in after:
+        known[each.source, each.message] -= 1
+        if known[each.source, each.message] < 0 and each.severity in ("error", "warning"):
+            source = f" ({each.source})" if each.source else ""
+            added.append(f"\nline {each.line + 1}: {each.severity}: {each.message[:300]}{source}")
+    more = f"\nand {len(added) - MAX_LISTED} more" if len(added) > MAX_LISTED else ""
+    return f"\nNew diagnostics in the editor:{''.join(added[:MAX_LISTED])}{more}" if added else ""
+
+
+def _added_syntax_error(path: Path, before: str, after: str) -> str:
+    if not (flaws := _flaws(path, after)):
+        return ""
+    old = _flaws(path, before) if before else []
+    known = {_source(before, flaw) for flaw in old}
+    added = [flaw for flaw in flaws if _source(after, flaw) not in known]
+    # A parser that stops at the first error finds a later one only when the edit has mended that.
+    if not added or (len(flaws) <= len(old) and added[0].line >= old[0].line):
+        return ""
+    flaw = added[0]
+    return f"\nThis edit added a syntax error at line {flaw.line + 1}: {flaw.message}\n{_source(after, flaw)}"
+
+
+def _source(text: str, flaw: Flaw) -> str:
+    return "".join(split_lines(text)[flaw.line : flaw.line + 1]).rstrip()[:200]
+
+
+def _flaws(path: Path, text: str) -> list[Flaw]:
+    try:
+        if path.suffix == ".json":
+            json.loads(text)
+        elif path.suffix == ".toml":
+            tomllib.loads(text)
+        elif language_of(path) == "python":
+            with warnings.catch_warnings(action="ignore"):
+                compile(text, "<edit>", "exec", dont_inherit=True)
+        else:
+            return _tree_flaws(path, text)
+    except (SyntaxError, json.JSONDecodeError) as error:
+        return [Flaw((error.lineno or 1) - 1, error.msg)]
+    except tomllib.TOMLDecodeError as error:
+        line = str(error).partition("(at line ")[2].partition(",")[0]
+        return [Flaw(int(line) - 1 if line.isdigit() else text.count("\n"), str(error))]
+    except (ValueError, RecursionError, MemoryError):
+        pass  # Too deep or too odd to check, which does not make it wrong.
+    return []
+
+
+def _tree_flaws(path: Path, text: str) -> list[Flaw]:
+    parser = parser_for(path)
+    pending = [parser.parse(text.encode(errors="replace")).root_node] if parser else []
+    flaws = []
+    while pending:
+        node = pending.pop()
+        if node.is_missing or node.is_error:
+            flaws.append(
+                Flaw(node.start_point[0], f"missing {node.type}" if node.is_missing else "invalid syntax")
+            )
+        else:
+            pending += [child for child in reversed(node.children) if child.has_error]
+    return flaws

@@ -1,0 +1,1 @@
+"""What users add: prompts, their own tools, MCP servers and plugins."""

@@ -1,0 +1,64 @@
+"""A server's tools and resources as tools of ours, so that they pass the one gate."""
+
+import re
+from fnmatch import fnmatchcase
+from hashlib import sha256
+
+from ghostline_lsp.extensions.foreign import MAX_NAME_CHARS, ForeignTool
+from ghostline_lsp.extensions.mcp.server import Server
+from ghostline_lsp.messages import ToolSpec
+from ghostline_lsp.permissions.intent import Intent, Permit
+from ghostline_lsp.permissions.questions import headline, visible
+from ghostline_lsp.tools.base import Result, Tool
+from ghostline_lsp.tools.scope import Scope
+
+DIGEST_CHARS = 6
+
+
+def offered_tools(server: Server) -> list[type[Tool]]:
+    return [_tool(server, spec) for spec in server.tools if _matches(spec.name, server.config.tools)]
+
+
+def resource_reader(server: Server) -> type[Tool]:
+    """For mentions. The model is not offered it."""
+
+    class ReadResource(Tool):
+        tool_name = full_name(server.name, "read_resource")
+        effect = "read"
+        uri: str
+
+        def intent(self) -> Intent:
+            return Intent(visible(f"Read {headline(self.uri)} from {server.name}"))
+
+        async def run(self, scope: Scope, permit: Permit) -> Result:
+            return await server.request(lambda connection: connection.read(self.uri))
+
+    return ReadResource
+
+
+def full_name(server: str, tool: str) -> str:
+    """`mcp__SERVER__TOOL`, in the characters and the length that the model services take."""
+    name = f"mcp__{server}__{tool}"
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    if len(plain) <= MAX_NAME_CHARS:
+        return plain
+    digest = sha256(name.encode(errors="replace")).hexdigest()[:DIGEST_CHARS]
+    return f"{plain[: MAX_NAME_CHARS - DIGEST_CHARS - 1]}_{digest}"
+
+
+def _tool(server: Server, listed: ToolSpec) -> type[Tool]:
+    class McpTool(ForeignTool):
+        tool_name = full_name(server.name, listed.name)
+        # Only the user can vouch for a tool: the server's own hints are not believed.
+        effect = "read" if _matches(listed.name, server.config.read_only) else "execute"
+        description = listed.description
+        parameters = listed.parameters
+
+        async def run(self, scope: Scope, permit: Permit) -> Result:
+            return await server.request(lambda connection: connection.call(listed.name, self.arguments()))
+
+    return McpTool
+
+
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)

@@ -1,0 +1,144 @@
+"""The one check that every tool call passes."""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+from ghostline_lsp.errors import Rejected
+from ghostline_lsp.messages import Mode
+from ghostline_lsp.permissions import programs
+from ghostline_lsp.permissions.intent import Effect, Enclosure, Intent, Permit
+from ghostline_lsp.permissions.policy import Call, Decision, Policy
+from ghostline_lsp.permissions.questions import SAVE_AND_RUN, TimedUser, approval, rejection, remembering
+from ghostline_lsp.permissions.rules import RuleBook, rule_book
+from ghostline_lsp.permissions.shell import read_line
+from ghostline_lsp.settings import Settings
+from ghostline_lsp.store.grants import Grant, add_grant, load_grants
+from ghostline_lsp.user import User
+from ghostline_lsp.workspace.workspace import Workspace
+
+
+class Sandbox(Protocol):
+    """What the gate must know of this machine's sandbox."""
+
+    async def enclosure_for(self, settings: Settings) -> tuple[Enclosure, str]: ...
+
+    async def can_mount(self, enclosure: Enclosure) -> bool: ...
+
+
+class Gate:
+    """One for each run. Its sub-agents share it."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        workspace: Workspace,
+        user: User,
+        sandbox: Sandbox,
+        session_grants: set[Grant],
+    ) -> None:
+        self._workspace = workspace
+        self._database = workspace.database
+        self._sandbox = sandbox
+        self._session_grants = session_grants
+        self._run_grants: set[Grant] = set()
+        self._asking = asyncio.Lock()
+        self.user = TimedUser(user, settings)
+        """Whom to ask for any approval in this run."""
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        self._settings = self.user.settings = settings
+        self._book: RuleBook = rule_book(settings.rules, tuple(self._workspace.roots))
+        self._policy = Policy(settings, self._book)
+
+    def may_read(self, path: Path) -> bool:
+        """For searches, listings, mentions and retrieval: no secret, and no rule against reading it."""
+        return not self._book.closes(path)
+
+    async def check(self, tool: str, effect: Effect, intent: Intent, mode: Mode) -> Permit:
+        """Raises `Rejected`, with words for the model."""
+        paths = {path: self._workspace.resolve(path) for path in intent.paths}
+        call = Call(tool, effect, intent, mode, tuple(paths.values()))
+        if intent.process:
+            call = await self._with_process(call)
+        else:
+            await self._refuse_secrets(call, paths)
+        permit = Permit(paths, enclosure=call.enclosure, extras=call.extras)
+        decision = await self._decide(call)
+        if decision.ask and intent.previews and not decision.before_review:
+            return replace(
+                permit, review="always" if decision.warn else True, reason=f"reviewed: {decision.reason}"
+            )
+        if decision.ask:
+            async with self._asking:
+                # An answer to a call beside this one may have settled it meanwhile.
+                if (decision := await self._decide(call)).ask:
+                    return await self._ask(call, decision, permit)
+        return replace(permit, reason=f"allowed: {decision.reason}", read_only=decision.read_only)
+
+    async def _with_process(self, call: Call) -> Call:
+        command, extras = call.intent.command, set(call.intent.extras)
+        line = None if command is None else await asyncio.to_thread(read_line, command)
+        enclosure, no_sandbox = await self._sandbox.enclosure_for(self._settings)
+        if (call.intent.seconds or 0) > self._settings.command_timeout:
+            extras.add("time")
+        if enclosure == "sandbox" and line:
+            extras.update(*map(programs.needs, line.parts or line.suspects))
+        if enclosure == "none" or "unsandboxed" in extras:
+            extras -= {"network", "unsandboxed"} if enclosure == "none" else {"network"}
+            enclosure = "none"
+            if self._settings.sandbox == "required":
+                why = no_sandbox or "this command needs to run outside it"
+                raise Rejected(f"The setting sandbox is `required`, but {why}. Leave it to the user.")
+        if enclosure == "wrapper" or self._settings.sandbox_network:
+            extras.discard("network")
+        return replace(call, line=line, enclosure=enclosure, extras=frozenset(extras), no_sandbox=no_sandbox)
+
+    async def _refuse_secrets(self, call: Call, paths: dict[str, Path]) -> None:
+        for written, real in paths.items():
+            # A link can hide a secret's name, or be the only thing that bears it.
+            names = {real, self._workspace.locate(written)}
+            if not any(self._book.keeps_secret(name, call.tool, call.effect) for name in names):
+                continue
+            if not real.is_dir() and (call.effect != "edit" or await self._workspace.exists(real)):
+                tool = "edit_file" if call.effect == "edit" else "read_file"
+                raise Rejected(
+                    f"{written} may hold secrets, so it is closed. Go on without it. "
+                    f"The user can open it with the allow rule {tool}({self._workspace.label(real)})."
+                )
+
+    async def _decide(self, call: Call) -> Decision:
+        grants = [*self._session_grants, *(() if call.intent.mutates else self._run_grants)]
+        decision = self._policy.decide(call, grants)
+        if decision.ask and (stored := await load_grants(self._database, self._workspace.root)):
+            return self._policy.decide(call, grants + stored)
+        return decision
+
+    async def _ask(self, call: Call, decision: Decision, permit: Permit) -> Permit:
+        unsaved = await self._unsaved_and_unseen(call)
+        answer = await self.user.ask(approval(call, decision, self._workspace, unsaved))
+        if not answer.approved:
+            raise rejection(answer)
+        for_session, always = remembering(decision.offers)
+        if answer.choice == for_session:
+            self._session_grants.update(decision.offers)
+        elif answer.choice == always:
+            for grant in decision.offers:
+                await add_grant(self._database, self._workspace.root, grant)
+        elif call.intent.host and not call.intent.mutates:
+            self._run_grants.update(decision.offers)
+        return replace(
+            permit,
+            review=call.intent.previews and not call.intent.always_ask,
+            reason=f"the user: {answer.choice}" + (f" ({answer.text})" if answer.text else ""),
+            read_only=decision.read_only,
+            save=answer.choice == SAVE_AND_RUN if unsaved else None,
+        )
+
+    async def _unsaved_and_unseen(self, call: Call) -> list[Path]:
+        """The files that could be saved for a process which would otherwise see their old state."""
+        if not call.intent.process or call.must_not_change or not self._workspace.editor.can_save:
+            return []
+        return [] if await self._sandbox.can_mount(call.enclosure) else list(await self._workspace.overlays())

@@ -1,0 +1,231 @@
+"""Decides whether a call runs, is asked about, or is refused. It asks no one and remembers nothing."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ghostline_lsp.errors import Rejected
+from ghostline_lsp.locations import PROJECT_FOLDER
+from ghostline_lsp.messages import Mode
+from ghostline_lsp.permissions import programs
+from ghostline_lsp.permissions.intent import Effect, Enclosure, Extra, Intent
+from ghostline_lsp.permissions.rules import Rule, RuleBook
+from ghostline_lsp.permissions.shell import Line, Words
+from ghostline_lsp.settings import Settings
+from ghostline_lsp.store.grants import Grant
+from ghostline_lsp.workspace.paths import within
+
+PROTECTED_FOLDERS = (".git", PROJECT_FOLDER)
+"""What is written there runs later, outside any sandbox."""
+MAX_FOLDERS = 32
+MAX_READ_CHARS = 2_000
+"""Past these, a line is not searched for paths, and is asked."""
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    effect: Effect
+    intent: Intent
+    mode: Mode
+    paths: tuple[Path, ...]
+    """Real ones."""
+    line: Line | None = None
+    enclosure: Enclosure = "none"
+    extras: frozenset[Extra] = frozenset()
+    no_sandbox: str = ""
+    """Why there is no sandbox, although one is wanted."""
+
+    @property
+    def must_not_change(self) -> bool:
+        return self.mode in ("ask", "plan")
+
+
+@dataclass(frozen=True)
+class Decision:
+    ask: bool
+    reason: str
+    warn: bool = False
+    """The prompt states the reason, as the user would not expect to be asked."""
+    offers: tuple[Grant, ...] = ()
+    """What the user may have remembered, so as not to be asked again."""
+    read_only: bool = False
+    before_review: bool = False
+    """A diff alone would not tell the user what is unusual here."""
+
+
+class Policy:
+    def __init__(self, settings: Settings, book: RuleBook) -> None:
+        self._approval = settings.approval
+        self._book = book
+
+    def decide(self, call: Call, grants: Sequence[Grant]) -> Decision:
+        """Raises `Rejected` for what no answer can allow."""
+        self._refuse_denied(call)
+        unknown = self._parts_that_may_change(call)
+        reads = call.effect == "read" or (unknown == [] and not call.extras - {"time"})
+        if call.must_not_change and not reads:
+            _refuse_change(call)
+        read_only = reads or call.must_not_change
+        if warning := self._unusual_place(call):
+            return Decision(True, warning, warn=True, read_only=read_only, before_review=True)
+        if call.intent.always_ask:
+            return Decision(True, "it always asks")
+        if warning := self._warning(call):
+            return Decision(True, warning, warn=True, read_only=read_only)
+
+        rules = [Rule(grant.rule) for grant in grants if call.extras <= grant.extras]
+        rules = [
+            rule
+            for rule in rules + ([] if call.extras else self._book.allow)
+            if rule.names(call.tool, call.effect)
+        ]
+        if call.line and self._approval == "all":
+            unknown = self._parts_that_may_change(call, trust_reads=False)
+        if covering := self._covering(rules, call, unknown):
+            return Decision(False, f"the rule {', '.join(covering)}", read_only=read_only)
+        if free := self._runs_unasked(call, reads):
+            return Decision(False, free, read_only=read_only)
+        unknown = unknown and [part for part in unknown if not any(r.matches_command(part) for r in rules)]
+        reason = f"no sandbox, as {call.no_sandbox}" if call.no_sandbox else f"approval is {self._approval}"
+        return Decision(True, reason, bool(call.no_sandbox), _offers(call, unknown), read_only)
+
+    def _refuse_denied(self, call: Call) -> None:
+        rule = self._restricting(self._book.deny, call)
+        for path in call.paths:
+            rule = rule or self._book.denies_reading(path, is_folder=path.is_dir())
+        if rule:
+            raise Rejected(f"Denied by the user's rule {rule.text}. Do not try to reach it another way.")
+
+    def _unusual_place(self, call: Call) -> str:
+        if outside := [str(path) for path in call.paths if not self._contains(path)]:
+            return f"outside the workspace: {', '.join(outside)}"
+        for path in call.paths if call.effect == "edit" else ():
+            if folder := protected_folder(path, self._book.roots):
+                return f"what is written in {folder} can run later, outside the sandbox"
+        return ""
+
+    def _warning(self, call: Call) -> str:
+        """Why the call is asked about whatever would allow it."""
+        if rule := self._restricting(self._book.ask, call):
+            return f"the rule {rule.text} asks"
+        if call.line and any(map(programs.is_destructive, call.line.suspects)):
+            return "it can destroy work"
+        restrictions = self._book.deny + self._book.ask
+        if (
+            call.line
+            and call.line.opaque
+            and any(rule.names(call.tool, call.effect) for rule in restrictions)
+        ):
+            return "your rules cannot tell what it runs"
+        return ""
+
+    def _runs_unasked(self, call: Call, reads: bool) -> str:
+        if self._approval == "all" or call.extras or call.effect == "network":
+            return ""
+        if reads:
+            return "it only reads"
+        if call.must_not_change:
+            return "the sandbox is read-only"
+        return "approval is auto" if self._approval == "auto" and not call.no_sandbox else ""
+
+    def _restricting(self, rules: list[Rule], call: Call) -> Rule | None:
+        """The first rule that touches any part of the call."""
+        for rule in rules:
+            if not rule.names(call.tool, call.effect):
+                continue
+            if call.line:
+                touches = any(map(rule.matches_command, call.line.suspects))
+            elif call.intent.host:
+                touches = rule.matches_host(call.intent.host)
+            else:
+                touches = any(self._matches_path(rule, path) for path in call.paths)
+            if touches or not rule.pattern:
+                return rule
+        return None
+
+    def _covering(self, rules: list[Rule], call: Call, parts: list[Words] | None) -> list[str]:
+        """The rules that between them allow every part of the call, if they do."""
+        if whole := [rule.text for rule in rules if not rule.pattern]:
+            return whole[:1]
+        if call.line:
+            matches = [[rule for rule in rules if rule.matches_command(part)] for part in parts or ()]
+        elif call.intent.host:
+            matches = [[rule for rule in rules if rule.matches_host(call.intent.host)]]
+        elif call.intent.process:
+            return []
+        else:
+            matches = [[rule for rule in rules if self._matches_path(rule, path)] for path in call.paths]
+        return list(dict.fromkeys(found[0].text for found in matches)) if all(matches) else []
+
+    def _parts_that_may_change(self, call: Call, *, trust_reads: bool = True) -> list[Words] | None:
+        """A plain line's commands, less `cd` and those known to only read the workspace. Else None."""
+        if not call.line or call.line.parts is None:
+            return None
+        # Any `cd` may fail or be skipped, so a later command may be in any of these.
+        folders = set(call.paths[:1] or self._book.roots[:1])
+        unknown = []
+        for words in call.line.parts:
+            if words[0] == "cd":
+                if len(words) != 2 or re.search(r"^[-~]|[*?\[]|^$", words[1]) or len(folders) > MAX_FOLDERS:
+                    return None
+                if any(folder != folder.resolve() for folder in folders) and ".." in words[1]:
+                    return None  # the shell would go back along the link, not up from its target
+                folders |= {folder / words[1] for folder in folders}
+                if not all(self._is_open(folder) for folder in folders):
+                    return None
+            elif not (trust_reads and self._only_reads(words, folders, call.enclosure == "sandbox")):
+                unknown.append(words)
+        return unknown
+
+    def _only_reads(self, words: Words, folders: set[Path], sandboxed: bool) -> bool:
+        if not programs.only_reads(words, sandboxed=sandboxed):
+            return False
+        if sum(map(len, words)) > MAX_READ_CHARS:
+            return False
+        if not sandboxed and any(re.search(r"[*?\[]", word) for word in words):
+            return False
+        # `--file=x` and `HEAD:x` name x.
+        names = {name for word in words[1:] for name in (word, re.split("[=:]", word)[-1])}
+        return not any(name.startswith("~") for name in names) and all(
+            self._is_open(folder / name) for name in names for folder in folders
+        )
+
+    def _is_open(self, path: Path) -> bool:
+        try:
+            real = path.resolve()
+        except (OSError, RuntimeError):
+            return False
+        return self._contains(real) and not self._book.closes(real) and not self._book.closes(path)
+
+    def _contains(self, path: Path) -> bool:
+        return any(within(path, root) for root in self._book.roots)
+
+    def _matches_path(self, rule: Rule, path: Path) -> bool:
+        return bool(rule.pattern) and rule.matches_path(path, self._book.roots, is_folder=path.is_dir())
+
+
+def protected_folder(path: Path, roots: Sequence[Path]) -> str | None:
+    parts = (part for root in roots if within(path, root) for part in path.parts[len(root.parts) :])
+    return next((part for part in parts if part.lower() in PROTECTED_FOLDERS), None)
+
+
+def _refuse_change(call: Call) -> None:
+    if call.intent.process:
+        if call.enclosure == "sandbox" and not call.extras - {"time"}:
+            return
+    elif call.effect == "network" and not call.intent.mutates:
+        return
+    raise Rejected(
+        f"Mode {call.mode} changes nothing, and this call could. Read and search, then say what you would do."
+    )
+
+
+def _offers(call: Call, parts: list[Words] | None) -> tuple[Grant, ...]:
+    if call.line:
+        patterns = [programs.prefix_pattern(words) for words in parts or ()]
+        rules = [f"{call.tool}({pattern})" for pattern in patterns] if all(patterns) else []
+    else:
+        rules = [f"{call.tool}({call.intent.host})" if call.intent.host else call.tool]
+    return tuple(Grant(rule, call.extras) for rule in dict.fromkeys(rules))

@@ -1,0 +1,50 @@
+"""Keeps the keys of model services out of results, logs and child processes."""
+
+import os
+
+from ghostline_lsp.settings import Settings
+
+VENDOR_KEYS = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY", "ollama": "OLLAMA_API_KEY"}
+SECRET_VARIABLES = frozenset(
+    {
+        *VENDOR_KEYS.values(),
+        *("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS"),
+        *(f"{name}_API_KEY" for name in ("OPENROUTER", "GEMINI", "GROQ", "DEEPSEEK", "MISTRAL", "XAI")),
+    }
+)
+HIDDEN_KEY = "[key]"
+MIN_SECRET_CHARS = 8
+"""Anything shorter is a placeholder, and hiding it would garble ordinary text."""
+
+_secrets: set[str] = set()
+
+
+def redact(text: str) -> str:
+    """The text without any key that this process has seen."""
+    for secret in sorted(_secrets, key=len, reverse=True):
+        text = text.replace(secret, HIDDEN_KEY)
+    return text
+
+
+def remember_keys(settings: Settings) -> None:
+    """Have `redact` hide the keys in the environment, whether or not they get used."""
+    for name in _variables(settings):
+        remember_key(os.environ.get(name, ""))
+
+
+def child_environment(settings: Settings) -> dict[str, str]:
+    """This process's environment less every key, under whatever name."""
+    remember_keys(settings)
+    names = _variables(settings)
+    return {name: value for name, value in os.environ.items() if name not in names and redact(value) == value}
+
+
+def _variables(settings: Settings) -> frozenset[str]:
+    profiles = (settings, *settings.profiles.values())
+    return SECRET_VARIABLES | {profile.api_key_env for profile in profiles if profile.api_key_env}
+
+
+def remember_key(key: str) -> str:
+    if len(key := key.strip()) >= MIN_SECRET_CHARS:
+        _secrets.add(key)
+    return key

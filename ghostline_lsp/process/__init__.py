@@ -1,0 +1,1 @@
+"""Starting programs, in the sandbox or outside it, and finding what they changed."""

@@ -1,0 +1,57 @@
+"""Commands that keep running beside the conversation, until they are stopped or the session ends."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.lifetime import Lifetime
+from ghostline_lsp.process.output import Output
+
+MAX_RUNNING = 8
+
+Work = Callable[["Job"], Coroutine[Any, Any, None]]
+
+
+class Job:
+    def __init__(self, number: int, lifetime: Lifetime, work: Work) -> None:
+        self.number = number
+        self.output = Output()
+        self.notes: list[str] = []
+        """For the model, with the next report."""
+        self.state = "is running"
+        self.failed = False
+        self._task = lifetime.spawn(work(self))
+
+    @property
+    def running(self) -> bool:
+        return not self._task.done()
+
+    async def wait(self, seconds: float | None) -> None:
+        await asyncio.wait([self._task], timeout=seconds)
+
+    async def stop(self) -> None:
+        if self._task.cancel():
+            self.state = "was stopped"
+        await self.wait(None)
+
+
+class Jobs:
+    """A session's jobs, numbered from 1."""
+
+    def __init__(self, lifetime: Lifetime) -> None:
+        self._lifetime = lifetime
+        self._jobs: list[Job] = []
+
+    def check_room(self) -> None:
+        if sum(job.running for job in self._jobs) >= MAX_RUNNING:
+            raise GhostlineError(f"{MAX_RUNNING} jobs are running already. Stop one with check_job.")
+
+    def start(self, work: Work) -> Job:
+        self._jobs.append(job := Job(len(self._jobs) + 1, self._lifetime, work))
+        return job
+
+    def get(self, number: int) -> Job:
+        if not 1 <= number <= len(self._jobs):
+            raise GhostlineError(f"There is no job {number}. Jobs end when Ghostline does.")
+        return self._jobs[number - 1]

@@ -1,0 +1,137 @@
+"""A child process and all its descendants, as one thing that can be waited for and ended."""
+
+import asyncio
+import errno
+import os
+import signal
+import sys
+import uuid
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
+
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.lifetime import uncancellable
+
+MARKER = "GHOSTLINE_COMMAND"
+"""Inherited by every descendant, so that one which left both the group and the tree is still found."""
+GRACE_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: Sequence[str]
+    cwd: Path
+    environment: Mapping[str, str]
+    contained: bool = False
+    """No descendant can outlive the process, so none need be looked for."""
+    spare_daemons: bool = True
+    """After a clean exit, leave what has detached itself entirely, such as a `gpg-agent` that git started."""
+
+
+class Process(asyncio.SubprocessProtocol):
+    def __init__(self, on_output: Callable[[bytes], None]) -> None:
+        self._on_output = on_output
+        self._exited = asyncio.Event()
+        self._drained = asyncio.Event()
+        self._transport: asyncio.SubprocessTransport
+        self.marker = uuid.uuid4().hex
+
+    async def wait(self, seconds: float | None = None) -> int | None:
+        """The exit code, or None if the time ran out. A child that keeps the pipe open does not delay it."""
+        await _wait(self._exited, seconds)
+        return self._transport.get_returncode()
+
+    async def end(self, launch: Launch) -> None:
+        """Ask whatever is left to stop, and then make it."""
+        clean = launch.spare_daemons and self._exited.is_set() and await _wait(self._drained, 0.05)
+        for force in (False, True):
+            if not (launch.contained or clean):
+                parent = None if self._exited.is_set() else self._transport.get_pid()
+                await asyncio.to_thread(_signal_descendants, parent, self.marker, force)
+            self._signal_group(force)
+            await _wait(self._exited, GRACE_SECONDS)
+            await _wait(self._drained, GRACE_SECONDS)
+        self._transport.close()
+
+    def _signal_group(self, force: bool) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            if sys.platform == "win32":
+                self._transport.kill()
+            else:
+                os.killpg(self._transport.get_pid(), signal.SIGKILL if force else signal.SIGTERM)
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        assert isinstance(transport, asyncio.SubprocessTransport)
+        self._transport = transport
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self._on_output(data)
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        self._drained.set()
+
+    def process_exited(self) -> None:
+        self._exited.set()
+
+
+@asynccontextmanager
+async def running(launch: Launch, on_output: Callable[[bytes], None]) -> AsyncIterator[Process]:
+    """Stdin is closed, and stderr joins stdout. However the block is left, the whole tree is ended."""
+    process = Process(on_output)
+    started = False
+
+    async def start() -> None:
+        nonlocal started
+        await _start(process, launch)
+        started = True
+
+    try:
+        await uncancellable(start())
+        yield process
+    finally:
+        if started:
+            await uncancellable(process.end(launch))
+
+
+async def _start(process: Process, launch: Launch) -> None:
+    try:
+        await asyncio.get_running_loop().subprocess_exec(
+            lambda: process,
+            *launch.argv,
+            cwd=launch.cwd,
+            env={**launch.environment, MARKER: process.marker},
+            stdin=DEVNULL,
+            stdout=PIPE,
+            stderr=STDOUT,
+            start_new_session=True,
+        )
+    except ValueError as error:
+        raise GhostlineError(f"This cannot be run: {error}.") from error
+    except OSError as error:
+        remedy = "Put the code in a file" if error.errno == errno.E2BIG else "Check that it is installed"
+        raise GhostlineError(f"Cannot run {launch.argv[0]}: {error.strerror}. {remedy}.") from error
+
+
+async def _wait(event: asyncio.Event, seconds: float | None) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()
+
+
+def _signal_descendants(parent: int | None, marker: str, force: bool) -> None:
+    import psutil
+
+    found: set[psutil.Process] = set()
+    with suppress(psutil.Error):
+        found.update(psutil.Process(parent).children(recursive=True) if parent else ())
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get(MARKER) == marker:
+                found.add(process)
+    for process in found:
+        with suppress(psutil.Error):
+            (process.kill if force else process.terminate)()

@@ -1,0 +1,56 @@
+"""What commands keep from one to the next: in a project, in a session and in a run."""
+
+import asyncio
+import tempfile
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from ghostline_lsp.process.environment import LoginPath
+from ghostline_lsp.process.jobs import Jobs
+from ghostline_lsp.process.sandbox.backends import make_temp
+from ghostline_lsp.process.sandbox.copies import Copier
+from ghostline_lsp.process.snapshot import Snapshots
+from ghostline_lsp.process.survey import Surveyor
+from ghostline_lsp.workspace.workspace import Workspace
+
+
+class ShellHost:
+    """The caches that all of a project's commands share."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.login_path = LoginPath()
+        self.surveyor = Surveyor()
+        self.snapshots = Snapshots()
+        self.copier = Copier()
+
+    async def aclose(self) -> None:
+        await self.snapshots.aclose()
+
+
+class SessionTemp:
+    """What commands see as /tmp. It is made on first use, and removed with the session."""
+
+    def __init__(self) -> None:
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+
+    @cached_property
+    def path(self) -> Path:
+        self._folder = tempfile.TemporaryDirectory(prefix="ghostline-", ignore_cleanup_errors=True)
+        return make_temp(Path(self._folder.name))
+
+    async def aclose(self) -> None:
+        if self._folder:
+            await asyncio.to_thread(self._folder.cleanup)
+
+
+@dataclass(frozen=True)
+class Shell:
+    """Where one run's commands run."""
+
+    host: ShellHost
+    temp: SessionTemp
+    jobs: Jobs
+    left_unsaved: set[Path] = field(default_factory=set)
+    """Files that the user chose not to save for a command, and is not asked about again in this run."""

@@ -1,0 +1,153 @@
+"""What lies in the folders that commands can write. A folder is listed again only when it has changed."""
+
+import os
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ghostline_lsp.permissions.policy import PROTECTED_FOLDERS
+from ghostline_lsp.permissions.rules import RuleBook
+from ghostline_lsp.search.ignore import IGNORE_FILES, Ignored
+from ghostline_lsp.workspace.paths import within
+from ghostline_lsp.workspace.stamps import Stamp, stamp
+
+GENERATED_NAMES = frozenset({"node_modules", "__pycache__", "site-packages"})
+GENERATED_MARKERS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
+"""A folder that holds one of these is a virtual environment or a cache."""
+IGNORED_DEPTH = 2
+"""How far into ignored folders secrets are looked for."""
+MAX_FILES = 250_000
+
+Kind = Literal["file", "folder", "ignored", "ignored folder", "closed", "protected"]
+
+
+class Folder(NamedTuple):
+    stamp: Stamp
+    files: frozenset[str]
+    """The names of the project's own."""
+
+
+@dataclass
+class Survey:
+    folders: dict[str, Folder] = field(default_factory=dict)
+    """By path, as a string, since a Path costs more than a `stat`."""
+    skipped: set[str] = field(default_factory=set)
+    """All else that was seen, files and folders."""
+    closed: list[Path] = field(default_factory=list)
+    protected: list[Path] = field(default_factory=list)
+    complete: bool = True
+
+
+@dataclass
+class _Listing:
+    folder: Folder
+    inherited: Ignored | None
+    rules: Ignored | None
+    """None inside an ignored folder."""
+    ignore_files: dict[str, Stamp]
+    kinds: dict[tuple[str, bool, bool], Kind]
+    others: dict[Kind, list[str]]
+
+
+class Surveyor:
+    """Blocking."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._book: RuleBook | None = None
+        self._above: dict[Path, Ignored] = {}
+        self._listings: dict[str, _Listing] = {}
+
+    def survey(self, book: RuleBook) -> Survey:
+        with self._lock:
+            if book is not self._book:
+                self._book, self._listings = book, {}
+                self._above = {top: Ignored.above(top) for top in territories(book.roots)}
+            survey, listings, files = Survey(), {}, 0
+            waiting: list[tuple[str, Ignored | None, int]]
+            waiting = [(str(top), rules, 0) for top, rules in self._above.items()]
+            for folder, rules, depth in waiting:  # grows as it goes, so the shallowest come first
+                if files > MAX_FILES:
+                    survey.complete = False
+                    break
+                try:
+                    listing = listings[folder] = self._list(folder, rules, book)
+                except OSError:
+                    survey.skipped.add(folder)
+                    continue
+                survey.folders[folder] = listing.folder
+                files += len(listing.folder.files)
+                for kind, paths in listing.others.items():
+                    if kind == "folder":
+                        waiting += [(path, listing.rules, 0) for path in paths]
+                    else:
+                        survey.skipped.update(paths)
+                    if kind == "ignored folder" and depth < IGNORED_DEPTH:
+                        waiting += [(path, None, depth + 1) for path in paths]
+                    elif kind == "closed":
+                        survey.closed += [Path(path).resolve() for path in paths if os.access(path, os.F_OK)]
+                    elif kind == "protected":
+                        survey.protected += [Path(path).resolve() for path in paths]
+            self._listings = listings
+            return survey
+
+    def _list(self, folder: str, inherited: Ignored | None, book: RuleBook) -> _Listing:
+        now = stamp(folder)
+        old = self._listings.get(folder)
+        if old and (old.inherited is not inherited or _any_changed(old.ignore_files)):
+            old = None
+        if old and old.folder.stamp == now:
+            return old
+        with os.scandir(folder) as scan:
+            entries = {entry.name: entry for entry in scan}
+        ignore_files = {
+            entry.path: stamp(entry.path) for name, entry in entries.items() if name in IGNORE_FILES
+        }
+        if old and old.ignore_files == ignore_files:
+            rules, known = old.rules, old.kinds
+        else:
+            rules, known = inherited and inherited.entering(Path(folder)), {}
+        listing = _Listing(Folder(now, frozenset()), inherited, rules, ignore_files, {}, {})
+        if not GENERATED_MARKERS.isdisjoint(entries) and Path(folder) not in (*self._above, *book.roots):
+            listing.others["ignored"] = [folder]
+            return listing
+        for entry in entries.values():
+            key = entry.name, entry.is_dir(follow_symlinks=False), entry.is_file(follow_symlinks=False)
+            kind = listing.kinds[key] = known.get(key) or _kind(entry, rules, book)
+            if kind != "file":
+                listing.others.setdefault(kind, []).append(entry.path)
+        files = frozenset(name for (name, _, _), kind in listing.kinds.items() if kind == "file")
+        listing.folder = Folder(now, files)
+        return listing
+
+
+def territories(roots: Sequence[Path]) -> list[Path]:
+    """Each root's whole repository, or the root where it has none. A home folder under git is not one."""
+    tops, home = set(), Path.home().resolve()
+    for root in roots:
+        folders = (folder for folder in (root, *root.parents) if not within(home, folder))
+        tops.add(next(filter(_is_repository, folders), root))
+    return sorted(top for top in tops if tops.isdisjoint(top.parents))
+
+
+def _any_changed(stamps: dict[str, Stamp]) -> bool:
+    return any(stamp(path) != was for path, was in stamps.items())
+
+
+def _is_repository(folder: Path) -> bool:
+    return os.access(folder / ".git/HEAD", os.F_OK) or (folder / ".git").is_file()
+
+
+def _kind(entry: os.DirEntry[str], rules: Ignored | None, book: RuleBook) -> Kind:
+    path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
+    if entry.name in PROTECTED_FOLDERS:
+        return "protected"
+    if book.closes(path, is_folder=entry.is_dir()):
+        return "closed"
+    if entry.name in GENERATED_NAMES or not (is_folder or entry.is_file(follow_symlinks=False)):
+        return "ignored"
+    if rules is None or rules.hides(path, is_folder=is_folder):
+        return "ignored folder" if is_folder else "ignored"
+    return "folder" if is_folder else "file"

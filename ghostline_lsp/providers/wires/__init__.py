@@ -1,0 +1,1 @@
+"""A file for each wire format, and what they share."""

@@ -1,1 +1,0 @@
-"""The gate, the sandbox and secrets."""

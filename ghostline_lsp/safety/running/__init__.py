@@ -1,1 +1,0 @@
-"""Runs programs so that they cannot hang, flood or outlive Ghostline."""

@@ -1,0 +1,132 @@
+"""Which files a project has: those that no ignore file hides, on disk or only in a buffer."""
+
+import asyncio
+import os
+import re
+import shutil
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from ghostline_lsp.search.ignore import Ignored, View
+from ghostline_lsp.search.programs import output_of
+
+PLAIN_NAME = re.compile(r"[\w.-]*[\w-]", re.ASCII)
+"""One that means the same as a glob."""
+MAX_EXCLUSIONS = 300
+
+
+class ProjectFile(NamedTuple):
+    """Far cheaper to make than a Path, which counts at 100,000 files."""
+
+    root: Path
+    name: str
+    """Relative to the root, with forward slashes."""
+
+    @property
+    def path(self) -> Path:
+        return self.root / self.name
+
+
+class Wanted(NamedTuple):
+    """It only saves work: a file on disk that does not fit may be left out.
+
+    With an `ending`, ignored files that have it may be let in, as ripgrep puts a glob above the ignore files.
+    """
+
+    patterns: Sequence[str] = ()
+    """Ripgrep's, of which its text matches one."""
+    folders: Sequence[str] = ()
+    """The first parts of its name."""
+    ending: str = ""
+    """A glob for the last part."""
+
+
+ANY_FILE = Wanted()
+
+
+async def project_files(
+    roots: Sequence[Path], buffers: Iterable[Path] = (), wanted: Wanted = ANY_FILE
+) -> list[ProjectFile]:
+    """Root by root, sorted by name."""
+    listed = {root: await _ripgrep(root, wanted) for root in roots}
+    return await asyncio.to_thread(_collect, listed, list(buffers))
+
+
+def walk(folder: Path, rules: Ignored, *, recursive: bool = True) -> Iterator[os.DirEntry[str]]:
+    """Blocking. Visible entries, the shallowest first, not through links. `rules` are the parent's."""
+    waiting = deque([(folder, rules)])
+    while waiting:
+        folder, rules = waiting.popleft()
+        try:
+            rules = rules.entering(folder)
+            with os.scandir(folder) as scan:
+                entries = sorted(scan, key=lambda entry: entry.name)
+        except OSError:
+            continue
+        for entry in entries:
+            path, is_folder = folder / entry.name, entry.is_dir(follow_symlinks=False)
+            if not rules.hides(path, is_folder=is_folder):
+                yield entry
+                if is_folder and recursive:
+                    waiting.append((path, rules))
+
+
+def _collect(listed: dict[Path, bytes | None], buffers: list[Path]) -> list[ProjectFile]:
+    files: list[ProjectFile] = []
+    for root, output in listed.items():
+        names = _walked_names(root) if output is None else _split_names(output)
+        view = View(root)
+        names.update(path.relative_to(root).as_posix() for path in buffers if view.shows(path))
+        # A root inside another lists its own files.
+        inner = tuple(f"{other.relative_to(root).as_posix()}/" for other in listed if root in other.parents)
+        files += [ProjectFile(root, name) for name in sorted(names) if not name.startswith(inner)]
+    return files
+
+
+def _walked_names(root: Path) -> set[str]:
+    start = len(str(root).rstrip(os.sep)) + 1
+    entries = walk(root, Ignored.above(root))
+    return {
+        entry.path[start:].replace(os.sep, "/") for entry in entries if entry.is_file(follow_symlinks=False)
+    }
+
+
+def _split_names(output: bytes) -> set[str]:
+    return {name.removeprefix("./") for name in os.fsdecode(output).split("\0") if name}
+
+
+async def _ripgrep(root: Path, wanted: Wanted) -> bytes | None:
+    """None when there is no ripgrep."""
+    if (command := await asyncio.to_thread(_ripgrep_command, root, wanted)) is None:
+        return None
+    if wanted.patterns:
+        search = ["--files-with-matches", "--crlf", *(f"--regexp={pattern}" for pattern in wanted.patterns)]
+        found = await output_of([*command, *search, "."], root)
+        if not found.errors:  # it has no look-around, for one
+            return found.output
+    found = await output_of([*command, "--files", "."], root)
+    return None if found.errors else found.output
+
+
+def _ripgrep_command(root: Path, wanted: Wanted) -> list[str] | None:
+    if (program := shutil.which("rg")) is None:
+        return None
+    command = [program, "--no-config", "--no-messages", "--no-ignore-messages", "--no-ignore-global"]
+    command += [f"--glob={wanted.ending}"] if wanted.ending else []  # a third faster than a `--type`
+    command += ["--hidden", "--glob=!.git", "--null", "--path-separator=/"]
+    if not Ignored.above(root).in_repository:
+        command += ["--no-require-git", "--no-ignore-parent"]
+    return command + [f"--glob=!/{name}" for name in islice(_beside(root, wanted.folders), MAX_EXCLUSIONS)]
+
+
+def _beside(root: Path, folders: Sequence[str]) -> Iterator[str]:
+    """What lies off the way down through `folders`. They may as well begin with the root's own name."""
+    for depth, folder in enumerate(() if root.name in folders[:1] else folders):
+        with suppress(OSError):
+            for path in root.joinpath(*folders[:depth]).iterdir():
+                if path.name != folder and PLAIN_NAME.fullmatch(path.name):
+                    yield "/".join([*folders[:depth], path.name])

@@ -1,0 +1,1 @@
+"""What only an editor with our plugin is sent."""

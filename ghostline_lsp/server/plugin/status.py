@@ -1,0 +1,51 @@
+"""The status line of a plugin."""
+
+import asyncio
+from collections.abc import Sized
+
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.events import to_json
+from ghostline_lsp.runtime import Project
+from ghostline_lsp.server.connection import Connection
+from ghostline_lsp.server.plugin.protocol import StatusParams
+from ghostline_lsp.settings import Settings
+
+
+class Status:
+    def __init__(self, connection: Connection, project: Project, waiting: Sized) -> None:
+        self._connection, self._project, self._waiting = connection, project, waiting
+        self._sent: StatusParams | None = None
+        self._model: str | None = None
+        self._model_for: Settings | None = None
+        self._looking = False
+
+    def update(self) -> None:
+        if self._connection.client.handles("events"):
+            asyncio.get_running_loop().call_soon(self._send)
+
+    def _send(self) -> None:
+        settings = self._project.settings
+        running, pending = (
+            sum(not run.done.done() for run in self._project.runs),
+            len(self._waiting),
+        )
+        # A model that was missing may have been started since.
+        worth_retrying = self._model is None and self._sent and running != self._sent.running
+        if not self._looking and (settings is not self._model_for or worth_retrying):
+            self._model_for, self._looking = settings, True
+            self._connection.spawn(self._look_up_model())
+        state = "waiting for you" if pending else "working" if running else None
+        model = self._model.split("/", 1)[-1] if self._model else "…" if self._looking else "no model"
+        text = " · ".join(filter(None, [state, model, settings.mode, settings.approval]))
+        status = StatusParams(text, self._model, settings.mode, settings.approval, running, pending)
+        if status != self._sent:
+            self._sent = status
+            self._connection.notify(status.method, to_json(status))
+
+    async def _look_up_model(self) -> None:
+        try:
+            self._model = (await self._project.models.info()).name
+        except GhostlineError:
+            self._model = None
+        self._looking = False
+        self.update()

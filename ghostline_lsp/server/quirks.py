@@ -1,0 +1,46 @@
+"""Where an editor departs from the usual reading of LSP. The next editor is a row of `QUIRKS`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Quirks:
+    focuses_every_document: bool = False
+    """Whatever it is shown takes the focus, and the user's next keys would run there as commands."""
+    reads_false_as_true: bool = False
+    """It takes the focus for `takeFocus: false`, so the field must be left out."""
+    hides_progress_text: bool = False
+    """By default it draws only a spinner or a percentage."""
+    draws_only_when_idle: bool = False
+    """It does not draw a document that is followed at once by a prompt."""
+    splits_for_every_document: bool = False
+    """Each document gets a new window, which closes only when its file is deleted."""
+    attaches_to_chats: bool = False
+    """It reports on a chat file that it is shown, so an answer can stream into it."""
+    never_attaches_to_chats: bool = False
+    """It shows a chat file as it was when opened, and cannot send from it."""
+    prints_edit_labels: bool = False
+    """An edit's label would hide our own messages."""
+    never_asks_before_edits: bool = False
+    """So an edit that it does not report on has not been declined."""
+    never_skips_edits: bool = False
+    """So an edit that did not arrive was declined by the user, and was not stale."""
+
+
+QUIRKS = {
+    "Neovim": Quirks(
+        draws_only_when_idle=True,
+        splits_for_every_document=True,
+        attaches_to_chats=True,
+        prints_edit_labels=True,
+        never_asks_before_edits=True,
+    ),
+    "Eglot": Quirks(
+        reads_false_as_true=True,
+        hides_progress_text=True,
+        never_attaches_to_chats=True,
+        never_skips_edits=True,
+    ),
+    "helix": Quirks(focuses_every_document=True, hides_progress_text=True, never_asks_before_edits=True),
+}
+"""By `clientInfo.name`."""

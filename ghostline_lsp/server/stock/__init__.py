@@ -1,0 +1,1 @@
+"""The interface for an editor with no plugin, in standard LSP."""

@@ -1,0 +1,1 @@
+"""Keeping in step with the editor's buffers, and editing them."""

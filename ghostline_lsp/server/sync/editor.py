@@ -1,0 +1,275 @@
+"""The `Editor` over LSP. `applied: true` proves nothing, so every change is checked against what follows."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.events import to_json
+from ghostline_lsp.server.client import Client
+from ghostline_lsp.server.connection import Connection
+from ghostline_lsp.server.sync.in_flight import InFlightEdit
+from ghostline_lsp.server.sync.mirror import Mirror, Report
+from ghostline_lsp.server.sync.protocol import CheckParams, SaveParams, SyncParams, VersionedUri
+from ghostline_lsp.text.diff import with_ends_of
+from ghostline_lsp.text.encoding import NotText
+from ghostline_lsp.text.lines import same_text
+from ghostline_lsp.workspace import disk
+from ghostline_lsp.workspace.buffer import Buffer
+from ghostline_lsp.workspace.disk import read_text
+from ghostline_lsp.workspace.editor import Applied, Diagnostic, Displaced, Outcome, Refused, Stale
+from ghostline_lsp.workspace.stamps import stamp
+
+ANSWER_SECONDS = 60.0
+"""An editor may put a question of its own to the user before it answers."""
+PLUGIN_SECONDS = 10.0
+REPORT_SECONDS = 1.0
+"""Twice the longest that an editor holds back a didChange."""
+SILENCE_SECONDS = 0.3
+"""For an editor that is not expected to report."""
+SETTLE_SECONDS = 0.1
+"""A checker often clears its diagnostics just before it sends the new ones."""
+
+DocumentChange = types.TextDocumentEdit | types.CreateFile | types.RenameFile | types.DeleteFile
+
+
+class LspEditor:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._mirror = Mirror(connection)
+        self._unreported: set[str] = set()
+        """The suffixes of files that this editor loads without saying so."""
+
+    @property
+    def _client(self) -> Client:
+        return self._connection.client
+
+    @property
+    def _operations(self) -> set[types.ResourceOperationKind]:
+        workspace = self._client.capabilities.workspace
+        edit = workspace.workspace_edit if workspace else None
+        return set(edit.resource_operations or ()) if edit else set()
+
+    @property
+    def can_save(self) -> bool:
+        return self._client.handles("save")
+
+    def text(self, path: Path) -> str | None:
+        """As the editor holds it, so that the editor's positions fit."""
+        buffer = self._mirror.get(path)
+        return buffer.held if buffer else None
+
+    def uri(self, path: Path) -> str:
+        """In the client's spelling."""
+        return self._mirror.uri(path)
+
+    def open_paths(self) -> list[Path]:
+        return self._mirror.paths()
+
+    def buffer(self, path: Path) -> Buffer | None:
+        return self._mirror.get(path)
+
+    def diagnostics(self, path: Path | None = None) -> list[Diagnostic]:
+        known = self._mirror.diagnostics
+        return [each for found in ([known.get(path, [])] if path else known.values()) for each in found]
+
+    def saved_since(self, moment: float) -> set[Path]:
+        return {path for path, saved in self._mirror.saves.items() if saved >= moment}
+
+    async def flush(self) -> None:
+        if self._client.handles("sync"):
+            await self._ask_plugin(SyncParams(()))
+
+    async def load(self, path: Path) -> None:
+        if self._client.handles("sync"):
+            await self._ask_plugin(SyncParams((self.uri(path),)))
+        elif not self._mirror.get(path) and disk.present(path) and path.suffix not in self._unreported:
+            start = types.Position(0, 0)
+            nothing = self._text_edit(path, None, [types.TextEdit(types.Range(start, start), "")])
+            with self._mirror.listening(path) as reports:
+                await self._insist(f"open {path.name}", nothing)
+                if not await self._mirror.until(lambda: reports, SILENCE_SECONDS):
+                    self._unreported.add(path.suffix)
+
+    async def apply(self, path: Path, before: str | None, after: str) -> Outcome:
+        if self._mirror.is_open(path) and (shown := self._mirror.get(path)):
+            # If it was the editor that wrote the file, or it reloads it, word of that is on its way.
+            await self._mirror.until(lambda: not shown.overtaken, SILENCE_SECONDS)
+        buffer = self._mirror.get(path)
+        if buffer and buffer.text != before:
+            return Stale()
+        if before is None and not after:
+            await asyncio.to_thread(disk.create, path, b"")
+            return Applied()
+        on_disk = buffer.disk if buffer else before
+        # "\n" is what some editors make of an empty file, and the range that covers it suits the others.
+        held = buffer.held if buffer else before or "\n"
+        text = after if before is None or held == before else with_ends_of(held, after)
+        if buffer and text == held and buffer.unconfirmed is None:
+            buffer.edited(before, after, on_disk)  # It has not caught up with the disk, and now need not.
+            return Applied()
+        otherwise = buffer.reported if buffer and buffer.doubtful else None
+        edit = InFlightEdit(held, text, current=before or "", otherwise=otherwise)
+        version = buffer.version if buffer else None
+        changes: list[DocumentChange] = [self._text_edit(path, version, edit.edits())]
+        if before is None and not buffer and types.ResourceOperationKind.Create in self._operations:
+            changes.insert(0, types.CreateFile(self.uri(path), options=types.CreateFileOptions(False, True)))
+        outcome = await self._deliver(path, edit, changes, _written(path, text, on_disk))
+        if outcome == Applied(confirmed=False):
+            buffer = self._mirror.assume(path, before or "")
+            buffer.unconfirmed, buffer.doubtful = text, self._may_decline(buffer)
+        if isinstance(outcome, Applied) and (buffer := self._mirror.get(path)):
+            buffer.edited(before, after, on_disk)
+        return outcome
+
+    def can_move(self, path: Path) -> bool:
+        needed = {types.ResourceOperationKind.Rename, types.ResourceOperationKind.Delete}
+        return needed <= self._operations or not any(each.is_relative_to(path) for each in self.open_paths())
+
+    async def rename(self, old: Path, new: Path) -> None:
+        buffer = self._mirror.get(old)
+        unsaved = buffer.text if buffer and buffer.unsaved else None
+        if types.ResourceOperationKind.Rename in self._operations:
+            options = types.RenameFileOptions(overwrite=False, ignore_if_exists=True)
+            operation = types.RenameFile(self.uri(old), self.uri(new), options=options)
+            await self._operate(f"rename {old.name}", operation, old)
+            if unsaved is not None and buffer and buffer.version is not None:
+                await self._mirror.until(lambda: same_text(self.text(new), unsaved), REPORT_SECONDS)
+        else:
+            await asyncio.to_thread(disk.rename, old, new)
+        self._mirror.forget(old)
+        if unsaved is not None:  # It is the agent's own: a file with the user's is never moved.
+            self._mirror.assume(new, unsaved).edited(None, unsaved, None)
+
+    async def delete(self, path: Path) -> None:
+        if types.ResourceOperationKind.Delete in self._operations and disk.present(path):
+            options = types.DeleteFileOptions(recursive=disk.is_folder(path))
+            await self._operate(
+                f"delete {path.name}", types.DeleteFile(self.uri(path), options=options), path
+            )
+        else:
+            # No message closes a buffer. Emptied, it cannot bring the text back.
+            buffer = self._mirror.get(path)
+            if buffer and buffer.unsaved and not isinstance(await self.apply(path, buffer.text, ""), Applied):
+                raise GhostlineError(f"The editor would not give up {path.name}. Close it, and try again.")
+            await asyncio.to_thread(disk.delete, path)
+        self._mirror.forget(path)
+
+    async def save(self, paths: Sequence[Path]) -> None:
+        buffers = filter(None, map(self._mirror.get, paths))
+        documents = tuple(VersionedUri(self.uri(each.path), each.version) for each in buffers)
+        if self.can_save and documents:
+            await self._ask_plugin(SaveParams(documents))
+            await self.flush()
+
+    async def recheck(self, path: Path, seconds: float) -> None:
+        if not seconds or not self._client.handles("diagnostics"):
+            return
+        known = self._mirror.diagnostics
+        last = known.get(path)
+        answer = await self._ask_plugin(CheckParams(self.uri(path)), seconds)
+        if getattr(answer, "checked", False) and await self._mirror.until(
+            lambda: known.get(path) is not last and known.get(path) != (last or []), seconds
+        ):
+            await asyncio.sleep(SETTLE_SECONDS)
+
+    async def _deliver(
+        self, path: Path, edit: InFlightEdit, changes: list[DocumentChange], written: Callable[[], bool]
+    ) -> Outcome:
+        was_open = self._mirror.is_open(path)
+        with self._mirror.listening(path) as reports:
+            answer = self._send(changes)
+            answered_at: list[int] = []
+            answer.add_done_callback(lambda _: answered_at.append(len(reports)))
+
+            def arrived() -> Applied | Displaced | None:
+                return edit.find_in(reports) or (Applied() if not reports and written() else None)
+
+            def spoke_since() -> bool:
+                return bool(answered_at and _changes(reports[answered_at[0] :]))
+
+            await self._mirror.until(lambda: answer.done() or arrived(), ANSWER_SECONDS)
+            refusal = _refusal(answer) if answer.done() else None
+            if outcome := arrived():
+                return outcome
+            if self._client.handles("sync"):
+                await self.flush()
+            if refusal is not None:
+                moved = was_open and await self._mirror.until(lambda: reports, 2 * SILENCE_SECONDS)
+                return Stale() if moved else Refused(refusal)
+            expected = was_open or reports or path.suffix not in self._unreported
+            seconds = REPORT_SECONDS if expected else SILENCE_SECONDS
+            await self._mirror.until(lambda: spoke_since() or arrived(), seconds)
+            if outcome := arrived():
+                return outcome
+            if not answer.done() or not _changes(reports):
+                return Applied(confirmed=False)
+            # The editor has spoken, and the edit is not there.
+            if was_open and not self._client.quirks.never_skips_edits:
+                return Stale()
+            return Refused("the editor said yes but left the text as it was, so the user may have declined.")
+
+    def _may_decline(self, buffer: Buffer) -> bool:
+        """Editors report nothing about some types of file, so silence alone does not mean a refusal."""
+        return buffer.version is not None or not self._client.quirks.never_asks_before_edits
+
+    def _text_edit(self, path: Path, version: int | None, edits: list[Any]) -> types.TextDocumentEdit:
+        document = types.OptionalVersionedTextDocumentIdentifier(self.uri(path), version)
+        return types.TextDocumentEdit(document, edits)
+
+    def _send(self, changes: Sequence[DocumentChange]) -> Future[Any]:
+        label = None if self._client.quirks.prints_edit_labels else "Ghostline"
+        params = types.ApplyWorkspaceEditParams(types.WorkspaceEdit(document_changes=changes), label)
+        return self._request(types.WORKSPACE_APPLY_EDIT, params)
+
+    def _request(self, method: str, params: Any) -> Future[Any]:
+        answer = self._connection.send_request(method, params)
+        answer.add_done_callback(lambda _: self._mirror.wake())
+        return answer
+
+    async def _insist(self, action: str, change: DocumentChange) -> None:
+        answer = self._send([change])
+        answered = await self._mirror.until(answer.done, ANSWER_SECONDS)
+        if (refusal := _refusal(answer) if answered else "it gave no answer.") is not None:
+            raise GhostlineError(f"Not applied. The editor did not {action}: {refusal}")
+
+    async def _operate(self, action: str, operation: DocumentChange, source: Path) -> None:
+        await self._insist(action, operation)
+        if not await self._mirror.until(lambda: not disk.present(source), REPORT_SECONDS):
+            raise GhostlineError(f"Not applied. The editor agreed to {action}, but the file is still there.")
+
+    async def _ask_plugin(self, params: SyncParams | SaveParams | CheckParams, seconds: float = 0) -> Any:
+        """None if it fails: the version on each edit and the checks after it still hold."""
+        answer = self._request(params.method, to_json(params))
+        answered = await self._mirror.until(answer.done, seconds or PLUGIN_SECONDS)
+        return answer.result() if answered and not answer.exception() else None
+
+
+def _refusal(answer: Future[Any]) -> str | None:
+    if error := answer.exception():
+        return f"the editor reported an error: {error}"
+    if getattr(result := answer.result(), "applied", False):
+        return None
+    reason = getattr(result, "failure_reason", None)
+    return f"the editor refused it ({reason})." if reason else "the editor or the user refused it."
+
+
+def _changes(reports: list[Report]) -> list[Report]:
+    return [report for report in reports if not report.opened]
+
+
+def _written(path: Path, text: str, on_disk: str | None) -> Callable[[], bool]:
+    """A check for a client that edits the file itself, and tells nobody."""
+    first = stamp(path)
+
+    def check() -> bool:
+        try:
+            return stamp(path) != first and (now := read_text(path)) != on_disk and same_text(now, text)
+        except (OSError, NotText):
+            return False
+
+    return check

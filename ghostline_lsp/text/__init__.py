@@ -1,0 +1,1 @@
+"""Pure functions on text: lines, diffs, merges, matching and encodings. No I/O."""

@@ -1,0 +1,85 @@
+import subprocess
+import sys
+import threading
+import tomllib
+
+from ghostline_lsp.events import Notice
+from tests.support import call, calls, eventually, says
+from tests.support.examples import example
+from tests.support.sandbox import sandbox
+from tests.support.trees import write_tree
+
+__all__ = ["sandbox"]
+
+DOCUMENTED = tomllib.loads(example("extending.md", "toml", "afterRun"))
+
+
+def notices(bench):
+    return [(notice.level, notice.text) for notice in bench.events(Notice)]
+
+
+async def test_after_run_hears_how_the_run_ended_and_what_it_changed(start_bench, model, sandbox):
+    bench = await start_bench(**DOCUMENTED)
+    names = ["a.txt", "it's $(odd).txt"]
+    model.script(calls(*(call("write_file", path=name, content="x") for name in names)), says("Done."))
+    await bench.ask("Write them.")
+    assert (await bench.ask("The script has run out.")).status == "failed"
+    assert notices(bench) == [
+        ("info", "afterRun: done: a.txt\nit's $(odd).txt"),
+        ("info", "afterRun: failed:"),
+    ]
+    assert "afterRun" not in model.requests[-1].text
+
+
+async def test_a_stopped_run_has_no_after_run(start_bench, model):
+    bench = await start_bench(**DOCUMENTED)
+    model.script(says("Thinking", hold=threading.Event()))
+    run = await bench.start("Go.")
+    await eventually(lambda: model.requests)
+    await run.cancel()
+    assert notices(bench) == []
+
+
+async def test_what_after_run_changes_is_undone_with_the_run(start_bench, project, sandbox):
+    write_tree(project, {"log.txt": "old\n"})
+    bench = await start_bench(afterRun="echo new >> log.txt")
+    await bench.tool("write_file", path="a.txt", content="x")
+    assert ((project / "log.txt").read_text(), notices(bench)) == ("old\nnew\n", [])
+    await bench.command("undo")
+    assert ((project / "log.txt").read_text(), (project / "a.txt").exists()) == ("old\n", False)
+
+
+async def test_after_run_is_sandboxed_unless_told_and_its_failure_is_a_warning(start_bench, home, sandbox):
+    bench = await start_bench(afterRun="touch ~/notified")
+    await bench.tool("list_directory")
+    ((level, text),) = notices(bench)
+    assert (level, "Read-only file system" in text, "afterRunSandbox" in text) == ("warning", True, True)
+    assert "sandbox=false" not in text
+    await bench.project.override({"afterRunSandbox": False})
+    await bench.tool("list_directory")
+    assert (home / "notified").exists()
+
+
+async def test_an_untrusted_project_has_no_after_run_and_no_network_tool(start_bench, project, model):
+    write_tree(project, {".ghostline/config.toml": 'afterRun = "touch ran"\nextraTools = ["http_request"]'})
+    await (await start_bench()).tool("list_directory")
+    assert not (project / "ran").exists()
+    assert "http_request" not in model.requests[0].tool_names
+
+
+def test_what_is_not_set_up_is_not_imported(project):
+    program = """
+import asyncio, pathlib, sys
+from tests.support.bench import Bench
+
+async def main():
+    bench = Bench([pathlib.Path.cwd()], None, {})
+    assert (await bench.ask("/tool list_directory")).status == "done"
+    await bench.project.aclose()
+
+asyncio.run(main())
+print(*sys.modules)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", program], cwd=project, text=True).split()
+    unused = {"mcp", "html_to_markdown", "ghostline_lsp.tools.optional", "ghostline_lsp.extensions.custom"}
+    assert not unused.intersection(loaded)
