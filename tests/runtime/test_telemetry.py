@@ -34,7 +34,8 @@ def run(start_bench, model):
         model.script(calls("delegate", task="Look"), calls("read_file", path="private.txt"))
         model.otherwise = says("A private answer.")
         await bench.ask("A private prompt")
-        await bench.project.telemetry.aclose()
+        if bench.project.telemetry:
+            await bench.project.telemetry.aclose()
 
     return run
 
