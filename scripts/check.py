@@ -17,8 +17,12 @@ FROM_CONDA_FORGE = {
     "editors": ["nvim>=0.11", "emacs>=29", "helix", "ripgrep", "stylua", "uv"],
     "vscode": ["code-server", "nodejs=22"],
     "ollama": ["ollama=0.24.0=cpu*"],
+    "newest-python": ["python"],
 }
 PYTEST = ("pytest", "--quiet", "--numprocesses=3", "--dist=loadgroup")
+ON_NEWEST_PYTHON = ("tests/server", "tests/terminal")
+"""These depend most on asyncio's behaviour, which changes between Python versions."""
+OTHER_PLATFORMS = ("win32", "darwin")
 CLIENTS = {"nvim": ["stylua", "luacheck"], "emacs": ["emacs"], "vscode": ["npm"]}
 """The programs that each client's `check` needs."""
 
@@ -52,6 +56,24 @@ def client_passes(client: str) -> bool:
     return passes("sh", f"editors/{client}/check")
 
 
+def passes_on_newest_python() -> bool:
+    python = TOOLS / "newest-python" / ("python.exe" if os.name == "nt" else "bin/python")
+    if not python.exists():
+        print("\nThe newest Python was not tested: it is not installed.")
+        return not os.environ.get("CI")
+    try:
+        programs = prepare(".venv-newest", "[test]", python)
+    except SystemExit as failure:  # the other checks' results are still wanted
+        print(failure)
+        return False
+    return passes(str(programs / "python"), "-m", *PYTEST, *ON_NEWEST_PYTHON)
+
+
+def mypy_passes_for(platform: str) -> bool:
+    # A cache of its own, or each platform would throw away the last one's.
+    return passes("mypy", f"--platform={platform}", f"--cache-dir=.mypy_cache/{platform}")
+
+
 def main(arguments: list[str]) -> int:
     programs = prepare(".venv", "[dev]")
     install_programs()
@@ -66,9 +88,11 @@ def main(arguments: list[str]) -> int:
         "ruff check": passes("ruff", "check"),
         "ruff format": passes("ruff", "format", "--check"),
         "mypy": passes("mypy"),
+        **{f"mypy for {platform}": mypy_passes_for(platform) for platform in OTHER_PLATFORMS},
         "import-linter": passes("lint-imports"),
         **{f"editors/{client}": client_passes(client) for client in CLIENTS},
         "pytest": passes(*PYTEST),
+        "pytest on the newest Python": passes_on_newest_python(),
     }
     failed = [name for name, passed in results.items() if not passed]
     print(f"\nFailed: {', '.join(failed)}" if failed else "\nEverything passed.")

@@ -9,7 +9,7 @@ from pathlib import Path
 REPO = Path(__file__).resolve().parents[1]
 
 
-def prepare(name: str, extras: str = "") -> Path:
+def prepare(name: str, extras: str = "", python: str | Path = sys.executable) -> Path:
     """Returns the folder of its programs. It is installed again whenever pyproject.toml changes."""
     if sys.version_info < (3, 11):  # noqa: UP036 (this runs before anything checks requires-python)
         sys.exit(f"Ghostline needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
@@ -19,7 +19,7 @@ def prepare(name: str, extras: str = "") -> Path:
     if stamp.exists() and stamp.read_text() == wanted:
         return programs
     print(f"Installing into {folder}. This takes a minute, once.", flush=True)
-    if subprocess.run([sys.executable, "-m", "venv", folder], check=False).returncode:
+    if subprocess.run([python, "-m", "venv", folder], check=False).returncode:
         sys.exit("Python could not make a virtual environment. On Debian and Ubuntu, install python3-venv.")
     install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}"]
     if subprocess.run([programs / "python", *install], cwd=REPO, check=False).returncode:
