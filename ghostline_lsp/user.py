@@ -10,6 +10,8 @@ REJECT = "Reject"
 APPLY = "Apply"
 ALLOW = "Allow"
 
+OptionKind = Literal["allow", "reject", "session", "always", "save", "edit", "keep", "rest", "pick"]
+
 Reviewing = bool | Literal["always"]
 """Whether a change is put to the user. `always` holds even after they have accepted the rest of the run."""
 

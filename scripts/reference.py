@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from ghostline_lsp import events
+from ghostline_lsp import events, items
 from ghostline_lsp.commands.registry import slashes
 from ghostline_lsp.events import camel_case
 from ghostline_lsp.messages import Usage
@@ -75,11 +75,12 @@ def settings() -> Iterator[str]:
         yield settings_table(part)
 
 
-def fields_of(kind: Any) -> str:
+def fields_of(kind: Any, but: Any = None) -> str:
     if dataclasses.is_dataclass(kind):
         parts = [
             (each.name, each.type, type(None) in typing.get_args(each.type))
-            for each in dataclasses.fields(kind)
+            for each in sorted(dataclasses.fields(kind), key=lambda each: each.kw_only)
+            if not but or each not in dataclasses.fields(but)
         ]
     else:
         parts = [(name, each.annotation, not each.is_required()) for name, each in kind.model_fields.items()]
@@ -95,6 +96,15 @@ def messages() -> Iterator[str]:
     yield "## Slash commands"
     yield "Any chat takes these, and so do `ghostline.ask` and `ghostline-lsp run`."
     yield table(("Command", "Does"), ((f"`/{name}`", each.description) for name, each in slashes().items()))
+    yield "## Changes to the transcript"
+    changes = items.Change.__subclasses__()
+    yield table(("`op`", "Fields", "Meaning"), ((f"`{of.op}`", fields_of(of), prose(of)) for of in changes))
+    yield "## Items"
+    yield f"Every item has `kind`; {fields_of(items.Item)}; `line` string."
+    yield table(
+        ("`kind`", "More fields", "Meaning"),
+        ((f"`{of.kind}`", fields_of(of, but=items.Item), prose(of)) for of in items.Item.__subclasses__()),
+    )
     yield "## Events"
     kinds = events.Event.__subclasses__()
     yield table(("`type`", "Fields", "Meaning"), ((f"`{of.type}`", fields_of(of), prose(of)) for of in kinds))
@@ -106,7 +116,15 @@ def messages() -> Iterator[str]:
         ("Method", "Parameters", "Meaning"), ((f"`{of.method}`", fields_of(of), prose(of)) for of in sent)
     )
     yield "## Shapes"
-    shapes = (Hunk, events.Step, Usage, buffer_protocol.VersionedUri)
+    shapes = (
+        items.Action,
+        protocol.Option,
+        Hunk,
+        protocol.HunkState,
+        events.Step,
+        Usage,
+        buffer_protocol.VersionedUri,
+    )
     yield table(
         ("Name", "Fields"), [*((of.__name__, fields_of(of)) for of in shapes), ("Range", "As in LSP")]
     )

@@ -127,13 +127,14 @@ class Act(ServerCommand):
 class AnswerCommand(ServerCommand):
     """Answer a question or a review, by default the oldest. With nothing but `id`, dismiss it. Returns null.
 
-    `choice` is one of a question's choices, and `text` a reason or a `text` question's answer. For a review,
-    `accepted` lists hunks by index, `reasons` maps rejected ones to why, and `rest` applies the rest of the
-    run unasked.
+    `option` is the id of one of its options, or `choice` that option's label. `text` is a reason, or a `text`
+    question's answer. A review can also be answered whole: `accepted` lists hunks by index, `reasons` maps
+    rejected ones to why, and `rest` applies the rest of the run unasked.
     """
 
     command_name = "answer"
     id: str | None = None
+    option: str | None = None
     choice: str | None = None
     text: str | None = None
     accepted: list[int] | None = None

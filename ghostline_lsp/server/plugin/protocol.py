@@ -3,18 +3,42 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+from ghostline_lsp.items import Action
 from ghostline_lsp.messages import Mode
-from ghostline_lsp.user import Hunk
+from ghostline_lsp.user import Hunk, OptionKind
 
 EVENT = "ghostline/event"
+TRANSCRIPT = "ghostline/transcript"
 
 
 @dataclass(frozen=True)
-class QuestionParams:
+class Option:
+    id: str
+    kind: OptionKind
+    label: str
+    key: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Asked:
+    """What questions and reviews share."""
+
+    options: tuple[Option, ...] = ()
+    session_id: str | None = None
+    run_id: str | None = None
+    call_id: str | None = None
+    owner: str = ""
+    actions: tuple[Action, ...] = ()
+
+
+@dataclass(frozen=True)
+class QuestionParams(Asked):
     """Put a question to the user, and reply with the command `ghostline.answer`.
 
-    An `approval` or a `pick` takes one of `choices`. An approval's first is `Reject`, which can carry a
-    reason in `text`. A `text` question has the user edit `detail`, and takes the result in `text`.
+    An `approval` or a `pick` takes the id of one of its `options`; `choices` are their labels. A rejection
+    can carry a reason in `text`. A `text` question has the user edit `detail`, and takes the result in
+    `text`. `owner` is empty for the shown session; else it names the chat that asks, and `actions` can stop
+    that run or show it.
     """
 
     method: ClassVar[str] = "ghostline/question"
@@ -26,11 +50,11 @@ class QuestionParams:
 
 
 @dataclass(frozen=True)
-class ReviewParams:
-    """Show a change to one file, and reply with `ghostline.answer`, listing the `accepted` hunks.
+class ReviewParams(Asked):
+    """Show a change to one file, and send each hunk's verdict with `ghostline.decide`.
 
-    The client never changes the buffer itself. With `applied`, the change is already made, and a hunk
-    that is not accepted is reverted.
+    `ghostline.answer` with one of its `options` decides all that are left. The client never changes the
+    buffer itself. With `applied`, the change is already made, and a hunk that is not accepted is reverted.
     """
 
     method: ClassVar[str] = "ghostline/review"
@@ -42,6 +66,39 @@ class ReviewParams:
     hunks: tuple[Hunk, ...]
     diff: str
     applied: bool
+
+
+@dataclass(frozen=True)
+class HunkState:
+    verdict: Literal["open", "accepted", "rejected"]
+    reason: str
+    line: int
+
+
+@dataclass(frozen=True)
+class DecidedParams:
+    """A review's state after `ghostline.decide`, while hunks are still open. `next` is the one to go to.
+
+    `before` and `after` read the same in every decided hunk, so that it drops out of a diff of the two.
+    Each hunk's `line` is where it starts in this `after`, from 0.
+    """
+
+    method: ClassVar[str] = "ghostline/decided"
+    id: str
+    hunks: tuple[HunkState, ...]
+    next: int
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class OwnerParams:
+    """Another session is shown now, so a waiting question or review has another `owner` and `actions`."""
+
+    method: ClassVar[str] = "ghostline/owner"
+    id: str
+    owner: str
+    actions: tuple[Action, ...]
 
 
 @dataclass(frozen=True)
