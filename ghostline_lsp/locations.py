@@ -22,6 +22,11 @@ def cache_folder() -> Path:
     return _folder("cache")
 
 
+def no_folder() -> Path:
+    """An empty stand-in for the workspace while the editor has no folder open."""
+    return (state_folder() / "no-folder").resolve()
+
+
 def chat_file(session_id: str) -> Path:
     return state_folder() / "chats" / f"{session_id}.md"
 

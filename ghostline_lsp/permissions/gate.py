@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from ghostline_lsp.errors import Rejected
+from ghostline_lsp.locations import no_folder
 from ghostline_lsp.messages import Mode
 from ghostline_lsp.permissions import programs
 from ghostline_lsp.permissions.intent import Effect, Enclosure, Intent, Permit
@@ -60,7 +61,10 @@ class Gate:
     async def check(self, tool: str, effect: Effect, intent: Intent, mode: Mode) -> Permit:
         """Raises `Rejected`, with words for the model."""
         paths = {path: self._workspace.resolve(path) for path in intent.paths}
-        call = Call(tool, effect, intent, mode, tuple(paths.values()))
+        call = Call(
+            tool, effect, intent, mode, tuple(paths.values()), lone_files=tuple(self._workspace.lone_files)
+        )
+        self._require_folder(call)
         if intent.process:
             call = await self._with_process(call)
         else:
@@ -77,6 +81,16 @@ class Gate:
                 if (decision := await self._decide(call)).ask:
                     return await self._ask(call, decision, permit)
         return replace(permit, reason=f"allowed: {decision.reason}", read_only=decision.read_only)
+
+    def _require_folder(self, call: Call) -> None:
+        root = self._workspace.root
+        needs_one = call.intent.process or any(path.is_relative_to(root) for path in call.paths)
+        if needs_one and root == no_folder():
+            usable = ", ".join(map(self._workspace.label, call.lone_files))
+            raise Rejected(
+                "No folder is open. Open the project's folder in the editor, and ask again."
+                + (f" Until then, only these open files can be read and edited: {usable}." if usable else "")
+            )
 
     async def _with_process(self, call: Call) -> Call:
         command, extras = call.intent.command, set(call.intent.extras)

@@ -36,6 +36,8 @@ class Call:
     extras: frozenset[Extra] = frozenset()
     no_sandbox: str = ""
     """Why there is no sandbox, although one is wanted."""
+    lone_files: tuple[Path, ...] = ()
+    """See `Workspace.lone_files`."""
 
     @property
     def must_not_change(self) -> bool:
@@ -99,7 +101,8 @@ class Policy:
             raise Rejected(f"Denied by the user's rule {rule.text}. Do not try to reach it another way.")
 
     def _unusual_place(self, call: Call) -> str:
-        if outside := [str(path) for path in call.paths if not self._contains(path)]:
+        paths = [path for path in call.paths if path not in call.lone_files]
+        if outside := [str(path) for path in paths if not self._contains(path)]:
             return f"outside the workspace: {', '.join(outside)}"
         for path in call.paths if call.effect == "edit" else ():
             if folder := protected_folder(path, self._book.roots):

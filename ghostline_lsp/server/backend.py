@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ghostline_lsp.events import Done, Envelope, Notice, Text, Thinking, ToolOutput
+from ghostline_lsp.locations import PROJECT_FOLDER, make_private, no_folder
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.server.connection import Connection
 from ghostline_lsp.server.plugin.protocol import EVENT
@@ -28,10 +29,19 @@ class Backend:
         self.project.listeners.append(self._draw)
 
     def roots(self) -> list[Path]:
-        """With no folder, the workspace is the folders of the open files."""
-        files = [path for path in self.editor.open_paths() if not self.screen.is_ours(path)]
-        parents = list(dict.fromkeys(path.parent for path in sorted(files)))
-        return self.connection.folders or parents or [Path.cwd()]
+        """The editor's folders, or else those of its open files, or else an empty stand-in."""
+        folders = self.connection.folders
+        if not self.connection.client.quirks.user_chooses_folders:
+            folders = list(filter(_may_be_guessed, folders))
+        parents = dict.fromkeys(path.parent for path in self._open_files())
+        return folders or list(filter(_may_be_guessed, parents)) or [make_private(no_folder())]
+
+    def update_roots(self) -> None:
+        workspace = self.project.workspace
+        workspace.roots = roots = [root.resolve() for root in self.roots()]
+        has_folder = any(folder.resolve() in roots for folder in self.connection.folders)
+        files = [] if has_folder else self._open_files()
+        workspace.lone_files = [path for path in files if not _may_be_guessed(path.parent)]
 
     def sees_a_project(self) -> bool:
         """False for a server that an editor started for one of our own files."""
@@ -41,6 +51,9 @@ class Backend:
         await self.project.aclose()
         await self.connection.lifetime.aclose()  # a run's end may have a task about to write a view
         await self.screen.aclose()
+
+    def _open_files(self) -> list[Path]:
+        return sorted(path for path in self.editor.open_paths() if not self.screen.is_ours(path))
 
     def _draw(self, envelope: Envelope) -> None:
         if isinstance(envelope.event, Done) and not envelope.parent:
@@ -55,3 +68,9 @@ class Backend:
             self.chats.draw(envelope)
         if not isinstance(envelope.event, Text | Thinking | ToolOutput):
             self.status.update()
+
+
+def _may_be_guessed(folder: Path) -> bool:
+    """Opening `~/notes.txt` must not hand over the whole home folder. A project folder there opts in."""
+    too_wide = folder.resolve() in (Path.home().resolve(), Path(folder.anchor))
+    return not too_wide or (folder / PROJECT_FOLDER).is_dir()

@@ -100,7 +100,7 @@ class Handlers:
         await self._reload()
 
     async def folders_changed(self, _: types.DidChangeWorkspaceFoldersParams) -> None:
-        self.project.workspace.roots = self.backend.roots()
+        self.backend.update_roots()
         await self._reload()
 
     async def _pull_section(self) -> object:
@@ -145,8 +145,8 @@ class Handlers:
         return (self.editor.text(path) if path else None) or ""
 
     def _follow_open_files(self) -> None:
-        if not self.project.runs and not self.connection.folders:
-            self.project.workspace.roots = self.backend.roots()
+        if not self.project.runs:
+            self.backend.update_roots()
 
 
 def _argument(params: types.ExecuteCommandParams) -> object:

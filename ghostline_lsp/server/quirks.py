@@ -25,6 +25,8 @@ class Quirks:
     """So an edit that it does not report on has not been declined."""
     never_skips_edits: bool = False
     """So an edit that did not arrive was declined by the user, and was not stale."""
+    user_chooses_folders: bool = False
+    """It never guesses a folder from a file, so even the home folder was opened on purpose."""
 
 
 QUIRKS = {
@@ -41,6 +43,8 @@ QUIRKS = {
         never_attaches_to_chats=True,
         never_skips_edits=True,
     ),
+    "Visual Studio Code": Quirks(user_chooses_folders=True),
+    "code-server": Quirks(user_chooses_folders=True),
     "helix": Quirks(focuses_every_document=True, hides_progress_text=True, never_asks_before_edits=True),
 }
 """By `clientInfo.name`."""

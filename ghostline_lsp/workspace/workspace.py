@@ -31,6 +31,8 @@ class Workspace:
     def __init__(self, editor: Editor, roots: Sequence[Path], database: Database) -> None:
         self.editor = editor
         self.roots = [root.resolve() for root in roots]
+        self.lone_files: list[Path] = []
+        """Open files that belong to the workspace although their folder does not."""
         self.database = database
         self.runs: list[str] = []
         """The runs that changed files in this process, oldest first."""
@@ -49,6 +51,8 @@ class Workspace:
         if "\0" in path:
             raise GhostlineError("A path cannot contain a NUL character.")
         given = native(os.path.expanduser(path))  # noqa: PTH111 - Path's raises for an unknown user
+        if lone := next((file for file in self.lone_files if given == Path(file.name)), None):
+            return lone
         if given.parts and not given.is_absolute() and (root := self._named(given.parts[0])):
             return root.joinpath(*given.parts[1:])
         return self.root / given
@@ -61,7 +65,7 @@ class Workspace:
             raise GhostlineError(f"{path[:200]!r} is not a usable path: {error}") from error
 
     def contains(self, path: Path) -> bool:
-        return any(within(path, root) for root in self.roots)
+        return path in self.lone_files or any(within(path, root) for root in self.roots)
 
     def label(self, path: Path) -> str:
         """The shortest name that resolves to `path`."""
@@ -70,7 +74,7 @@ class Workspace:
                 name = path.relative_to(root if root == self.root else root.parent).as_posix()
                 if self.locate(name) == path:
                     return name
-        return str(path)
+        return path.name if path in self.lone_files and self.locate(path.name) == path else str(path)
 
     async def find(self, path: Path) -> Document | None:
         """None if there is no such file."""

@@ -120,6 +120,52 @@ async def test_with_no_folder_the_open_files_folder_is_the_workspace(start_edito
     assert editor.text("lone/a.py") == "x = 2\n"
 
 
+async def test_with_nothing_open_nothing_is_written_or_run(start_editor, model, project, home):
+    editor = await start_editor(folders=[], approval="auto")
+    model.script(
+        calls("write_file", path="hello.py", content="print()\n"),
+        calls("run_command", command="touch hello.py"),
+        says("Open a folder."),
+    )
+
+    await editor.ask("Create hello.py")
+
+    assert ["No folder is open" in result for result in model.requests[-1].tool_results] == [True, True]
+    assert [*project.rglob("hello.py"), *home.rglob("hello.py"), *editor.edits] == []
+
+
+@pytest.mark.parametrize("guessed", [True, False], ids=["the editor names the home folder", "or none"])
+async def test_a_file_in_the_home_folder_is_the_whole_workspace(start_editor, model, home, guessed):
+    (home / "diary.txt").write_text("one private thought\n")
+    editor = await start_editor(folders=[home] if guessed else [], approval="auto")
+    uri = editor.open(home / "notes.txt", "one\n")
+    model.script(
+        calls("edit_file", path="notes.txt", edits=[{"old": "one", "new": "two"}]),
+        calls("search_code", query="one"),
+        calls("read_file", path="diary.txt"),
+        says("Ok."),
+    )
+
+    await editor.ask("Change the one thought", uri=uri)
+
+    assert editor.text(home / "notes.txt") == "two\n"
+    assert editor.prompts == []
+    assert "private" not in model.requests[-1].text
+    assert "can be read and edited: notes.txt" in model.requests[-1].tool_results[-1]
+    await editor.command("undo")
+    assert editor.text(home / "notes.txt") == "one\n"
+
+
+async def test_the_home_folder_is_a_workspace_on_purpose(start_editor, model, home):
+    (home / "diary.txt").write_text("a thought\n")
+    for name in ("Visual Studio Code", "Eglot"):
+        editor = await start_editor(folders=[home], name=name)
+        model.script(calls("read_file", path="diary.txt"), says("Ok."))
+        await editor.ask("Read it")
+        assert "a thought" in model.requests[-1].tool_results[-1]
+        (home / ".ghostline").mkdir(exist_ok=True)  # which an editor that guesses folders needs
+
+
 async def test_it_answers_during_a_run_and_a_cancelled_request_stops_its_run(start_editor, model):
     editor = await start_editor(wire="ollama")
     editor.open("a.py", "x = 1\n")
