@@ -6,10 +6,8 @@ from ghostline_lsp.providers.meter import Meter
 from ghostline_lsp.providers.models import Models
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
-from tests.providers.service import WIRES, Raw, Service
-from tests.support import SHARED
+from tests.providers.service import WIRES, Service
 
-STREAMS = SHARED / "streams"
 TOOLS = tuple(
     ToolSpec(name, "A tool.", {"type": "object", "properties": {"path": {"type": "string"}}})
     for name in ("read_file", "edit_file")
@@ -71,10 +69,3 @@ async def connect(service, tmp_path, monkeypatch):
     for asker in askers:
         await asker.models.aclose()
     await database.aclose()
-
-
-@pytest.fixture
-def recording():
-    if not STREAMS.is_dir():
-        pytest.skip("the recordings in ../shared/streams are absent")
-    return lambda name: Raw((STREAMS / name).read_bytes())

@@ -1,3 +1,5 @@
+"""Every shape of stream: the project's own cases, and recordings of real services where they are at hand."""
+
 import json
 
 import pytest
@@ -5,10 +7,11 @@ import pytest
 from ghostline_lsp.errors import RunStopped
 from ghostline_lsp.events import Text, Thinking
 from ghostline_lsp.messages import ToolMessage, UserMessage
-from tests.providers.conftest import STREAMS
-from tests.providers.service import WIRES, says
+from tests.providers.service import WIRES, Raw, says
+from tests.providers.wires.streams import CASES
+from tests.support import SHARED
 
-INDEX = json.loads((STREAMS / "index.json").read_text("utf-8")) if STREAMS.is_dir() else [{"file": "absent"}]
+STREAMS = SHARED / "streams"
 SIGNED = {
     "anthropic-thinking-tool-no-args.sse": "signature",
     "anthropic-redacted-thinking.sse": "data",
@@ -16,6 +19,21 @@ SIGNED = {
     "chat-openrouter-claude-signed-reasoning.sse": "signature",
     "chat-openrouter-gemini-parallel-tools.sse": "data",
 }
+PHASES = {"responses-openai-commentary-tool.sse": "commentary"}
+
+
+def recordings():
+    for case in json.loads((STREAMS / "index.json").read_text("utf-8")):
+        name = case["file"]
+        raw = Raw((STREAMS / name).read_bytes())
+        yield case | {"raw": raw, "signed": SIGNED.get(name), "phase": PHASES.get(name)}
+
+
+def for_each(having="raw"):
+    absent = pytest.param({}, id="recordings", marks=pytest.mark.skip("../shared/streams is absent"))
+    cases = [*CASES, *(recordings() if STREAMS.is_dir() else ())]
+    chosen = [pytest.param(case, id=case["file"]) for case in cases if case.get(having)]
+    return pytest.mark.parametrize("case", chosen if STREAMS.is_dir() else [*chosen, absent])
 
 
 def going_on(reply):
@@ -33,9 +51,9 @@ def events_in(raw):
     return [json.loads(line[5:]) for line in raw.body.decode().split("\n") if line.startswith("data: {")]
 
 
-@pytest.mark.parametrize("case", INDEX, ids=lambda case: case["file"])
-async def test_a_recording_gives_its_text_calls_and_stop(case, recording, service, connect):
-    service.script(recording(case["file"]))
+@for_each()
+async def test_a_stream_gives_its_text_calls_and_stop(case, service, connect):
+    service.script(case["raw"])
     asker = connect(case["api"], maxRetries=0)
     if "error" in case:
         with pytest.raises(RunStopped) as failure:
@@ -62,14 +80,12 @@ async def test_a_recording_gives_its_text_calls_and_stop(case, recording, servic
     assert all(json.dumps(sent).count(f'"{call.id}"') >= 2 for call in reply.calls)
 
 
-@pytest.mark.parametrize(("name", "key"), SIGNED.items())
-async def test_signed_reasoning_goes_back_unchanged_and_only_to_its_service(
-    name, key, recording, services, service, connect
-):
-    wire = name.partition("-")[0]
-    events = [event for event in events_in(recording(name)) if event.get("type") != "response.completed"]
+@for_each("signed")
+async def test_signed_reasoning_goes_back_unchanged_and_only_to_its_service(case, services, service, connect):
+    wire, key = case["api"], case["signed"]
+    events = [event for event in events_in(case["raw"]) if event.get("type") != "response.completed"]
     secret = values_of(key, events)[-1]
-    service.script(recording(name), says(wire, "Done"))
+    service.script(case["raw"], says(wire, "Done"))
     asker = connect(wire)
     reply = await asker.ask()
     await asker.ask(*going_on(reply))
@@ -83,8 +99,9 @@ async def test_signed_reasoning_goes_back_unchanged_and_only_to_its_service(
         assert secret not in json.dumps(elsewhere.bodies[-1])
 
 
-async def test_a_message_keeps_its_phase(recording, service, connect):
-    service.script(recording("responses-openai-commentary-tool.sse"), says("responses", "Done"))
+@for_each("phase")
+async def test_a_message_keeps_its_phase(case, service, connect):
+    service.script(case["raw"], says("responses", "Done"))
     asker = connect("responses")
     await asker.ask(*going_on(await asker.ask()))
-    assert values_of("phase", service.bodies[-1]) == ["commentary"]
+    assert values_of("phase", service.bodies[-1]) == [case["phase"]]
