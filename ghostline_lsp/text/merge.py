@@ -61,7 +61,7 @@ def _merge_lines(
     changes: list[Splice] = []
     conflicts: list[Conflict] = []
     shift = 0
-    for theirs, ours in _overlaps(their_changes, our_changes):
+    for theirs, ours in overlaps(their_changes, our_changes):
         start = min(change.start for change in theirs + ours)
         end = max(change.end for change in theirs + ours)
         kept, wanted = (_region(old, start, end, side) for side in (theirs, ours))
@@ -87,7 +87,7 @@ def _merge_words(base: str, kept: str, wanted: str, keep_both: bool) -> str | No
     old, their_words, our_words = (WORD.findall(text) for text in (base, kept, wanted))
     their_changes, our_changes = _phrases(old, their_words), _phrases(old, our_words)
     changes = []
-    for theirs, ours in _overlaps(their_changes, our_changes):
+    for theirs, ours in overlaps(their_changes, our_changes):
         if not (theirs and ours) or theirs == ours:
             changes += theirs or ours
         elif keep_both and all(change.start == change.end for change in theirs + ours):
@@ -120,7 +120,7 @@ def _run_together(old: list[str], first: Splice, second: Splice) -> bool:
     return bool(left) and not left.endswith("\n") and "\n" in old[second.start : second.end]
 
 
-def _overlaps(theirs: list[Splice], ours: list[Splice]) -> Iterator[Overlap]:
+def overlaps(theirs: list[Splice], ours: list[Splice]) -> Iterator[Overlap]:
     """Both sides' changes in order, grouped where they share an item or insert at one place."""
     ordered = sorted(
         [(change, 0) for change in theirs] + [(change, 1) for change in ours], key=lambda each: each[0][:2]
