@@ -31,6 +31,22 @@
 (defvar-local ghostline-question--origin nil
   "The window that the user left to answer.")
 
+(defconst ghostline-question--moment 0.4
+  "For how many seconds a question that has just appeared ignores keys.")
+
+(defvar-local ghostline-question--shown nil
+  "When this buffer's question first showed.")
+
+(defun ghostline-question-new-p ()
+  "Return non-nil if this buffer's question has only just appeared."
+  (and ghostline-question--shown
+       (time-less-p (time-since ghostline-question--shown) ghostline-question--moment)))
+
+(defun ghostline-question-refuse-if-new ()
+  "Refuse a key that was probably meant for whatever came before this question."
+  (when (and this-command (ghostline-question-new-p))
+    (user-error "This question is new: read it, then answer again")))
+
 (defun ghostline-question-fit (window)
   "Fit WINDOW to its text, up to half of the frame."
   (fit-window-to-buffer window (/ (frame-height) 2) 4))
@@ -46,6 +62,8 @@
 
 (defun ghostline-question-show (buffer &optional select)
   "Show the question in BUFFER.  With SELECT, go there until it is answered."
+  (with-current-buffer buffer
+    (setq ghostline-question--shown (or ghostline-question--shown (current-time))))
   (let ((window (display-buffer buffer ghostline-question-display-action)))
     (when (and select window (not (eq window (selected-window))))
       (with-current-buffer buffer
@@ -121,6 +139,7 @@ It has NAME and the major MODE, and is filled by calling DRAW."
 
 (defun ghostline-question--choose (index &optional reason)
   "Answer this approval with the choice at INDEX, and perhaps a REASON."
+  (ghostline-question-refuse-if-new)
   (ghostline-question-answer :choice (aref (plist-get ghostline-question :choices) index) :text reason))
 
 (define-derived-mode ghostline-approval-mode special-mode "Ghostline approval"

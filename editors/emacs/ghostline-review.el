@@ -98,6 +98,7 @@
 
 (defun ghostline-review--decide (verdict &optional reason)
   "Give the hunk at point VERDICT and REASON, then move on or finish."
+  (ghostline-question-refuse-if-new)
   (let ((ahead (nthcdr (ghostline-review--index) ghostline-review--hunks)))
     (when-let* ((hunk (car ahead)))
       (overlay-put hunk 'ghostline-verdict verdict)
@@ -109,6 +110,7 @@
 
 (defun ghostline-review--decide-rest (accept &optional rest)
   "ACCEPT or reject the undecided hunks, and finish with REST."
+  (ghostline-question-refuse-if-new)
   (dolist (hunk (cl-remove-if #'ghostline-review--verdict ghostline-review--hunks))
     (overlay-put hunk 'ghostline-verdict (if accept 'accepted 'rejected)))
   (ghostline-review--finish rest))

@@ -19,6 +19,8 @@
 
 (cl-defstruct (ghostline-workspace (:constructor ghostline-workspace--make) (:copier nil))
   (root nil :documentation "The project's true directory name.")
+  (wide nil :documentation "Whether that is the home folder, which is no project.")
+  (files nil :documentation "If so, all that it holds: the files that were asked from.")
   (connection nil :documentation "Ours or Eglot's, or nil when no server runs.")
   (ready nil :documentation "Whether the server is initialized.")
   (waiting nil :documentation "Functions to call once it is, or has failed.")
@@ -39,21 +41,36 @@
   "Return the workspace whose root is DIRECTORY, making it if needed."
   (let ((root (file-name-as-directory (file-truename directory))))
     (or (cl-find root ghostline-workspaces :key #'ghostline-workspace-root :test #'equal)
-        (car (push (ghostline-workspace--make :root root) ghostline-workspaces)))))
+        (car (push (ghostline-workspace--make :root root :wide (ghostline-workspace--too-wide-p root))
+                   ghostline-workspaces)))))
+
+(defun ghostline-workspace--too-wide-p (directory)
+  "Return non-nil if DIRECTORY is the home folder or the top, and so no project.
+As in the server, a .ghostline folder there makes it one."
+  (and (member (file-local-name (file-name-as-directory (file-truename directory)))
+               (list "/" (file-local-name (file-truename (concat (file-remote-p directory) "~/")))))
+       (not (file-directory-p (expand-file-name ".ghostline" directory)))))
 
 (defun ghostline-workspace-here ()
   "Return the current buffer's workspace."
   (or ghostline-workspace
-      (when-let* ((project (project-current)))
+      (when-let* ((project (project-current))
+                  ((not (ghostline-workspace--too-wide-p (project-root project)))))
         (ghostline-workspace-at (project-root project)))
       (let ((directory (file-truename default-directory)))
-        (or (cl-find-if (lambda (workspace) (ghostline-workspace-holds-p workspace directory))
-                        ghostline-workspaces)
-            (ghostline-workspace-at directory)))))
+        (cl-find-if (lambda (workspace) (ghostline-workspace-holds-p workspace directory))
+                    ghostline-workspaces))
+      (let ((workspace (ghostline-workspace-at default-directory))
+            (file (buffer-file-name (buffer-base-buffer))))
+        (when (and file (ghostline-workspace-wide workspace))
+          (cl-pushnew (file-truename file) (ghostline-workspace-files workspace) :test #'equal))
+        workspace)))
 
 (defun ghostline-workspace-holds-p (workspace file)
-  "Return non-nil if the true name FILE lies in WORKSPACE."
-  (string-prefix-p (ghostline-workspace-root workspace) file))
+  "Return non-nil if the true name FILE belongs to WORKSPACE."
+  (if (ghostline-workspace-wide workspace)
+      (member file (ghostline-workspace-files workspace))
+    (string-prefix-p (ghostline-workspace-root workspace) file)))
 
 (defun ghostline-workspace-name (workspace)
   "Return the short name of WORKSPACE."

@@ -42,6 +42,11 @@ class GhostlineEmacs(Emacs):
         self.ghostline("a")
         self.answer("Ask Ghostline", text)
 
+    def read_question(self):
+        """Wait out a new question's first moment, in which it ignores keys."""
+        front = "(car (ghostline-workspace-questions (car ghostline-workspaces)))"
+        self.until(lambda: self.lisp(f"(with-current-buffer {front} (not (ghostline-question-new-p)))"))
+
     def holds(self, text, name="shop.py"):
         self.until(lambda: self.text(name) == text)
 
@@ -105,11 +110,13 @@ def test_ask_keep_typing_review_by_hunk_run_a_test_and_undo(start, model, projec
     emacs.holds(typed)
 
     emacs.ghostline("r")
+    emacs.read_question()
     emacs.type("aw")
     emacs.answer("Tell the model why", "names keep their case")
     emacs.holds(typed.replace("max", "sum"))
     emacs.is_in("shop.py")
     emacs.wait_for("Reject and say why")
+    emacs.read_question()
     emacs.ghostline("y")
     emacs.finishes()
     assert "names keep their case" in model.requests[1].tool_results[0]
@@ -123,6 +130,20 @@ def test_ask_keep_typing_review_by_hunk_run_a_test_and_undo(start, model, projec
     emacs.ghostline("U")
     emacs.holds(typed.replace("max", "sum"))
     assert emacs.lisp("(type-of (ghostline-workspace-connection (car ghostline-workspaces)))") == connection
+
+
+def test_a_key_that_lands_as_a_question_appears_does_not_answer_it(start, model, project):
+    model.script(calls("delete_file", path="shop.py"), says("Ok."))
+    emacs = start(
+        """(define-advice ghostline-question-show (:after (&rest _) slip)
+             (run-with-timer 0 nil (lambda () (setq unread-command-events (append (kbd "C-c g y") nil)))))"""
+    )
+    emacs.ask("delete it")
+    emacs.wait_for("This question is new")
+    emacs.read_question()
+    assert (project / "shop.py").exists()
+    emacs.ghostline("y")
+    emacs.until(lambda: not (project / "shop.py").exists())
 
 
 def test_an_edit_is_one_undo_step_between_typing_and_point_stays_on_the_merged_line(start, model):
@@ -265,6 +286,7 @@ def test_a_quick_edit_is_put_off_reopened_and_reviewed_again_afterwards(start, m
     emacs.until(lambda: "sum(prices)" not in emacs.screen())
     emacs.wait_for("waiting for you")
     emacs.ghostline("r")
+    emacs.read_question()
     emacs.type("A")
     emacs.finishes()
     emacs.holds(SHOP.replace("max", "sum").replace("return name", "return name.upper()"))
@@ -273,6 +295,7 @@ def test_a_quick_edit_is_put_off_reopened_and_reviewed_again_afterwards(start, m
     emacs.ghostline("r")
     emacs.wait_for("+    return sum(prices)")
     emacs.ghostline("r")
+    emacs.read_question()
     emacs.type("ra")
     emacs.holds(SHOP.replace("return name", "return name.upper()"))
 
@@ -325,6 +348,7 @@ def test_a_plan_is_approved_and_shows_its_steps_and_sub_agent_also_when_resumed(
     emacs = start()
     emacs.ask(large_task.PROMPT)
     emacs.wait_for("Reject and say why")
+    emacs.read_question()
     emacs.ghostline("y")
     emacs.finishes()
     emacs.wait_for(large_task.ENDING)

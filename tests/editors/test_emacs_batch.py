@@ -116,3 +116,16 @@ def test_a_server_that_dies_at_its_start_shows_why_and_gives_the_prompt_back(run
     assert "status 3" in chat
     assert "No module named pygls" in chat
     assert chat.endswith("a long thought")
+
+
+def test_asking_from_a_file_in_the_home_folder_shares_that_file_alone(run, model, home):
+    (home / "work").mkdir()
+    for name in ("notes.txt", "diary.txt", "work/plan.txt"):
+        (home / name).write_text(f"one line of {name}\n")
+    model.script(
+        calls(("search_code", {"query": "line of"}), ("read_file", {"path": "notes.txt"})), says("Read.")
+    )
+    run("""(mapc #'find-file '("~/diary.txt" "~/work/plan.txt" "~/notes.txt")) (ask "look")""")
+    seen = model.requests[-1].text
+    assert "one line of notes.txt" in seen
+    assert "diary" not in seen and "plan.txt" not in seen

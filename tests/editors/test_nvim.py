@@ -81,6 +81,7 @@ def test_ask_keep_typing_review_by_hunk_test_and_undo(start, model, cart):
     nvim.command("Ghostline review")
     nvim.wait_for("0 of 2 decided")
     assert nvim.lua("vim.wo.diff")
+    nvim.read_question()
     nvim.type("aq")
     nvim.until(lambda: nvim.current() == "cart.py")
     nvim.command("Ghostline review")
@@ -91,6 +92,7 @@ def test_ask_keep_typing_review_by_hunk_test_and_undo(start, model, cart):
     nvim.wait_for("? Run")
     nvim.command("Ghostline review")
     nvim.wait_for("reject with a reason")
+    nvim.read_question()
     nvim.type("a")
     nvim.wait_for_runs(1)
     edited, ran = model.requests[-1].tool_results
@@ -104,6 +106,22 @@ def test_ask_keep_typing_review_by_hunk_test_and_undo(start, model, cart):
     nvim.wait_for_text("cart.py", typed)
     nvim.command("Ghostline redo")
     nvim.wait_for_text("cart.py", typed.replace(FIX["old"], FIX["new"]))
+
+
+def test_a_key_that_lands_as_a_question_appears_does_not_answer_it(start, model, cart):
+    model.script(calls("delete_file", path="cart.py"), says("Ok."))
+    nvim = start(
+        init="""vim.keymap.set('n', 'Y', '<Plug>(ghostline-accept)')
+        vim.api.nvim_create_autocmd('User', { pattern = 'GhostlineStatus', callback = function()
+          return require('ghostline').status():find('waiting') and vim.api.nvim_input('Y')
+        end })"""
+    )
+    nvim.command("Ghostline ask Delete it")
+    nvim.wait_for("this question is new")
+    nvim.read_question()
+    assert cart.exists()
+    nvim.type("Y")
+    nvim.until(lambda: not cart.exists())
 
 
 def test_an_edit_is_its_own_undo_step_and_the_cursor_stays_on_a_merged_line(start, model):
@@ -221,6 +239,7 @@ def test_a_quick_edit_takes_one_model_call_and_a_run_can_be_reviewed_afterwards(
 
     nvim.command("Ghostline review")
     nvim.wait_for("r revert")
+    nvim.read_question()
     nvim.type("ru]cra")
     nvim.wait_for_text("cart.py", FIXED)
     assert nvim.lua("vim.fn.tabpagenr('$')") == 1
@@ -306,6 +325,19 @@ def test_late_setup_attaches_open_buffers_of_any_type_up_to_the_limit(start, mod
     assert sorted(names) == ["NOTES", "basket.py", "né+[1]%.txt"]
     nvim.command("write")
     nvim.until(lambda: (project / "NOTES").read_bytes() == b"one\r\nand a half\r\nthree\r\ntwo\r\n")
+
+
+def test_asking_from_a_file_in_the_home_folder_shares_that_file_alone(start, model, home):
+    for name in ("notes.txt", "diary.txt"):
+        (home / name).write_text(f"one line of {name}\n")
+    model.script(
+        calls(call("search_code", query="line of"), call("read_file", path="notes.txt")), says("Read.")
+    )
+    nvim = start(str(home / "notes.txt"))
+    nvim.command("Ghostline ask Look")
+    nvim.wait_for_runs(1)
+    assert "one line of notes.txt" in model.requests[-1].text
+    assert "diary" not in model.requests[-1].text
 
 
 def test_a_missing_server_names_the_remedy_and_is_found_once_installed(start, model, home):

@@ -48,6 +48,10 @@ class PluginNeovim(Neovim):
     def wait_for_text(self, name, text):
         self.until(lambda: self.text(name) == text)
 
+    def read_question(self):
+        """Wait out a new question's first moment, in which it ignores keys."""
+        self.until(lambda: self.lua("require('ghostline.pending').is_new()") is False)
+
     def errors(self):
         messages = self.lua("vim.fn.execute('messages')") or ""
         return messages if any(sign in messages for sign in ERRORS) else ""

@@ -22,7 +22,9 @@ end, {
 local mapped = "ask edit toggle review accept reject stop new sessions model mode approval undo redo menu"
 for name in mapped:gmatch("%S+") do
   local plug, options = ("<Plug>(ghostline-%s)"):format(name), { silent = true, desc = "Ghostline: " .. name }
-  vim.keymap.set("n", plug, ("<Cmd>Ghostline %s<CR>"):format(name), options)
+  vim.keymap.set("n", plug, function()
+    require("ghostline.commands").press(name)
+  end, options)
   if name == "ask" or name == "edit" then
     vim.keymap.set("x", plug, (":Ghostline %s<CR>"):format(name), options)
   end

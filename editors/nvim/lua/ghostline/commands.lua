@@ -54,9 +54,13 @@ end
 
 for name, accepted in pairs({ accept = true, reject = false }) do
   commands[name] = function(reason)
-    if not pending.decide(accepted, not accepted and reason or nil) then
-      chat.notify("Nothing is waiting for an answer.")
+    local function decide()
+      if not pending.decide(accepted, not accepted and reason or nil) then
+        chat.notify("Nothing is waiting for an answer.")
+      end
     end
+    local from_script = #vim.api.nvim_list_uis() == 0 or vim.fn.state("x") ~= ""
+    return (from_script and decide or pending.guarded(decide, true))()
   end
 end
 
@@ -69,6 +73,12 @@ for name in ("new sessions model mode approval undo redo continue compact menu")
   commands[name] = function(text)
     chat.ask(vim.trim(("/%s %s"):format(name, text or "")))
   end
+end
+
+--- What `<Plug>(ghostline-NAME)` does.
+function M.press(name)
+  local answers = name == "accept" or name == "reject"
+  return (answers and pending.guarded(commands[name]) or commands[name])()
 end
 
 function M.run(call)

@@ -10,13 +10,34 @@ local M = {}
 ---@field block? ghostline.Block
 ---@field view? { open: fun(self), close: fun(self) }
 
+local MOMENT_MS = 400
+
 local waiting = {} ---@type ghostline.Pending[]
+local replaced_at, arrived_at = -MOMENT_MS, -MOMENT_MS
+
+--- Has the question in front only just got there? A key was then probably meant for something else.
+---@param spelled_out? boolean The user named the command, so only a repeat of it can be a slip.
+function M.is_new(spelled_out)
+  local since = spelled_out and replaced_at or math.max(replaced_at, arrived_at)
+  return waiting[1] ~= nil and vim.uv.now() - since < MOMENT_MS
+end
+
+--- Wraps what a key does, so that a new question ignores it.
+function M.guarded(action, spelled_out)
+  return function()
+    if M.is_new(spelled_out) then
+      return vim.notify("Ghostline: this question is new. Read it, then answer again.")
+    end
+    action()
+  end
+end
 
 --- Take one off the screen.
 function M.remove(request)
   for index, item in ipairs(waiting) do
     if item.request.id == request.id then
       table.remove(waiting, index)
+      replaced_at = index == 1 and vim.uv.now() or replaced_at
       transcript.remove(item.block)
       if item.view then
         item.view:close()
@@ -65,6 +86,7 @@ end
 function M.add(request)
   local item = { request = request }
   table.insert(waiting, item)
+  arrived_at = #waiting == 1 and vim.uv.now() or arrived_at
   item.block = transcript.add({ kind = "pending", request = request })
   local asked_for = request.applied or request.kind == "pick" or request.kind == "text"
   local at_rest = vim.api.nvim_get_mode().mode == "n" or panel.is_idle()

@@ -65,9 +65,9 @@ end
 local function floating_view(request, answer, fill)
   local buf = vim.api.nvim_create_buf(false, true)
   local function map(key, action)
-    vim.keymap.set("n", key, action, { buffer = buf, nowait = true })
+    vim.keymap.set("n", key, require("ghostline.pending").guarded(action), { buffer = buf, nowait = true })
   end
-  map("q", "<Cmd>close<CR>")
+  vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = buf, nowait = true })
   local hints = fill(request, answer, buf, map)
   return {
     open = function()

@@ -173,10 +173,11 @@ function Review:create_buffer(side, text)
     vim.bo[buf].syntax = filetype
   end
   for key, action in pairs(KEYS) do
-    vim.keymap.set("n", key, function()
+    local function act()
       self:track_cursor()
       action[1](self, unpack(action, 2))
-    end, { buffer = buf, nowait = true })
+    end
+    vim.keymap.set("n", key, require("ghostline.pending").guarded(act), { buffer = buf, nowait = true })
   end
   vim.keymap.set("n", "g?", "<Cmd>help ghostline-review<CR>", { buffer = buf })
   vim.api.nvim_create_autocmd("CursorMoved", {
