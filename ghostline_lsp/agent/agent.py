@@ -38,7 +38,7 @@ class Agent:
     async def answer(self, until: Until | None = None) -> str:
         """Work on what is in the inbox, and return the last reply."""
         if self.scope.mode == "edit":
-            until = until or self._edit_is_settled
+            until = until or self._edit_is_done
         return (await work(self.conversation, self.toolbox, until)).text
 
     async def follow(self, instruction: str) -> str:
@@ -61,7 +61,7 @@ class Agent:
     def history(self) -> History:
         return self.conversation.history
 
-    def _edit_is_settled(self, results: Sequence[ToolMessage]) -> bool:
+    def _edit_is_done(self, results: Sequence[ToolMessage]) -> bool:
         return all(result.status != "error" for result in results) and any(
             self.toolbox.tools[result.name].effect == "edit" for result in results
         )

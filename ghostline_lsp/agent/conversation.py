@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ghostline_lsp.agent.progress import last_mode, mode_change
 from ghostline_lsp.agent.state import AgentScope
 from ghostline_lsp.context import gather
 from ghostline_lsp.context.ask import Ask
@@ -78,8 +79,8 @@ class Conversation:
 
     async def _mode_note(self, *, remind: bool) -> list[Attachment]:
         mode = self.scope.mode
-        if mode != self.history.notes.get("mode", "agent"):
-            await self.history.note("mode", mode)
+        if mode != last_mode(self.history):
+            await self.history.append(mode_change(mode))
         elif mode == "agent" or not remind:
             return []
         return [Attachment("mode", self.mode_notes[mode])]

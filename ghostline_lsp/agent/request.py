@@ -5,19 +5,21 @@ from collections import deque
 from ghostline_lsp.agent import system_prompt
 from ghostline_lsp.agent.agent import Agent
 from ghostline_lsp.agent.direct import call_directly
-from ghostline_lsp.agent.state import AgentScope
+from ghostline_lsp.agent.plan import Plan
+from ghostline_lsp.agent.progress import ApprovedPlan
+from ghostline_lsp.agent.state import AgentScope, RunState
 from ghostline_lsp.agent.strategies.audit import work_until_audited
 from ghostline_lsp.agent.strategies.execution import Execution
-from ghostline_lsp.agent.strategies.plan import Plan
 from ghostline_lsp.agent.strategies.planning import draw_up
+from ghostline_lsp.agent.strategies.submissions import ReportStep, SubmitPlan
 from ghostline_lsp.agent.subagents import Delegate
 from ghostline_lsp.agent.todos import SetTodos
-from ghostline_lsp.agent.toolset import tools_for
+from ghostline_lsp.agent.toolset import tools_for, with_extra
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.history import History
 from ghostline_lsp.errors import LimitReached, RunStopped
-from ghostline_lsp.events import Notice, Text
-from ghostline_lsp.messages import Attachment, Note, Strategy, UserMessage
+from ghostline_lsp.events import Notice
+from ghostline_lsp.messages import Attachment, Strategy, UserMessage
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.tools.base import Tool
 from ghostline_lsp.tools.toolbox import Toolbox
@@ -25,41 +27,46 @@ from ghostline_lsp.wording import one_line
 
 
 def own_tools(settings: Settings) -> list[type[Tool]]:
-    """Those that sub-agents do not get."""
+    """The lead agent's tools that sub-agents do not get."""
     offered: dict[type[Tool], bool] = {Delegate: settings.delegate, SetTodos: settings.todos}
     return [tool for tool in offered if offered[tool]]
 
 
 async def run_request(scope: AgentScope, history: History, inbox: deque[Ask]) -> str:
     """Do what the first request in the inbox asks, and return the last reply. Steering arrives behind it."""
-    ask = inbox[0]
+    ask, run = inbox[0], scope.run
+    run.inbox = inbox
     tools = [*await tools_for(scope), *own_tools(scope.settings)]
     if ask.call:
         return await call_directly(scope, history, Toolbox(scope, tools), inbox)
-    lead = await Agent.create(scope, history, tools, inbox)
-    still_planning = scope.mode == "plan" and not history.notes.get("plan")
-    unfinished = history.notes.get("plan") or history.notes.get("goal")
+    # Both at once, so that the request's prefix stays the same from planning to the last step.
+    planning_tools = with_extra(tools, [SubmitPlan, ReportStep])
+
+    progress = run.progress
+    still_planning = scope.mode == "plan" and not progress.approved
     if ask.prompt == system_prompt.CONTINUE and not still_planning:
-        if unfinished:
-            await history.note("runs", [*dict.fromkeys([*history.notes["runs"], scope.run.id])])
+        lead = await Agent.create(scope, history, planning_tools if progress.approved else tools, inbox)
         return await _resume(lead)
-    if unfinished:
-        await history.append(Note("plan", None), Note("goal", None))
 
     strategy = ask.strategy or scope.settings.strategy
+    progress.approved = progress.goal = None  # a new request drops an unfinished task
     if scope.mode in ("ask", "edit") or (scope.mode, strategy) == ("agent", "direct"):
-        return await lead.answer()
-    await history.note("runs", [scope.run.id])  # those whose changes an auditor will judge
+        await run.save_progress()
+        return await (await Agent.create(scope, history, tools, inbox)).answer()
+    progress.run_ids = [run.id]
     if (scope.mode, strategy) == ("agent", "iterative"):
-        await history.note("goal", ask.prompt)
-        check = scope.settings.check_command
-        lead.tell(
-            f"{system_prompt.AUDITED} {system_prompt.CHECKED.format(check=check)}"
-            if check
-            else system_prompt.AUDITED
-        )
-        return await _resume(lead)
-    return await _plan_first(lead, strategy)
+        progress.goal = ask.prompt
+        await run.save_progress()
+        return await _iterate(await Agent.create(scope, history, tools, inbox))
+    await run.save_progress()
+    return await _plan_first(await Agent.create(scope, history, planning_tools, inbox), strategy)
+
+
+async def _iterate(lead: Agent) -> str:
+    check = lead.scope.settings.check_command
+    must_pass = f" {system_prompt.CHECKED.format(check=check)}" if check else ""
+    lead.tell(system_prompt.AUDITED + must_pass)
+    return await _resume(lead)
 
 
 async def _plan_first(lead: Agent, strategy: Strategy) -> str:
@@ -74,10 +81,9 @@ async def _plan_first(lead: Agent, strategy: Strategy) -> str:
         scope.emit(Notice(f"Strategy: {strategy}, since {why}."))
     if isinstance(plan, str):
         return plan
-    lead = lead.in_mode("agent")
     if strategy != "parallel":
         lead.tell(system_prompt.APPROVED.format(plan=plan))
-    return await _execute(lead, Execution(lead, plan, strategy))
+    return await _execute(_allow_changes(lead), ApprovedPlan(plan, strategy))
 
 
 def _pick(plan: Plan | str) -> tuple[Strategy, str]:
@@ -90,38 +96,61 @@ def _pick(plan: Plan | str) -> tuple[Strategy, str]:
     return "iterative", "the task is complex and its steps build on each other"
 
 
+def _allow_changes(lead: Agent) -> Agent:
+    """An approved plan puts the whole run into agent mode, `afterRun` included."""
+    lead.scope.run.mode = "agent"
+    return lead.in_mode("agent")
+
+
 async def _resume(lead: Agent) -> str:
     """Go on with whatever the session was in the middle of."""
-    if stored := lead.history.notes.get("plan"):
-        lead = lead.in_mode("agent")
+    run, progress = lead.scope.run, lead.scope.run.progress
+    if progress.unfinished and run.id not in progress.run_ids:
+        progress.run_ids.append(run.id)
+        await run.save_progress()
+    if progress.approved:
+        lead = _allow_changes(lead)
         await lead.conversation.hear()
-        return await _execute(lead, Execution.restore(lead, stored))
+        return await _execute(lead, progress.approved)
     reply = await lead.answer()
-    if goal := lead.history.notes.get("goal"):
-        reply = await _prove(lead, goal)
-        await lead.history.note("goal", None)
+    if progress.goal:
+        reply = await _prove(lead, progress.goal)
+        progress.goal = None
+        await run.save_progress()
     return reply
 
 
-async def _execute(lead: Agent, execution: Execution) -> str:
-    await execution.run()
-    plan = execution.plan
+async def _execute(lead: Agent, approved: ApprovedPlan) -> str:
+    run, plan, parallel = lead.scope.run, approved.plan, approved.strategy == "parallel"
+    run.progress.approved = approved
+    await Execution(lead, approved).run()
     lines = [f"- Step {step.id}, {step.status}: {step.report or step.title}" for step in plan.steps]
-    if execution.strategy == "parallel":
+    if parallel:
         await lead.history.append(UserMessage("", (Attachment("reports", "\n".join(lines)),)))
-    failed = [step for step in plan.steps if step.status == "failed"]
-    if failed:
-        await lead.history.note("plan", None)
-        skipped = sum(step.status == "skipped" for step in plan.steps)
-        problems = " ".join(f"Step {step.id}: {one_line(step.report, 200)}" for step in failed)
-        raise RunStopped(f"The plan did not finish ({len(failed)} failed, {skipped} skipped). {problems}")
-    if execution.strategy == "iterative":
+    if any(step.status == "failed" for step in plan.steps):
+        await _drop_plan(run)
+        raise RunStopped(_explain_failure(plan))
+    if approved.strategy == "iterative":
         reply = await _prove(lead, "\n- ".join([f"{plan.goal}\nSuccess criteria:", *plan.success]))
     else:
-        reports = lines if execution.strategy == "parallel" else []
-        reply = await _report(lead, "\n".join(["Every step of the plan is completed.", *reports]))
-    await lead.history.note("plan", None)
+        reply = "\n".join(["Every step of the plan is completed.", *(lines if parallel else ())])
+        await run.report(reply)
+    await _drop_plan(run)
+    if parallel and run.inbox:  # steering, which must not be taken for a new task to plan
+        return await lead.follow(system_prompt.AFTER_WORKERS)
     return reply
+
+
+async def _drop_plan(run: RunState) -> None:
+    run.progress.approved = None
+    await run.save_progress()
+
+
+def _explain_failure(plan: Plan) -> str:
+    failed = [step for step in plan.steps if step.status == "failed"]
+    skipped = sum(step.status == "skipped" for step in plan.steps)
+    problems = " ".join(f"Step {step.id}: {one_line(step.report, 200)}" for step in failed)
+    return f"The plan did not finish ({len(failed)} failed, {skipped} skipped). {problems}"
 
 
 async def _prove(lead: Agent, goal: str) -> str:
@@ -132,10 +161,6 @@ async def _prove(lead: Agent, goal: str) -> str:
             f"The goal is not reached (the maxAudits setting). {one_line(audit.findings, 400)}"
         )
     evidence = f"`{check}` passes" if check else "no `checkCommand` is set, so nothing was run to confirm it"
-    return await _report(lead, f"Goal reached: the auditor accepts the diff, and {evidence}.")
-
-
-async def _report(lead: Agent, text: str) -> str:
-    lead.scope.emit(Text(f"\n\n{text}"))
-    await lead.history.note("report", f"\n\n{text}")
-    return text
+    reply = f"Goal reached: the auditor accepts the diff, and {evidence}."
+    await lead.scope.run.report(reply)
+    return reply

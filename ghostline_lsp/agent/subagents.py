@@ -1,8 +1,7 @@
 """Agents with a context of their own. They share their run's budget, rules, undo and cancel."""
 
 import contextlib
-from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 
 from pydantic import Field
@@ -10,7 +9,7 @@ from pydantic import Field
 from ghostline_lsp.agent import system_prompt
 from ghostline_lsp.agent.agent import Agent
 from ghostline_lsp.agent.state import AgentScope
-from ghostline_lsp.agent.toolset import tools_for
+from ghostline_lsp.agent.toolset import tools_for, with_extra
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.history import History
 from ghostline_lsp.errors import GhostlineError, RunStopped
@@ -49,8 +48,10 @@ class Delegate(Tool):
                 raise GhostlineError(f"The sub-agent did not finish. {error}") from error
 
 
-async def subagent(scope: AgentScope, ask: Ask, role: Role = "subagent") -> Agent:
-    """One whose work is shown and stored under the call `scope.call_id`. It cannot delegate."""
+async def subagent(
+    scope: AgentScope, ask: Ask, role: Role = "subagent", extra_tools: Iterable[type[Tool]] = ()
+) -> Agent:
+    """Start an agent whose work is shown and stored under the call `scope.call_id`. It cannot delegate."""
     sessions = Sessions(scope.workspace.database, scope.workspace.root)
     session_id = await sessions.create(ask.prompt, parent_id=scope.session_id, parent_call=scope.call_id)
     history = History(SessionWriter(scope.workspace.database, session_id))
@@ -58,11 +59,12 @@ async def subagent(scope: AgentScope, ask: Ask, role: Role = "subagent") -> Agen
     await history.writer.claim()
     emit = scope.run.emitter(parent=scope.call_id)
     own = replace(scope, mode=ask.mode or scope.mode, seen=Seen(scope.workspace), emit=emit)
-    return await Agent.create(own, history, await tools_for(scope), deque([ask]), role)
+    tools = with_extra(await tools_for(scope), extra_tools)
+    return await Agent.create(own, history, tools, scope.run.open_inbox(ask), role)
 
 
 class Heading:
-    """Stands in for a call, above a sub-agent that no model asked for."""
+    """A row in the chat above a sub-agent that a strategy started. It looks like a `delegate` call."""
 
     def __init__(self, scope: AgentScope) -> None:
         self.scope = replace(scope, call_id=new_id())

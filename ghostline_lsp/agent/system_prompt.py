@@ -26,48 +26,47 @@ MODES: dict[Mode, str] = {
 
 CONTINUE = "Go on from where you stopped."
 
-PLAN_FORM = """\
-```plan
-Goal: one sentence
-Complexity: simple, moderate or complex
-Success:
-- something that can be checked
-Steps:
-1. What to do, and in which files (tools: edit_file)
-2. The next piece of work (after: 1; tools: edit_file, run_command)
-```
-Use as few steps as will do, each clear by itself. The last one also checks what is under Success. Steps \
-with no `after` between them may run at once."""
+_GOOD_PLAN = """\
+Use as few steps as you can, and make each one clear on its own. The last step also checks the success \
+criteria."""
 
 PLAN = f"""\
-Explore until you know what to change, then end your reply with a plan in this form. If the request is \
-only a question, just answer it.
-{PLAN_FORM}"""
+Explore until you know what to change, then call submit_plan. {_GOOD_PLAN} If the request is only a \
+question, just answer it."""
 
 CHOOSE = f"""\
-If this is a question or a small task, just do it. Otherwise change nothing yet: explore, then end your \
-reply with a plan in this form.
-{PLAN_FORM}"""
+If this is a question or a small task, just do it. Otherwise change nothing yet: explore, then call \
+submit_plan. {_GOOD_PLAN}"""
 
-BAD_PLAN = "That plan cannot be used. {problem} Send it again, whole."
+BAD_PLAN = "That plan cannot be used. {problem} Correct it, and call submit_plan with the whole plan."
 
 APPROVED = "This plan is approved. You will be given its steps one at a time.\n{plan}"
 
 STEP = """\
 Do step {id} now, and no other: {title}
-Then say in a line or two what you did. If it cannot be done, begin your reply with FAILED: and the \
-reason. If it is too large, reply instead with a ```plan block that has only `Steps:`, numbered from 1."""
+Then call report_step. If the step cannot be done, you must say so with that tool, or it counts as done. \
+If it is too large, use the tool to split it."""
 
-STEP_ALONE = """\
+WORKER = """\
 You are doing one step of this plan, while other agents do the others.
 {plan}
-{reports}"""
+{background}"""
+
+EARLIER_STEERING = "After approving the plan, the user said this, which overrides it: {said}"
+
+RELAYED = """\
+The user sent this message to every agent that is at work. Where it concerns your task, it overrides your \
+earlier instructions. Leave the rest of it to the main agent, and still end with your whole report."""
+
+AFTER_WORKERS = """\
+The user sent their last message while the plan ran. The workers that were still at work were given it too. \
+Do whatever it still needs, and answer it."""
 
 REFLECT = """\
 That step failed. Without using tools, say in two sentences what the cause was, and what to try instead. \
 This is kept as a lesson for later tasks."""
 
-TRY_AGAIN = "Now try that alternative."
+TRY_AGAIN = "Now try that alternative, then call report_step."
 
 SUBAGENT = """\
 Another agent gave you this task, and sees only your last reply. End with a short report that stands by \
@@ -80,18 +79,15 @@ AUDIT_TASK = "Another agent was given this task, and says that it is done:\n\n{t
 
 AUDIT = """\
 You are the auditor, and did none of this work. Judge the diff against the task and its success criteria. \
-Read files where the diff is not enough, and believe only what you see. End with exactly one of these lines:
-VERDICT: done
-VERDICT: mend (after listing what must change)
-VERDICT: look up (after listing what must be found out first)"""
+Read files where the diff is not enough, and believe only what you see. End by calling give_verdict."""
 
 AUDIT_STEP = "{title}\nThis is one step towards: {goal}\nIgnore the other steps' changes."
 
-NO_VERDICT = "End with your VERDICT line."
+NO_VERDICT = "Now call give_verdict."
 
-MEND = {
-    "mend": "An auditor checked your work, and it is not done. Mend this:\n{findings}",
-    "look up": "An auditor could not confirm your work. Look this up, then act on it:\n{findings}",
+AFTER_AUDIT = {
+    "needs_fix": "An auditor checked your work, and it is not done. Fix this:\n{findings}",
+    "needs_information": "An auditor could not confirm your work. Look this up, then act on it:\n{findings}",
 }
 
 

@@ -1,5 +1,7 @@
 """Which tools an agent is offered."""
 
+from collections.abc import Iterable
+
 from ghostline_lsp.agent.state import AgentScope
 from ghostline_lsp.events import Notice
 from ghostline_lsp.settings import Settings
@@ -20,7 +22,7 @@ def built_in(settings: Settings) -> list[type[Tool]]:
 
 
 async def tools_for(scope: AgentScope) -> list[type[Tool]]:
-    """The same for every agent of a run."""
+    """The tools that every agent of a run has."""
     run = scope.run
     if not run.tools:
         own = built_in(scope.settings)
@@ -32,6 +34,12 @@ async def tools_for(scope: AgentScope) -> list[type[Tool]]:
         run.known_problems.update(found.problems)
         run.tools = [*own, *found.tools]
     return run.tools
+
+
+def with_extra(tools: list[type[Tool]], extra: Iterable[type[Tool]]) -> list[type[Tool]]:
+    """A user's tool keeps its name, even if one of `extra` has the same."""
+    names = {tool.tool_name for tool in tools}
+    return [*tools, *(tool for tool in extra if tool.tool_name not in names)]
 
 
 def _switched_on(settings: Settings) -> list[type[Tool]]:

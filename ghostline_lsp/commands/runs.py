@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import cast, get_args
 
+from ghostline_lsp.agent.progress import last_mode
 from ghostline_lsp.agent.system_prompt import CONTINUE
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.ask import Ask
@@ -29,7 +30,7 @@ async def _continue(typed: Typed) -> Done:
     project = typed.project
     project.refuse_if_running(typed.current_session())
     async with project.scope(typed.current_session()) as (_, history):
-        mode = history.notes.get("mode", "agent")
+        mode = last_mode(history)
     return await (await project.ask(Ask(CONTINUE, mode=mode), typed.session_id)).wait()
 
 

@@ -27,6 +27,8 @@ class Intent:
     previews: bool = False
     """The change goes through review, so the diff is the question."""
     always_ask: bool = False
+    internal: bool = False
+    """Only hands words to Ghostline, such as a step's result, so there is nothing to allow or deny."""
     mutates: bool = False
     """A network call that may change something at the other end, which modes `ask` and `plan` refuse."""
     process: bool = False

@@ -64,6 +64,8 @@ class Policy:
 
     def decide(self, call: Call, grants: Sequence[Grant]) -> Decision:
         """Raises `Rejected` for what no answer can allow."""
+        if call.intent.internal:
+            return Decision(False, "it touches nothing")
         self._refuse_denied(call)
         unknown = self._parts_that_may_change(call)
         reads = call.effect == "read" or (unknown == [] and not call.extras - {"time"})

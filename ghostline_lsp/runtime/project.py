@@ -199,7 +199,7 @@ class Project:
         gate = Gate(settings, workspace, user, backends, session.grants)
         publish: Publish = self.publish if session.id else lambda sent: self.publish(Envelope(sent.event))
         seats = asyncio.Semaphore(settings.max_parallel)
-        run = RunState(run_id, history, publish, seats, session.known_problems)
+        run = RunState(run_id, history, publish, seats, session.known_problems, mode)
         return AgentScope(
             settings=settings,
             workspace=workspace,

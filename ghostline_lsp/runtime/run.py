@@ -6,6 +6,7 @@ import logging
 from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 
 from ghostline_lsp.agent.request import run_request
 from ghostline_lsp.agent.state import AgentScope
@@ -48,6 +49,8 @@ class Run:
         if self._listening:
             self._announce()
             self._inbox.append(ask)
+            if self.scope:
+                self.scope.run.steer_subagents(ask)
             self._emit(Prompt(ask.prompt, self._ask.mode or "agent"))
         return self._listening
 
@@ -80,7 +83,7 @@ class Run:
                 self._listening = False
                 await uncancellable(self._save(scope))
                 if status != "cancelled":
-                    await after_run(scope, status)
+                    await after_run(replace(scope, mode=scope.run.mode), status)
 
     async def _save(self, scope: AgentScope) -> None:
         if scope.edits.changed:

@@ -5,10 +5,11 @@ import contextlib
 from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import Any
 
+from ghostline_lsp.agent.progress import mode_change
 from ghostline_lsp.context.history import History
 from ghostline_lsp.errors import RunStopped
 from ghostline_lsp.lifetime import Lifetime, uncancellable
-from ghostline_lsp.messages import Mode, Note, UserMessage
+from ghostline_lsp.messages import Mode, UserMessage
 from ghostline_lsp.process.jobs import Jobs
 from ghostline_lsp.process.shell import SessionTemp
 from ghostline_lsp.store.database import StoreError
@@ -111,7 +112,7 @@ class Session:
         await self.abandon()
         for ticket, text, mode in await self.writer.orphans():
             # Continuing must not act on a prompt that was only to be answered or planned.
-            notes = [] if mode == "agent" else [Note("mode", mode)]
+            notes = [] if mode == "agent" else [mode_change(mode)]
             await history.append(*notes, UserMessage(text), ticket=ticket)
 
     @contextlib.contextmanager

@@ -1,15 +1,15 @@
-"""Getting a plan from the model, and the user's word on it."""
+"""Getting a plan from the model, and the user's approval of it."""
 
 from ghostline_lsp.agent import system_prompt
 from ghostline_lsp.agent.agent import Agent
-from ghostline_lsp.agent.strategies.plan import BadPlan, Plan, plan_block
+from ghostline_lsp.agent.plan import BadPlan, Plan, plan_block
+from ghostline_lsp.agent.strategies.submissions import CORRECTIONS, SubmitPlan, ask_for
 from ghostline_lsp.errors import RunStopped
 from ghostline_lsp.events import Notice
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.user import ALLOW, REJECT, Question
 from ghostline_lsp.wording import one_line
 
-CORRECTIONS = 2
 EDIT = "Edit the plan"
 
 
@@ -24,13 +24,18 @@ async def draw_up(agent: Agent, instruction: str, *, ask_user: bool) -> Plan | s
                 agent.scope.emit(Notice("The plan was not approved, so nothing was changed."))
                 return reply
             case reason:
-                instruction = f"The user rejected that plan: {reason}\nSend a new one."
+                instruction = f"The user rejected that plan: {reason}\nSubmit a new one."
     return proposal
 
 
 async def _propose(agent: Agent, instruction: str) -> tuple[Plan, str] | str:
     for _ in range(CORRECTIONS + 1):
-        reply = await agent.follow(instruction)
+        call, reply = await ask_for(agent, SubmitPlan, instruction)
+        if call:
+            plan = call.plan()
+            shown = f"```plan\n{plan}\n```\n"
+            await agent.scope.run.report(shown)
+            return plan, f"{reply}\n\n{shown}".strip()
         if (block := plan_block(reply)) is None:
             return reply
         try:

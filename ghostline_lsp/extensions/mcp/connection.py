@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TextIO, cast
 
 import httpx2
 from mcp import Client, StdioServerParameters, types
@@ -101,7 +101,7 @@ async def connect(server: McpServer, cwd: Path, environment: Mapping[str, str]) 
                         env={**environment, **server.env},
                         cwd=cwd,
                     )
-                    transport = stdio_client(program, complaints)
+                    transport = stdio_client(program, cast("TextIO", complaints))
                 us = types.Implementation(name="ghostline", version=__version__)
                 client = Client(transport, client_info=us, validate_tool_results=False, cache=None)
                 yield Connection(await stack.enter_async_context(client), complaints)

@@ -6,6 +6,7 @@ uses it holds a shared lock, as removing it would undo their mounts; the last to
 
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -28,6 +29,8 @@ def mount_point(path: Path, *, is_folder: bool) -> Iterator[None]:
 
 
 def _hold(path: Path, is_folder: bool) -> int:
+    if sys.platform == "win32":
+        raise NotImplementedError("Windows has no sandbox.")
     import fcntl
 
     while True:
@@ -48,6 +51,8 @@ def _hold(path: Path, is_folder: bool) -> int:
 
 
 def _release(path: Path, descriptor: int) -> None:
+    if sys.platform == "win32":
+        raise NotImplementedError("Windows has no sandbox.")
     import fcntl
 
     try:

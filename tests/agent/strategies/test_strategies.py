@@ -6,7 +6,10 @@ import pytest
 
 from ghostline_lsp import events
 from ghostline_lsp.user import Answer, Verdict
-from tests.support import calls, eventually, says
+from tests.support import call, calls, eventually, says
+from tests.support.sandbox import sandbox
+
+__all__ = ["sandbox"]
 
 STEPS = "1. Make a\n2. Make b\n3. Join them (after: 1, 2)"
 CHAIN = "1. Make a\n2. Make b (after: 1)"
@@ -17,6 +20,15 @@ def plan(steps=STEPS, complexity="moderate"):
     return says(
         f"```plan\nGoal: Build\nComplexity: {complexity}\nSuccess:\n- it stands\nSteps:\n{steps}\n```"
     )
+
+
+def submit(*afters, **more):
+    steps = [{"title": f"Make\n{number}", "after": after} for number, after in enumerate(afters, 1)]
+    return calls("submit_plan", goal="Build", complexity="simple", success=["it stands"], steps=steps, **more)
+
+
+def report(outcome, words="", **more):
+    return calls("report_step", outcome=outcome, report=words, **more)
 
 
 def write(name):
@@ -111,7 +123,9 @@ async def test_a_cyclic_plan_goes_back_to_the_model_a_few_times(start, model):
 async def test_a_failed_step_skips_its_dependents(start, model, strategy):
     bench = await start()
     model.script(plan())
-    model.otherwise = lambda request: says("FAILED: no wood" if step_of(request) == "1" else "Made.")
+    model.otherwise = lambda request: (
+        report("failed", "no wood") if step_of(request) == "1" else says("Made.")
+    )
 
     done = await bench.ask("Build", strategy=strategy)
 
@@ -119,9 +133,16 @@ async def test_a_failed_step_skips_its_dependents(start, model, strategy):
     assert done.status == "failed" and "no wood" in done.error
 
 
-async def test_a_step_that_is_too_large_is_broken_down(start, model):
+@pytest.mark.parametrize(
+    "split",
+    [
+        report("split", steps=[{"title": "Saw"}, {"title": "Glue", "after": [1]}]),
+        says("```plan\nSteps:\n1. Saw\n2. Glue (after: 1)\n```"),
+    ],
+)
+async def test_a_step_that_is_too_large_is_broken_down(start, model, split):
     bench = await start()
-    model.script(plan(CHAIN), says("```plan\nSteps:\n1. Saw\n2. Glue (after: 1)\n```"))
+    model.script(plan(CHAIN), split)
     model.otherwise = says("Made.")
 
     await bench.ask("Build", strategy="planned")
@@ -132,7 +153,7 @@ async def test_a_step_that_is_too_large_is_broken_down(start, model):
 
 async def test_with_reflection_a_failed_step_leaves_a_lesson_and_is_tried_again(start, model):
     bench = await start(reflect=True, memory=True)
-    model.script(plan("1. Make a"), says("FAILED: no wood"), says("Use steel instead."), says("Made."))
+    model.script(plan("1. Make a"), report("failed", "no wood"), says("Use steel instead."), says("Made."))
 
     done = await bench.ask("Build", strategy="planned")
 
@@ -259,14 +280,120 @@ async def test_auto_picks_by_complexity_and_says_so(start, model, first, picked)
     assert any(map(is_audit, model.requests)) == (picked == "iterative")
 
 
-async def test_steering_during_parallel_steps_is_heard_when_they_end(start, model):
-    bench, steered = await start(), Event()
-    model.script(plan("1. Make a"), says("Made a.", hold=steered), says("Heard."))
-    run = await bench.start("Build", strategy="parallel")
+@pytest.mark.parametrize("wire", ["ollama", "anthropic"])
+async def test_plans_and_step_results_are_tool_calls_that_a_plain_request_is_not_offered(start, model, wire):
+    bench = await start(wire=wire, approval="all")
+    model.script(says("Hello."), submit([], [1]), report("done", "Made 1."), report("done", "Made 2."))
+    await bench.ask("Hello")
+
+    done = await bench.ask("Build", mode="plan")
+
+    plain, *planned = (request.tool_names for request in model.requests)
+    assert (done.status, planned) == ("done", [[*plain, "submit_plan", "report_step"]] * 3)
+    [question] = bench.user.questions
+    assert question.detail.endswith("1. Make 1\n2. Make 2 (after: 1)")
+    assert question.detail in "".join(text.text for text in bench.events(events.Text))
+
+
+async def test_a_plan_that_is_not_approved_is_still_the_runs_answer(start, model):
+    bench = await start()
+    bench.user.answer = lambda question: Answer("Reject")
+    model.script(submit([], text="Here it is."))
+
+    assert (await bench.ask("Build", mode="plan")).text.startswith("Here it is.\n\n```plan\nGoal: Build\n")
+
+
+async def test_an_impossible_submitted_plan_goes_back_to_the_model_twice(start, model):
+    model.script(submit([2], [1]), submit([7]), submit())
+
+    done = await (await start()).ask("Build", strategy="planned")
+
+    assert (done.status, len(model.requests)) == ("failed", 3)
+    cycle, missing = model.requests[-1].tool_results
+    assert "wait for each other" in cycle and "step 7, which does not exist" in missing
+
+
+async def test_a_report_out_of_turn_or_beside_a_failed_call_does_not_end_the_work(start, model):
+    hasty = calls(call("read_file", path="absent"), call("report_step", outcome="done"))
+    model.script(report("done"), submit([]), hasty, report("failed", "It is absent."))
+
+    done = await (await start()).ask("Build", strategy="planned")
+
+    assert "only when you are asked to" in model.requests[1].tool_results[0]
+    assert done.error.endswith("Step 1: It is absent.")
+
+
+async def test_a_verdict_is_a_tool_call(start, model):
+    fix = calls("give_verdict", verdict="needs_fix", findings="b is missing")
+    model.script(says("Done."), fix, says("Fixed."), calls("give_verdict", verdict="done"))
+
+    done = await (await start()).ask("Make b", strategy="iterative")
+
+    assert ["give_verdict" in request.tool_names for request in model.requests] == [False, True] * 2
+    assert "Fix this:\nb is missing" in model.requests[2].text and done.text.startswith("Goal reached")
+
+
+@pytest.mark.parametrize(
+    "words", ["The build said:\nFAILED: main.o\nIt passes now.", "FAILED: main.o is gone."]
+)
+async def test_a_step_that_quotes_a_failure_has_succeeded(start, model, words):
+    bench = await start()
+    model.script(plan(CHAIN), says(words), report("done", words))
+
+    assert (await bench.ask("Build", strategy="planned")).status == "done"
+    assert progress(bench) == {"1": "completed", "2": "completed"}
+
+
+async def test_after_run_may_write_only_once_the_plan_is_approved(start, model, project, sandbox):
+    bench = await start(afterRun="echo ran > log.txt")
+    model.script(says("No plan is needed."), submit([]), says("Made."))
+
+    await bench.ask("Is it built?", mode="plan")
+    assert not (project / "log.txt").exists()
+    await bench.ask("Build", mode="plan")
+    assert (project / "log.txt").read_text() == "ran\n"
+
+
+async def test_steering_reaches_the_worker_at_work_later_workers_and_then_the_lead(start, model, project):
+    bench, steered = await start(strategy="parallel"), Event()
+    model.script(
+        plan(CHAIN), calls("list_directory", hold=steered), says("Made a."), says("Left."), says("Heard.")
+    )
+    run = await bench.start("Build")
     await eventually(lambda: len(model.requests) == 2)
 
-    await bench.start("Paint it too")
+    await bench.start("leave b.py alone")
     steered.set()
 
     assert (await run.wait()).text == "Heard."
-    assert "Made a." in model.requests[-1].text and "Paint it too" in model.requests[-1].text
+    assert [request.text.count("leave b.py alone") for request in model.requests] == [0, 0, 1, 1, 1]
+    assert list(map(step_of, model.requests[2:4])) == ["1", "2"]
+    assert model.requests[-1].text.count("Explore until") == 1, "steering is not a new task to plan"
+
+
+async def test_steering_of_a_parallel_plan_outlives_a_restart(start, model):
+    bench = await start()
+    model.script(plan(CHAIN), says("Never ends.", hold=Event()), says("Made a."), says("Left."))
+    await bench.start("Build", strategy="parallel")
+    await eventually(lambda: len(model.requests) == 2)
+    await bench.start("leave b.py alone")
+
+    later = await interrupt_and_restart(bench, start, lambda: True)
+
+    assert (await later.ask("/continue")).status == "done"
+    assert all("leave b.py alone" in request.text for request in model.requests[2:])
+
+
+async def test_a_delegated_agent_hears_steering_too(start, model):
+    bench, steered = await start(), Event()
+    model.script(
+        calls("delegate", task="Tidy"), calls("list_directory", hold=steered), says("Tidy."), says("Ok.")
+    )
+    run = await bench.start("Tidy up")
+    await eventually(lambda: len(model.requests) == 2)
+
+    await bench.start("leave b.py alone")
+    steered.set()
+    await run.wait()
+
+    assert [request.text.count("leave b.py alone") for request in model.requests] == [0, 0, 1, 1]

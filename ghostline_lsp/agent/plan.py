@@ -1,15 +1,15 @@
-"""A plan, in the one form that the model writes, the user edits and the session stores."""
+"""A plan, and its text form, which the user edits and which a model may write instead of calling the tool."""
 
 import graphlib
 import re
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal, get_args
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import StepStatus
 
 MAX_STEPS = 40
-COMPLEXITIES = ("simple", "moderate", "complex")
+Complexity = Literal["simple", "moderate", "complex"]
 
 _BLOCK = re.compile(r"^```+[ \t]*plan[ \t]*\r?\n(.*?)(?:^```+[ \t]*\r?$|\Z)", re.MULTILINE | re.DOTALL)
 _HEADING = re.compile(r"\**(goal|complexity|success(?: criteria)?|steps)\**:\**(.*)", re.IGNORECASE)
@@ -20,7 +20,7 @@ _TOOLS = re.compile(r"tools\b:?([^;)]*)", re.IGNORECASE)
 
 
 class BadPlan(GhostlineError):
-    """Says what to correct."""
+    """The message says what to correct."""
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Plan:
         complexity = " ".join(sections.get("complexity", ())).strip(" .").lower()
         if not goal:
             raise BadPlan("It has no `Goal:`.")
-        if complexity not in COMPLEXITIES:
+        if complexity not in get_args(Complexity):
             raise BadPlan("Its `Complexity:` must be simple, moderate or complex.")
         if not success:
             raise BadPlan("It lists nothing under `Success:`.")
@@ -82,7 +82,7 @@ class Plan:
         return bool(ready)
 
     def fail(self, step: PlanStep, status: StepStatus = "failed") -> None:
-        """Whatever depends on it is skipped."""
+        """Mark a step as failed, and every step that depends on it as skipped."""
         step.status = status
         for later in self.steps:
             if step.id in later.after and later.status == "pending":
@@ -121,7 +121,7 @@ def parse_steps(text: str) -> list[PlanStep]:
     if not 0 < len(lines) <= MAX_STEPS:
         raise BadPlan(f"It must have between 1 and {MAX_STEPS} numbered lines under `Steps:`.")
     steps = [_step(line) for line in lines]
-    _check_order(steps)
+    check_order(steps)
     return steps
 
 
@@ -149,7 +149,7 @@ def _step(line: str) -> PlanStep:
     return PlanStep(found[1], title, ids, re.findall(r"\w+", tools[1]) if tools else [])
 
 
-def _check_order(steps: list[PlanStep]) -> None:
+def check_order(steps: list[PlanStep]) -> None:
     graph = {step.id: step.after for step in steps}
     if len(graph) < len(steps):
         raise BadPlan("Two steps have the same number.")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ghostline_lsp.agent.strategies.plan import BadPlan, Plan, plan_block
+from ghostline_lsp.agent.plan import BadPlan, Plan, plan_block
 
 HEAD = "Goal: Tidy\nComplexity: simple\nSuccess:\n- tidy\nSteps:\n"
 
