@@ -5,8 +5,8 @@ import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from ghostline_lsp.changes.history import net_changes
 from ghostline_lsp.changes.problems import added_diagnostics, added_syntax_error
-from ghostline_lsp.changes.undo import net_changes
 from ghostline_lsp.changes.writer import Landed, Writer
 from ghostline_lsp.errors import GhostlineError, Rejected
 from ghostline_lsp.lifetime import maybe_in_thread
@@ -129,9 +129,9 @@ class RunEdits:
             await self._check_movable(path)
         await self._writer.delete(path)
 
-    async def record(self, change: Change) -> None:
+    async def record(self, *changes: Change) -> None:
         """Journal what a command or a hook did on the disk."""
-        await self._writer.record(change)
+        await self._writer.record(*changes)
 
     async def save(self) -> list[Path]:
         """Save the buffers in which only the agent has unsaved changes. Returns all that remain unsaved."""

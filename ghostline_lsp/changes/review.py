@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ghostline_lsp.changes.undo import NetChange, net_changes
+from ghostline_lsp.changes.history import NetChange, net_changes
 from ghostline_lsp.changes.writer import Writer
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.store.journal import Journal

@@ -1,52 +1,23 @@
 """Taking back a run, and only the run: its changes are reversed and merged onto whatever is there now."""
 
 import asyncio
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from dataclasses import replace
 from pathlib import Path
 
+from ghostline_lsp.changes.history import Step, contents, live_text, steps, texts, without
+from ghostline_lsp.changes.undo_report import UndoReport
 from ghostline_lsp.changes.writer import Writer, describe
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.lifetime import maybe_in_thread
-from ghostline_lsp.store.journal import Change, Journal, latest_journal
-from ghostline_lsp.text.diff import with_ends_of
-from ghostline_lsp.text.encoding import NotText, decode
+from ghostline_lsp.store.database import StoreError
+from ghostline_lsp.store.journal import Change, Entry, Journal, latest_journal
+from ghostline_lsp.text.encoding import NotText
 from ghostline_lsp.text.lines import same_text
-from ghostline_lsp.text.merge import Conflict, merge
 from ghostline_lsp.workspace import disk
 from ghostline_lsp.workspace.disk import read_bytes
 from ghostline_lsp.workspace.workspace import Workspace
 
-
-@dataclass
-class UndoReport:
-    run_id: str | None = None
-    redo: bool = False
-    restored: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    """What could not be taken back, and why."""
-
-    @property
-    def text(self) -> str:
-        verb = "redo" if self.redo else "undo"
-        if self.restored:
-            done = f"{'Redid' if self.redo else 'Undid'} the run's changes to {', '.join(self.restored)}."
-        elif self.run_id and not self.problems:
-            done = f"Nothing to {verb}: the run's changes are already {'there' if self.redo else 'gone'}."
-        else:
-            done = "No file was changed." if self.problems else f"Nothing to {verb}."
-        return "\n".join([done, *self.problems])
-
-
-@dataclass(frozen=True)
-class NetChange:
-    """A file as it would be without a run, and as it is. None stands for no file."""
-
-    path: Path
-    before: str | None
-    after: str | None
+GONE = "It has been renamed or deleted since, and cannot be followed. Put it back, and try again."
 
 
 async def undo_run(workspace: Workspace, run_id: str) -> UndoReport:
@@ -59,28 +30,12 @@ async def reverse(workspace: Workspace, journal: Journal) -> UndoReport:
     async with workspace.reversing:
         await workspace.editor.flush()
         reversal = _Reversal(workspace, journal)
-        for step in _steps(await journal.changes()):
-            await reversal.take_back(step)
-        return reversal.report
-
-
-async def net_changes(workspace: Workspace, journal: Journal) -> list[NetChange]:
-    """What is left of a run in each text file, under the file's present name."""
-    histories: dict[Path, list[Change]] = {}
-    for change in await journal.changes():
-        if change.target:
-            for path in [path for path in histories if path.is_relative_to(change.path)]:
-                histories[change.target / path.relative_to(change.path)] = histories.pop(path)
-        elif change.kind != "folder":
-            histories.setdefault(change.path, []).append(change)
-    found = []
-    for path, changes in histories.items():
-        with suppress(NotText):
-            live = await _text(workspace, path)
-            before, _ = await _without(changes, live)
-            if not same_text(before, live):
-                found.append(NetChange(path, before, live))
-    return found
+        try:
+            for step in await asyncio.to_thread(steps, await journal.entries()):
+                await reversal.take_back(step)
+        except StoreError as error:  # nothing is removed that cannot be stored first
+            reversal.problems.append(f"The rest was left as it is. {error}")
+        return await asyncio.to_thread(reversal.report)
 
 
 class _Reversal:
@@ -90,82 +45,144 @@ class _Reversal:
         self._writer = Writer(
             workspace, replace(journal, state="undo" if journal.state == "made" else "made")
         )
-        self.report = UndoReport(journal.run_id, redo=journal.state == "undo")
+        self._files: dict[Path, None] = {}
+        self._folders: dict[Path, None] = {}
+        self._removed: dict[Path, None] = {}
+        self._missing: list[Path] = []
+        self._not_moved_back: set[Path] = set()
+        self.problems: list[str] = []
 
-    async def take_back(self, step: Sequence[Change]) -> None:
-        """A step that fails stays in the journal, to be tried again."""
-        change = step[0]
-        name = self._workspace.label(change.path)
+    def report(self) -> UndoReport:
+        """Blocking. A folder is named only if nothing in it is."""
+        label = self._workspace.label
+        holders = {parent for path in (*self._files, *self._folders) for parent in path.parents}
+        folders = [label(path) + "/" for path in self._folders if path not in holders]
+        return UndoReport(
+            self._journal.run_id,
+            redo=self._journal.state == "undo",
+            restored=[*map(label, self._files), *folders],
+            removed=[label(path) for path in self._removed if not disk.present(path)],
+            missing=list(map(label, self._missing)),
+            problems=list(dict.fromkeys(self.problems)),
+        )
+
+    async def take_back(self, step: Step) -> None:
+        """What fails stays in the journal, to be tried again."""
+        first = step[0]
         try:
-            if change.kind == "folder":
-                await self._folder(change)
-            elif await self._file(step) and name not in self.report.restored:
-                self.report.restored.append(name)
+            if first.kind == "note":
+                self.problems.append(((await contents(self._journal, first)).after or b"").decode())
+            elif self._not_moved_back and self._not_moved_back & {first.path, *first.path.parents}:
+                raise GhostlineError("It must be moved back first.")
+            elif first.kind == "folder":
+                await self._folder(first)
+            elif first.target:
+                await self._rename(first.target, first.path)
+            else:
+                for part, is_edit in reversed(await self._parts(step)):
+                    await self._file(part, is_edit)
+                    await self._journal.spend(part)
+                return
+        except StoreError:
+            raise
         except GhostlineError as error:
-            self.report.problems.append(f"{name} was left as it is. {error}")
+            self.problems.append(f"{self._workspace.label(first.path)} was left as it is. {error}")
+            if first.target:
+                self._not_moved_back.add(first.path)
         else:
             await self._journal.spend(step)
 
-    async def _file(self, step: Sequence[Change]) -> bool:
-        """Whether anything changed."""
-        first = step[0]
-        if first.target:
-            return await self._rename(first.target, first.path)
-        if _is_edit(first) and not await self._is_only_on_disk(step):
-            return await self._edits(step)
-        return await self._whole_file(replace(first, after=step[-1].after))
+    async def _parts(self, step: Step) -> list[tuple[Step, bool]]:
+        """Splits a file's changes into runs that an edit can reverse, and single ones that it cannot."""
+        parts: list[tuple[Step, bool]] = []
+        for entry in step:
+            is_edit = entry.kind == "text"
+            if not (is_edit or entry.deletes):
+                change = await contents(self._journal, entry)
+                is_edit = await maybe_in_thread(len(change.after or b""), _is_edit, change)
+            if is_edit and parts and parts[-1][1]:
+                parts[-1][0].append(entry)
+            else:
+                parts.append(([entry], is_edit))
+        return parts
 
-    async def _is_only_on_disk(self, step: Sequence[Change]) -> bool:
-        """Whether this is a command's work that no editor has loaded and nobody has built on."""
+    async def _file(self, step: Step, is_edit: bool) -> None:
         path = step[0].path
-        buffer = self._workspace.editor.buffer(path)
-        return (
-            all(change.kind == "bytes" for change in step)
-            and all(one.after == following.before for one, following in pairwise(step))
-            and (buffer is None or (buffer.overtaken and step[0].before is not None))
-            and await _bytes(path) == step[-1].after
-        )
+        if not (step[-1].deletes or await self._workspace.exists(path)):
+            if not step[0].creates:
+                raise GhostlineError(GONE)
+            self._missing.append(path)
+            return
+        whole = await self._as_one(step)
+        if whole and (not is_edit or await self._is_only_on_disk(whole)):
+            await self._whole_file(whole)
+        else:
+            await self._edits(step)
 
-    async def _edits(self, changes: Sequence[Change]) -> bool:
-        path = changes[0].path
-        live = await _text(self._workspace, path)
-        target, conflicts = await _without(changes, live)
+    async def _as_one(self, step: Step) -> Change | None:
+        """A command's changes to the disk as one, unless an edit or somebody else came between them."""
+        if any(entry.kind != "bytes" for entry in step):
+            return None
+        whole = await contents(self._journal, step[0])
+        for entry in step[1:]:
+            change = await contents(self._journal, entry)
+            if change.before != whole.after:
+                return None
+            whole = replace(whole, after=change.after)
+        return whole
+
+    async def _is_only_on_disk(self, change: Change) -> bool:
+        """Whether no editor has loaded this change, and nobody has built on it."""
+        buffer = self._workspace.editor.buffer(change.path)
+        unloaded = buffer is None or (buffer.overtaken and change.before is not None)
+        return unloaded and await _bytes(change.path) == change.after
+
+    async def _edits(self, step: Step) -> None:
+        path = step[0].path
+        live = await live_text(self._workspace, path)
+        target, conflicts = await without(self._journal, step, live)
         if conflicts and same_text(target, live):
             raise GhostlineError(f"It has been changed since.\n{describe(conflicts).rstrip()}")
         if target == live:
-            return False
+            return
         if target is None:
-            await self._writer.delete(path)
+            await self._remove(path)
         else:
             await self._writer.write(path, live, target)
+        self._files[path] = None
         if conflicts:
             name = self._workspace.label(path)
-            self.report.problems.append(
+            self.problems.append(
                 f"Part of {name} was changed since, and stays as it is.\n{describe(conflicts).rstrip()}"
             )
-        return True
 
-    async def _whole_file(self, change: Change) -> bool:
+    async def _whole_file(self, change: Change) -> None:
         path = change.path
         data = await _bytes(path)
         if data == change.before:
-            return False
+            return
         buffer = self._workspace.editor.buffer(path)
         # Text that was typed before the file changed fits the old file.
-        in_the_way = buffer and buffer.unsaved and (change.before is None or not buffer.overtaken)
-        if data != change.after or in_the_way:
-            raise GhostlineError("It has been changed since." if data else "It is gone or unsaved.")
+        if buffer and buffer.unsaved and (change.before is None or not buffer.overtaken):
+            raise GhostlineError("It has unsaved text.")
+        if data != change.after:
+            taken = change.after is None
+            raise GhostlineError("Another file has its name." if taken else "It has been changed since.")
         if change.before is None:
-            await self._writer.delete(path)
+            await self._remove(path)
         else:
-            await self._writer.restore(replace(change, before=change.after, after=change.before))
-        return True
+            await self._writer.restore(replace(change, before=change.after, after=change.before, id=0))
+        self._files[path] = None
 
-    async def _rename(self, now: Path, was: Path) -> bool:
+    async def _remove(self, path: Path) -> None:
+        await self._writer.delete(path)
+        self._removed[path] = None
+
+    async def _rename(self, now: Path, was: Path) -> None:
         if not disk.present(now):
             if disk.present(was):
-                return False
-            raise GhostlineError(f"{self._workspace.label(now)} is gone.")
+                return
+            raise GhostlineError(f"The run moved it to {self._workspace.label(now)}. {GONE}")
         editor = self._workspace.editor
         for buffer in filter(None, map(editor.buffer, editor.open_paths())):
             if buffer.path.is_relative_to(now) and (
@@ -173,87 +190,29 @@ class _Reversal:
             ):
                 raise GhostlineError(f"Save {self._workspace.label(buffer.path)}, then try again.")
         await self._writer.rename(now, was)
-        return True
+        self._files[was] = None
 
-    async def _folder(self, change: Change) -> None:
-        if change.after is None:
-            await self._writer.make_folder(change.path)
-        elif disk.is_folder(change.path) and not disk.has_entries(change.path):
-            disk.delete(change.path)
-            await self._writer.record(Change("folder", change.path, b"", None))
+    async def _folder(self, entry: Entry) -> None:
+        if entry.deletes and not disk.is_folder(entry.path):
+            await self._writer.make_folder(entry.path)
+        elif not entry.deletes and disk.is_folder(entry.path) and not disk.has_entries(entry.path):
+            disk.delete(entry.path)
+            await self._writer.record(Change("folder", entry.path, b"", None))
         else:
             return
-        if not any(
-            name.startswith(self._workspace.label(change.path) + "/") for name in self.report.restored
-        ):
-            self.report.restored.append(self._workspace.label(change.path) + "/")
-
-
-def _steps(changes: Sequence[Change]) -> list[list[Change]]:
-    """Newest first. A file's edits are one step, unless it was moved or replaced between them."""
-    steps: list[list[Change]] = []
-    edits: dict[Path, list[Change]] = {}
-    for change in changes:
-        if not _is_edit(change):
-            touched = (change.path, change.target or change.path)
-            edits = {path: step for path, step in edits.items() if not any(map(path.is_relative_to, touched))}
-            steps.append([change])
-        elif change.path in edits:
-            edits[change.path].append(change)
-        else:
-            steps.append(edits.setdefault(change.path, [change]))
-    return steps[::-1]
+        self._folders[entry.path] = None
 
 
 def _is_edit(change: Change) -> bool:
-    """Whether an edit can reverse it. A deleted file, a binary one or new line ends need their bytes."""
-    if change.kind != "bytes":
-        return change.kind == "text"
+    """Whether an edit can reverse it. A binary file, or a change of line ends alone, needs its bytes."""
     try:
-        before, after = _texts(change)
+        return not same_text(*texts(change))
     except NotText:
         return False
-    return after is not None and not same_text(before, after)
-
-
-def _texts(change: Change) -> tuple[str | None, str | None]:
-    def text(data: bytes | None) -> str | None:
-        if data is None:
-            return None
-        return data.decode(errors="surrogatepass") if change.kind == "text" else decode(data, "")[0]
-
-    return text(change.before), text(change.after)
-
-
-async def _without(changes: Sequence[Change], live: str | None) -> tuple[str | None, tuple[Conflict, ...]]:
-    """The text with these changes reversed, and the places where that would undo somebody else's work."""
-    edits: list[tuple[str | None, str | None]] = []
-    for before, after in map(_texts, changes):
-        edits.append((edits.pop()[0] if edits and same_text(edits[-1][1], before) else before, after))
-    # An editor that closed without saving has discarded the last of them, or all.
-    states = [_texts(change)[0] for change in changes]
-    if same_text(live, states[0] or ""):
-        return (live if states[0] is not None else None), ()
-    for count in range(1, len(changes)):
-        if same_text(live, states[count]) and not same_text(live, edits[-1][1]):
-            return await _without(changes[:count], live)
-    conflicts: list[Conflict] = []
-    for before, after in reversed(edits):
-        if live is None or after is None:
-            live = before if live is None and after is None else live
-        elif same_text(live, after):
-            live = before if before is None or live == after else with_ends_of(live, before)
-        else:
-            merged = await maybe_in_thread(len(live), merge, after, live, before or "")
-            live = merged.text
-            conflicts += merged.conflicts
-    return live, tuple(conflicts)
 
 
 async def _bytes(path: Path) -> bytes | None:
-    return await asyncio.to_thread(read_bytes, path, path.name) if disk.present(path) else None
-
-
-async def _text(workspace: Workspace, path: Path) -> str | None:
-    document = await workspace.find(path)
-    return document.text if document else None
+    try:
+        return await asyncio.to_thread(read_bytes, path, path.name) if disk.present(path) else None
+    except OSError as error:
+        raise GhostlineError(f"It cannot be read: {error.strerror}.") from error

@@ -2,7 +2,8 @@
 
 import asyncio
 import stat
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +16,7 @@ from ghostline_lsp.text.merge import Conflict, Merged, merge
 from ghostline_lsp.text.patch import clipped
 from ghostline_lsp.workspace import disk
 from ghostline_lsp.workspace.disk import read_bytes
-from ghostline_lsp.workspace.editor import Applied, Displaced, Refused
+from ghostline_lsp.workspace.editor import Applied, Displaced, Outcome, Refused
 from ghostline_lsp.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -45,7 +46,11 @@ class Writer:
         self._workspace = workspace
         self._editor = workspace.editor
         self._journal = journal
-        self.changed: list[Path] = []
+        self._changed: dict[Path, None] = {}
+
+    @property
+    def changed(self) -> list[Path]:
+        return list(self._changed)
 
     async def rebase(self, path: Path, base: str | None, text: str) -> tuple[str | None, str]:
         """The live text, and that with the change from `base` to `text`. Raises if it cannot be made."""
@@ -104,12 +109,38 @@ class Writer:
         for folder in disk.make_folders(path):
             await self.record(Change("folder", folder, None, b""))
 
-    async def record(self, change: Change) -> None:
+    async def record(self, *changes: Change) -> None:
+        """Every change passes here once it has happened. Those with no id are stored, in one transaction."""
         if self._workspace.runs[-1:] != [self._journal.run_id]:
             self._workspace.runs.append(self._journal.run_id)
-        if change.kind != "folder" and (path := change.target or change.path) not in self.changed:
-            self.changed.append(path)
-        await self._journal.add(change)
+        for change in changes:
+            if change.kind not in ("folder", "note"):
+                self._changed[change.target or change.path] = None
+        if unstored := [change for change in changes if not change.id]:
+            await self._journal.add(*unstored)
+
+    @asynccontextmanager
+    async def _stored_first(self, change: Change) -> AsyncIterator[Change]:
+        """For a change that destroys bytes on the disk: a kill or a full store must not lose them."""
+        [stored] = await self._journal.add(change)
+        try:
+            yield stored
+        except GhostlineError:
+            await self._journal.spend([stored])
+            raise
+
+    async def _apply(self, path: Path, before: str | None, after: str) -> Outcome:
+        change = Change.of_text(path, before, after)
+        if before is None or self._editor.buffer(path):  # a buffer keeps the old text for the editor's undo
+            outcome = await self._editor.apply(path, before, after)
+        else:
+            async with self._stored_first(change) as change:
+                outcome = await self._editor.apply(path, before, after)
+        if isinstance(outcome, Applied):
+            await self.record(change)
+        elif change.id:
+            await self._journal.spend([change])
+        return outcome
 
     async def _pause_in_typing(self, path: Path) -> None:
         """Keys can come faster than an edit travels, and then every attempt is out of date."""
@@ -128,9 +159,8 @@ class Writer:
                 return Landed(before, after, Applied())
             if before is None:
                 await self.make_folder(path.parent)
-            match outcome := await self._editor.apply(path, before, after):
+            match outcome := await self._apply(path, before, after):
                 case Applied():
-                    await self.record(Change.of_text(path, before, after))
                     return Landed(before, after, outcome)
                 case Refused(reason):
                     raise GhostlineError(
@@ -159,8 +189,8 @@ class Writer:
 
     async def _delete(self, path: Path) -> None:
         async with self._workspace.lock(path):
-            change = await self._backup(path)
-            await self._editor.delete(path)
+            async with self._stored_first(await self._backup(path)) as change:
+                await self._editor.delete(path)
             await self.record(change)
 
     async def _backup(self, path: Path) -> Change:
@@ -184,10 +214,11 @@ class Writer:
 
     async def _restore(self, change: Change) -> None:
         async with self._workspace.lock(change.path):
-            if change.before is None:
-                await asyncio.to_thread(disk.create, change.path, change.after or b"", change.mode)
-            else:
-                await asyncio.to_thread(disk.write, change.path, change.after or b"")
+            async with self._stored_first(change) as change:
+                if change.before is None:
+                    await asyncio.to_thread(disk.create, change.path, change.after or b"", change.mode)
+                else:
+                    await asyncio.to_thread(disk.write, change.path, change.after or b"")
             await self.record(change)
 
     async def _to_the_end(self, work: Coroutine[Any, Any, T]) -> T:

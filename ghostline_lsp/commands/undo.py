@@ -4,7 +4,8 @@ from typing import Any, ClassVar
 
 from ghostline_lsp.changes.edits import RunEdits
 from ghostline_lsp.changes.review import ReviewReport, review_run
-from ghostline_lsp.changes.undo import UndoReport, reverse
+from ghostline_lsp.changes.undo import reverse
+from ghostline_lsp.changes.undo_report import UndoReport
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.events import Envelope, Notice
 from ghostline_lsp.runtime import Project

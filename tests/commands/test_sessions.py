@@ -128,7 +128,9 @@ async def test_going_back_can_undo_the_later_runs_and_only_those(bench, project)
     await write(bench, "c", "Three.")
     place = {"sessionId": bench.session_id, "messageId": await id_of(bench, "Wrote a.")}
     assert await bench.command("session.goto", **place, undo=True) == {
-        "undone": ["Undid the run's changes to c.", "Undid the run's changes to b."]
+        "undone": [
+            f"Undid the run's changes to {name}.\nRemoved, and kept for /redo: {name}." for name in "cb"
+        ]
     }
     assert [path.name for path in project.iterdir()] == ["a"]
 
