@@ -5,6 +5,7 @@ import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from ghostline_lsp.changes.doubts import describe_doubt
 from ghostline_lsp.changes.history import net_changes
 from ghostline_lsp.changes.problems import added_diagnostics, added_syntax_error
 from ghostline_lsp.changes.writer import Landed, Writer
@@ -17,6 +18,7 @@ from ghostline_lsp.text.merge import merge
 from ghostline_lsp.text.patch import Patch, clipped
 from ghostline_lsp.user import APPLY, REJECT, Question, Reviewing, User, Verdict
 from ghostline_lsp.workspace import disk
+from ghostline_lsp.workspace.buffer import LastEdit
 from ghostline_lsp.workspace.editor import Diagnostic
 from ghostline_lsp.workspace.seen import Seen
 from ghostline_lsp.workspace.workspace import Workspace
@@ -91,7 +93,11 @@ class RunEdits:
         known = self._editor.diagnostics(path)
         landed = await self._writer.write(path, base, text)
         if seen:
-            seen.wrote(path, landed.before, landed.after)
+            found = landed.outcome.found
+            made = found if found is not None and landed.outcome.misapplied else landed.after
+            seen.wrote(path, landed.before, made)
+            if found is not None:  # The report shows the difference. A notice would call it the user's.
+                seen.shown(path, made, found)
         return await self._report(path, landed, rejections, known)
 
     async def remove_comment(self) -> None:
@@ -194,18 +200,8 @@ class RunEdits:
         name = self._workspace.label(path)
         patch = await maybe_in_thread(len(landed.after), Patch, name, landed.before, landed.after)
         text = f"{'Created' if landed.before is None else 'Edited'} {name} (+{patch.added} −{patch.removed})."
-        warning = ""
-        if not landed.outcome.confirmed:
-            text = (
-                f"Sent the edit of {name} (+{patch.added} −{patch.removed}), but it is unconfirmed: the "
-                "editor has not reported the new text, so it may not have been applied. Do not send it again."
-            )
-        if landed.outcome.garbled:
-            warning = (
-                f"The edit of {name} crossed typing that the editor had not yet sent, and seems to have "
-                "hit the wrong lines. The editor's own undo takes it back."
-            )
-            text += f" {warning} Read the file before going on."
+        doubt, warning = await maybe_in_thread(len(landed.after), describe_doubt, name, landed)
+        text = doubt or text
         await self._editor.recheck(path, self._settings.diagnostics_wait)
         text += rejections + await added_syntax_error(path, landed.before, landed.after)
         text += added_diagnostics(known, self._editor.diagnostics(path))
@@ -215,7 +211,7 @@ class RunEdits:
 
     async def _clear_doubt(self, path: Path, name: str) -> None:
         """An edit made for text that the buffer does not hold would hit the wrong lines."""
-        if not (buffer := self._editor.buffer(path)) or not buffer.doubtful:
+        if not (buffer := self._editor.buffer(path)) or buffer.last_edit is not LastEdit.DOUBTFUL:
             return
         if path not in self._vouched_for:
             title = f"The editor has not confirmed the last edit of {name}. If it is there, apply the next?"
@@ -225,8 +221,7 @@ class RunEdits:
                     f"Not applied: your last edit of {name} may have been declined. Read it again."
                 )
             self._vouched_for.add(path)
-        if buffer.version is not None:
-            buffer.doubtful = False
+        buffer.believe()
 
     async def _check_movable(self, path: Path) -> None:
         name = self._workspace.label(path)

@@ -12,6 +12,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.lifetime import maybe_in_thread
 from ghostline_lsp.store.journal import Change, Journal
 from ghostline_lsp.text.encoding import Encoding
+from ghostline_lsp.text.lines import same_text
 from ghostline_lsp.text.merge import Conflict, Merged, merge
 from ghostline_lsp.text.patch import clipped
 from ghostline_lsp.workspace import disk
@@ -88,7 +89,7 @@ class Writer:
         for attempt in range(ATTEMPTS):
             if attempt >= QUICK_ATTEMPTS:
                 await self._pause_in_typing(path)
-            if base is not None or text:
+            if base is not None or not same_text(text, ""):
                 async with self._workspace.lock(path):
                     await self._editor.load(path)
             if landed := await self._to_the_end(self._attempt(path, base, text)):
@@ -136,9 +137,12 @@ class Writer:
         else:
             async with self._stored_first(change) as change:
                 outcome = await self._editor.apply(path, before, after)
-        if isinstance(outcome, Applied):
+        if isinstance(outcome, Applied) and not outcome.misapplied:
             await self.record(change)
-        elif change.id:
+            return outcome
+        if isinstance(outcome, Applied):
+            await self.record(Change.of_text(path, before, outcome.found))
+        if change.id:
             await self._journal.spend([change])
         return outcome
 

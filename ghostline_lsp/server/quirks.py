@@ -25,6 +25,12 @@ class Quirks:
     """So an edit that it does not report on has not been declined."""
     never_skips_edits: bool = False
     """So an edit that did not arrive was declined by the user, and was not stale."""
+    stalls_after_prompts: bool = False
+    """After a prompt it reports no change until the next key, so an edit needs other proof."""
+    hides_carriage_returns: bool = False
+    """It shows CRLF as LF and converts back on saving, so a CR that it is sent may be doubled."""
+    plugin_edits_atomically: bool = False
+    """Our plugin applies an edit, reports it and answers before the editor reads another key."""
     user_chooses_folders: bool = False
     """It never guesses a folder from a file, so even the home folder was opened on purpose."""
 
@@ -36,12 +42,17 @@ QUIRKS = {
         attaches_to_chats=True,
         prints_edit_labels=True,
         never_asks_before_edits=True,
+        plugin_edits_atomically=True,
     ),
+    "Emacs": Quirks(plugin_edits_atomically=True),
     "Eglot": Quirks(
         reads_false_as_true=True,
         hides_progress_text=True,
         never_attaches_to_chats=True,
         never_skips_edits=True,
+        stalls_after_prompts=True,
+        hides_carriage_returns=True,
+        plugin_edits_atomically=True,
     ),
     "Visual Studio Code": Quirks(user_chooses_folders=True),
     "code-server": Quirks(user_chooses_folders=True),

@@ -39,6 +39,17 @@ def spliced(old: Sequence[str], changes: Iterable[Splice]) -> list[str]:
     return result
 
 
+def joined(old: Sequence[str], changes: Iterable[Splice], gap: int = 0) -> list[Splice]:
+    """The same change, with splices that are at most `gap` items apart made into one."""
+    result: list[Splice] = []
+    for change in changes:
+        if result and change.start - result[-1].end <= gap:
+            last = result.pop()
+            change = Splice(last.start, change.end, [*last.new, *old[last.end : change.start], *change.new])
+        result.append(change)
+    return result
+
+
 def distance(one: str, other: str) -> int:
     """About how many keystrokes lie between two texts."""
     from rapidfuzz.distance import Indel

@@ -1,16 +1,34 @@
 """A file's text in an editor, and how it stands to the disk. LSP has no dirty flag, so it is worked out."""
 
 import stat
+from enum import Enum, auto
 from pathlib import Path
 
 from ghostline_lsp.text.diff import with_ends_of
 from ghostline_lsp.text.encoding import Encoding, NotText, decode
-from ghostline_lsp.text.lines import same_text
+from ghostline_lsp.text.lines import same_text, with_lf
 from ghostline_lsp.text.merge import merge
 from ghostline_lsp.workspace.disk import read_bytes
 from ghostline_lsp.workspace.stamps import Stamp, stamp
 
 LOST = "\ufffd"
+
+
+class LastEdit(Enum):
+    """What is known of the last edit that was sent to a buffer.
+
+    | From     | When                                             | To       |
+    |----------|--------------------------------------------------|----------|
+    | any      | The editor reports the buffer's text             | REPORTED |
+    | any      | It stays silent, and cannot have declined        | ASSUMED  |
+    | any      | It stays silent, and may have declined           | DOUBTFUL |
+    | DOUBTFUL | The user says that the edit is there             | ASSUMED  |
+    | DOUBTFUL | The user says that it is not                     | REPORTED |
+    """
+
+    REPORTED = auto()
+    ASSUMED = auto()
+    DOUBTFUL = auto()
 
 
 class Buffer:
@@ -21,26 +39,22 @@ class Buffer:
         self.version = version
         """None when the editor does not report on this buffer."""
         self.encoding = Encoding()
-        self.unconfirmed: str | None = None
-        """What it holds if the last edit arrived."""
-        self.doubtful = False
-        """That edit may have been declined."""
+        self.last_edit = LastEdit.REPORTED
         self.outdated = False
         """The file changed under it, so its editor would not save it without a question."""
         self.binary = False
         self.reported = text
+        self.held = text
+        """The text that an edit's line numbers refer to: as reported, or with an edit that is not yet."""
         self._agents: str | None = None
+        self._newline_edited = False
+        """The agent changed only the final newline. Editors add one unasked, so it is otherwise ignored."""
         self._disk: str | None = None
         self._stamp: Stamp = object()
         self._reconciled: tuple[tuple[str | None, ...], str] = ((), "")
         self._read_disk()
         self._base: str | None = self._disk
         """The file's text when the buffer was loaded or last saved."""
-
-    @property
-    def held(self) -> str:
-        """The text that an edit's line numbers refer to."""
-        return self.reported if self.unconfirmed is None else self.unconfirmed
 
     @property
     def disk(self) -> str | None:
@@ -54,7 +68,8 @@ class Buffer:
         if disk is None:
             return None if same_text(held, base or "") else held
         if disk == base:
-            return held
+            # Neovim reports an empty file as one blank line.
+            return "" if (disk, held) == ("", "\n") and not self._newline_edited else held
         if self._reconciled[0] != (base, held, disk):
             text = disk if same_text(held, base or "") else merge(base or "", held, disk).text
             self._reconciled = ((base, held, disk), with_ends_of(held, text))
@@ -62,7 +77,10 @@ class Buffer:
 
     @property
     def unsaved(self) -> bool:
-        return not self.binary and not same_text(self.text, self._disk)
+        text = self.text
+        if self._newline_edited and with_lf(text or "") != with_lf(self._disk or ""):
+            return True
+        return not self.binary and not same_text(text, self._disk)
 
     @property
     def has_typing(self) -> bool:
@@ -81,14 +99,24 @@ class Buffer:
 
     def report(self, text: str, version: int | None) -> None:
         """The editor's word, which ends any doubt."""
-        self.reported, self.version = text, version
-        self.unconfirmed, self.doubtful = None, False
+        self.reported, self.held, self.version = text, text, version
+        self.last_edit = LastEdit.REPORTED
         self._refresh()
+
+    def expect(self, text: str, *, doubtful: bool) -> None:
+        """An edit that gives `text` was sent, and the editor has not reported it."""
+        self.held = text
+        self.last_edit = LastEdit.DOUBTFUL if doubtful else LastEdit.ASSUMED
+
+    def believe(self) -> None:
+        """The last edit arrived. Doubt remains about a buffer that the editor never reports on."""
+        if self.version is not None:
+            self.last_edit = LastEdit.ASSUMED
 
     def saved(self) -> None:
         if self.overtaken:
             self._base = self.held  # If the disk differs, a formatter has been there since.
-        self.outdated = False
+        self.outdated = self._newline_edited = False
 
     def disbelieve(self) -> None:
         """The last edit never arrived."""
@@ -97,7 +125,8 @@ class Buffer:
     def edited(self, before: str | None, after: str, disk: str | None) -> None:
         """The agent's edit was sent, and with it the changes of the file, which held `disk` at the time."""
         self._agents = after if same_text(before, disk) or same_text(before, self._agents) else None
-        if self.unconfirmed is None and self.overtaken and disk == self._disk:
+        self._newline_edited = same_text(after, disk) and with_lf(after) != with_lf(disk or "")
+        if self.last_edit is LastEdit.REPORTED and self.overtaken and disk == self._disk:
             self._base, self.outdated = disk, disk is not None
 
     def removed(self) -> None:
@@ -112,7 +141,7 @@ class Buffer:
     def _read_disk(self) -> None:
         if (now := stamp(self.path)) == self._stamp:
             return
-        self._stamp, self.binary = now, False
+        self._stamp, self.binary, self._newline_edited = now, False, False
         try:
             self._disk, self.encoding = decode(read_bytes(self.path, ""), "", self.held)
         except NotText:

@@ -23,6 +23,10 @@ class Applied:
     confirmed: bool = True
     garbled: bool = False
     """It seems to have hit the wrong lines, because of typing that the editor had not yet sent."""
+    found: str | None = None
+    """What the buffer held afterwards, if that is not what was meant and typing is not known to be why."""
+    misapplied: bool = False
+    """Typing is known not to be why: the fault is ours, and could not be put right."""
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,10 @@ class Seen:
             merged = merge(before, read, after)
             if not merged.conflicts:
                 self._read[path] = merged.text
+        self.shown(path, before, after)
+
+    def shown(self, path: Path, before: str, after: str) -> None:
+        """The agent knows of this change, so it gets no notice of it."""
         told = self._told.get(path)
         merged = merge(before, told.text if told else before, after)
         self._watch(Document(path, after if merged.conflicts else merged.text))

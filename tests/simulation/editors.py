@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
@@ -32,6 +33,8 @@ class Habits:
     reports_edits: bool = True
     declines: bool = False
     """Says true, and does nothing."""
+    misapplies: Callable[[str, int], str] | None = None
+    """Given the right result and the number of ranges, the text that it makes instead."""
 
 
 NEOVIM = Habits("Neovim", 0.15, when_stale="skip")
@@ -185,7 +188,8 @@ class SimulatedEditor:
             answer(types.ApplyWorkspaceEditResult(True))
         applied = self.habits.declines or all(self._change(change) for change in changes)
         if not applied and self.habits.when_stale == "error":
-            return answer(RuntimeError("Edits on a document of another version"))
+            wanted = changes[-1].text_document.version
+            return answer(RuntimeError(f"Edits on a document require version {wanted}, you have another"))
         return late or answer(types.ApplyWorkspaceEditResult(applied or self.habits.when_stale == "skip"))
 
     def _change(self, change):
@@ -226,7 +230,10 @@ class SimulatedEditor:
             assert not (buffer.crlf and "\r" in edit.new_text)
             stray = habits.name == "Neovim" and edit.new_text and edit.range.start.line >= len(lines)
             lines[edit.range.start.line : edit.range.end.line] = [edit.new_text + "\n" * bool(stray)]
-        if (text := "".join(lines)) != buffer.text:
+        text = "".join(lines)
+        if habits.misapplies and text != buffer.text:
+            text = habits.misapplies(text, len(change.edits))
+        if text != buffer.text:
             if habits.reports_edits:
                 self.set_text(buffer, text)
             buffer.text = text

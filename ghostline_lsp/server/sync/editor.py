@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,10 @@ from ghostline_lsp.server.sync.mirror import Mirror, Report
 from ghostline_lsp.server.sync.protocol import CheckParams, SaveParams, SyncParams, VersionedUri
 from ghostline_lsp.text.diff import with_ends_of
 from ghostline_lsp.text.encoding import NotText
-from ghostline_lsp.text.lines import same_text
+from ghostline_lsp.text.lines import same_text, with_lf
+from ghostline_lsp.text.merge import merge
 from ghostline_lsp.workspace import disk
-from ghostline_lsp.workspace.buffer import Buffer
+from ghostline_lsp.workspace.buffer import Buffer, LastEdit
 from ghostline_lsp.workspace.disk import read_text
 from ghostline_lsp.workspace.editor import Applied, Diagnostic, Displaced, Outcome, Refused, Stale
 from ghostline_lsp.workspace.stamps import stamp
@@ -33,8 +35,19 @@ SILENCE_SECONDS = 0.3
 """For an editor that is not expected to report."""
 SETTLE_SECONDS = 0.1
 """A checker often clears its diagnostics just before it sends the new ones."""
+UNPROMPTED_SECONDS = 1.0
+"""An answer that comes this soon did not wait for the user."""
+NO_SUCH_VERSION = -1
 
 DocumentChange = types.TextDocumentEdit | types.CreateFile | types.RenameFile | types.DeleteFile
+
+
+@dataclass(frozen=True)
+class _Unreported:
+    """The editor has reported no change since the edit was sent."""
+
+    accepted: bool
+    """It answered, and said yes."""
 
 
 class LspEditor:
@@ -43,6 +56,8 @@ class LspEditor:
         self._mirror = Mirror(connection)
         self._unreported: set[str] = set()
         """The suffixes of files that this editor loads without saying so."""
+        self._may_ask_first = False
+        """Eglot has been seen to show an edit to the user before it applies it."""
 
     @property
     def _client(self) -> Client:
@@ -99,29 +114,38 @@ class LspEditor:
         if self._mirror.is_open(path) and (shown := self._mirror.get(path)):
             # If it was the editor that wrote the file, or it reloads it, word of that is on its way.
             await self._mirror.until(lambda: not shown.overtaken, SILENCE_SECONDS)
+        trusted = await self._applies_unasked(path)
         buffer = self._mirror.get(path)
         if buffer and buffer.text != before:
             return Stale()
-        if before is None and not after:
-            await asyncio.to_thread(disk.create, path, b"")
+        if before is None and same_text(after, ""):  # Some editors cannot tell these from no file.
+            await asyncio.to_thread(disk.create, path, after.encode())
             return Applied()
         on_disk = buffer.disk if buffer else before
         # "\n" is what some editors make of an empty file, and the range that covers it suits the others.
         held = buffer.held if buffer else before or "\n"
         text = after if before is None or held == before else with_ends_of(held, after)
-        if buffer and text == held and buffer.unconfirmed is None:
+        if before is not None and "\n" not in before and self._client.quirks.hides_carriage_returns:
+            text = with_lf(text)
+        if buffer and text == held and before != "" and buffer.last_edit is LastEdit.REPORTED:
             buffer.edited(before, after, on_disk)  # It has not caught up with the disk, and now need not.
             return Applied()
-        otherwise = buffer.reported if buffer and buffer.doubtful else None
+        otherwise = buffer.reported if buffer and buffer.last_edit is LastEdit.DOUBTFUL else None
         edit = InFlightEdit(held, text, current=before or "", otherwise=otherwise)
         version = buffer.version if buffer else None
         changes: list[DocumentChange] = [self._text_edit(path, version, edit.edits())]
         if before is None and not buffer and types.ResourceOperationKind.Create in self._operations:
             changes.insert(0, types.CreateFile(self.uri(path), options=types.CreateFileOptions(False, True)))
         outcome = await self._deliver(path, edit, changes, _written(path, text, on_disk))
-        if outcome == Applied(confirmed=False):
+        if isinstance(outcome, Applied) and outcome.misapplied:
+            outcome = await self._put_right(path, outcome, text)
+        if isinstance(outcome, _Unreported):
+            # Eglot opens a file only once the user has agreed to its edit.
+            opened = self._client.quirks.stalls_after_prompts and version is None
+            proven = outcome.accepted and (trusted or opened) and self._mirror.is_open(path)
             buffer = self._mirror.assume(path, before or "")
-            buffer.unconfirmed, buffer.doubtful = text, self._may_decline(buffer)
+            buffer.expect(text, doubtful=not proven and self._may_decline(buffer))
+            outcome = Applied(confirmed=proven)
         if isinstance(outcome, Applied) and (buffer := self._mirror.get(path)):
             buffer.edited(before, after, on_disk)
         return outcome
@@ -179,15 +203,25 @@ class LspEditor:
 
     async def _deliver(
         self, path: Path, edit: InFlightEdit, changes: list[DocumentChange], written: Callable[[], bool]
-    ) -> Outcome:
-        was_open = self._mirror.is_open(path)
+    ) -> Outcome | _Unreported:
+        was_open, plugin = self._mirror.is_open(path), self._client.handles("sync")
+        version = buffer.version if (buffer := self._mirror.get(path)) else None
         with self._mirror.listening(path) as reports:
             answer = self._send(changes)
             answered_at: list[int] = []
             answer.add_done_callback(lambda _: answered_at.append(len(reports)))
 
             def arrived() -> Applied | Displaced | None:
-                return edit.find_in(reports) or (Applied() if not reports and written() else None)
+                found = edit.find_in(reports) or (Applied() if not reports and written() else None)
+                if not plugin or found == Applied():
+                    return found
+                if not answered_at or _refusal(answer) is not None:
+                    return None  # A plugin's no is certain, and what it reported was typing.
+                atomic = answered_at[0] if self._client.quirks.plugin_edits_atomically else 0
+                if (wrong := edit.wrong_result(reports, version, atomic)) is not None:
+                    return Applied(confirmed=False, found=wrong, misapplied=True)
+                # A plugin checks the version, so any other difference was typed after the edit.
+                return Applied() if isinstance(found, Applied) else found
 
             def spoke_since() -> bool:
                 return bool(answered_at and _changes(reports[answered_at[0] :]))
@@ -196,8 +230,7 @@ class LspEditor:
             refusal = _refusal(answer) if answer.done() else None
             if outcome := arrived():
                 return outcome
-            if self._client.handles("sync"):
-                await self.flush()
+            await self.flush()
             if refusal is not None:
                 moved = was_open and await self._mirror.until(lambda: reports, 2 * SILENCE_SECONDS)
                 return Stale() if moved else Refused(refusal)
@@ -207,11 +240,40 @@ class LspEditor:
             if outcome := arrived():
                 return outcome
             if not answer.done() or not _changes(reports):
-                return Applied(confirmed=False)
+                return _Unreported(accepted=answer.done() and _refusal(answer) is None)
             # The editor has spoken, and the edit is not there.
             if was_open and not self._client.quirks.never_skips_edits:
                 return Stale()
             return Refused("the editor said yes but left the text as it was, so the user may have declined.")
+
+    async def _put_right(self, path: Path, failure: Applied, meant: str) -> Applied:
+        """Mend a buffer that a plugin got wrong, keeping what has been typed since. There is one try."""
+        if (buffer := self._mirror.get(path)) is None:
+            return failure
+        held, mended = buffer.held, merge(failure.found or "", buffer.held, meant)
+        if mended.conflicts:
+            return failure
+        edit = InFlightEdit(held, mended.text, current=held).as_one_range()
+        change = self._text_edit(path, buffer.version, edit.edits())
+        outcome = await self._deliver(path, edit, [change], lambda: False)
+        if not isinstance(outcome, Applied) or (outcome.misapplied and held != failure.found):
+            return failure
+        return outcome
+
+    async def _applies_unasked(self, path: Path) -> bool:
+        """Whether stock Eglot's yes to an edit of this file will mean that it was applied.
+
+        It also says yes when it only shows a diff, or when the user declines. It checks the version last of
+        all, so a quick error for an impossible one shows that neither stands in the way.
+        """
+        stock = self._client.quirks.stalls_after_prompts and not self._client.handles("sync")
+        if not stock or self._may_ask_first or not self._mirror.is_open(path):
+            return False
+        answer = self._send([self._text_edit(path, NO_SUCH_VERSION, [])])
+        quick = await self._mirror.until(answer.done, UNPROMPTED_SECONDS)
+        self._may_ask_first = not (quick and f"version {NO_SUCH_VERSION}," in (_refusal(answer) or ""))
+        await self._mirror.until(answer.done, ANSWER_SECONDS)
+        return not self._may_ask_first
 
     def _may_decline(self, buffer: Buffer) -> bool:
         """Editors report nothing about some types of file, so silence alone does not mean a refusal."""

@@ -3,14 +3,17 @@
 from lsprotocol import types
 
 from ghostline_lsp.server.sync.mirror import Report
-from ghostline_lsp.text.diff import Splice, distance, spliced, splices
+from ghostline_lsp.text.diff import Splice, distance, joined, spliced, splices
 from ghostline_lsp.text.lines import same_text, split_lines, terminated, with_lf
 from ghostline_lsp.text.merge import merge
 from ghostline_lsp.workspace.editor import Applied, Displaced
 
 
 class InFlightEdit:
-    """Whole lines, from column 0 to column 0: every editor reads that alike, in any position encoding."""
+    """Whole lines, from column 0 to column 0: every editor reads that alike, in any position encoding.
+
+    An untouched line lies between any two edits, so they give the same text in whatever order they are made.
+    """
 
     def __init__(self, before: str, after: str, *, current: str, otherwise: str | None = None) -> None:
         """`current` is `before` with what has changed on the disk, which the editor may catch up with alone.
@@ -27,9 +30,19 @@ class InFlightEdit:
             start = min((each.start for each in self._splices + splices(other, new)), default=0)
             start = max(start - 1, 0)
             self._splices = [Splice(start, max(len(old), len(other)), new[start:])]
-        elif old and self._splices and (last := self._splices[-1]).start == len(old):
+        elif same_text(before, ""):
+            # Neovim shows an empty file as one blank line, and this range covers either.
+            self._splices = [Splice(0, 1, new)]
+        elif self._splices and (last := self._splices[-1]).start == len(old):
             # Neovim adds a blank line to a plain append, so it starts a line earlier.
             self._splices[-1] = Splice(last.start - 1, last.end, [old[-1], *last.new])
+        self._splices = joined(old, self._splices)
+
+    def as_one_range(self) -> "InFlightEdit":
+        """The plainest form, for an editor that has just got an edit wrong. It disturbs more marks."""
+        old = split_lines(self._before)
+        self._splices = joined(old, self._splices, gap=len(old))
+        return self
 
     def edits(self) -> list[types.TextEdit | types.AnnotatedTextEdit | types.SnippetTextEdit]:
         return [
@@ -49,6 +62,21 @@ class InFlightEdit:
                 self._found = Applied()  # Most editors open a file before they edit it, but not all.
         return self._found
 
+    def wrong_result(self, reports: list[Report], version: int | None, atomic: int) -> str | None:
+        """The text that a plugin made of the edit, if that is wrong and certainly holds no typing.
+
+        A report holds none if it is among the first `atomic`, or if its version is one on from `version`.
+        """
+        text = self._before
+        for index, report in enumerate(reports):
+            if report.opened:
+                text, version = report.text, report.version
+                continue
+            untyped = index + 1 == atomic or report.version - 1 == version
+            wrong = same_text(text, self._before) and not same_text(report.text, self._after)
+            return report.text if untyped and wrong else None
+        return None
+
     def _judge(self, previous: str, text: str) -> Applied | Displaced | None:
         moved = not same_text(previous, self._before)
         expected = self._onto(previous) if moved else self._after
@@ -64,7 +92,7 @@ class InFlightEdit:
             proper = merge(self._before, previous, self._after)
             if proper.conflicts or not same_text(proper.text, expected):
                 return Displaced(previous, expected)
-        return Applied()
+        return Applied() if same_text(text, expected) or moved else Applied(confirmed=False, found=text)
 
     def _onto(self, text: str) -> str:
         return "".join(spliced(split_lines(text), self._splices))

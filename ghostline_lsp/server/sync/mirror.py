@@ -23,6 +23,7 @@ SEVERITIES: dict[int, Any] = {2: "warning", 3: "info", 4: "hint"}
 @dataclass(frozen=True)
 class Report:
     text: str
+    version: int
     opened: bool
 
 
@@ -95,22 +96,22 @@ class Mirror:
 
     def _opened(self, params: types.DidOpenTextDocumentParams) -> None:
         document = params.text_document
-        self._report(document.uri, document.version, Report(document.text, opened=True))
+        self._report(document.uri, Report(document.text, document.version, opened=True))
 
     def _changed(self, params: types.DidChangeTextDocumentParams) -> None:
         if params.content_changes:
             document, text = params.text_document, params.content_changes[-1].text
-            self._report(document.uri, document.version, Report(text, opened=False))
+            self._report(document.uri, Report(text, document.version, opened=False))
 
-    def _report(self, uri: str, version: int, report: Report) -> None:
+    def _report(self, uri: str, report: Report) -> None:
         if (path := to_path(uri)) is None:
             return
         if buffer := self.get(path):
             if report.opened and self.is_open(path) and uri != self._uris[path] and buffer.unsaved:
                 return  # A second buffer, through a link, must not hide the unsaved one.
             del self._buffers[path]
-            buffer.report(report.text, version)
-        self._buffers[path] = buffer or Buffer(path, report.text, version)
+            buffer.report(report.text, report.version)
+        self._buffers[path] = buffer or Buffer(path, report.text, report.version)
         self._uris[path] = uri
         self._listeners.get(path, []).append(report)
         self.wake()

@@ -104,13 +104,77 @@ async def test_an_edit_that_unsent_typing_pushed_onto_other_lines_is_reported(de
     assert "own undo" in desk.events[0].text
 
 
-@at_desk(replace(EGLOT, debounce=8))
+@at_desk(replace(NEOVIM, debounce=8))
 async def test_an_edit_reported_late_is_unconfirmed_and_never_sent_twice(desk):
     path = await desk.open("a.txt", "a\n")
     assert "unconfirmed" in (await desk.edit(path, "a\n", "a\nb\n")).text
     assert await desk.read("a.txt") == "a\nb\n"
     await asyncio.sleep(10)
     assert (await desk.seen.changes(), len(desk.editor.edits)) == ("", 1)
+
+
+@at_desk(replace(EGLOT, debounce=8))
+async def test_eglots_yes_is_proof_where_it_is_known_to_apply_edits_unasked(desk):
+    path = await desk.open("a.txt", "a\n")
+    assert (await desk.edit(path, "a\n", "a\nb\n")).text == "Edited a.txt (+1 −0)."
+    assert (await desk.edit(path, "b", "c")).text == "Edited a.txt (+1 −1)."
+    assert (await desk.call("write_file", path="new.txt", content="x\n")).text == "Created new.txt (+1 −0)."
+    assert (desk.editor.text(path), desk.user.questions) == ("a\nc\n", [])
+
+
+@at_desk(replace(EGLOT, declines=True))
+async def test_eglots_yes_is_no_proof_where_it_only_shows_a_diff(desk):
+    path = await desk.open("a.txt", "a\n")
+    assert "unconfirmed" in (await desk.edit(path, "a", "b")).text
+
+
+@at_desk(HELIX)
+async def test_no_two_edits_touch(desk):
+    path = await desk.open("a.txt", "a\nb\n")
+    await desk.edit(path, "b\n", "z\nb\nc\n")
+    assert ranges(desk.editor.edits[0]) == [(1, 2, "z\nb\nc\n")]
+
+
+def loses_a_line(text, _ranges):
+    return text.partition("\n")[2]
+
+
+@at_desk(replace(PLUGIN, misapplies=lambda text, count: text if count == 1 else "x\n" + text[::-1]))
+async def test_an_edit_that_a_plugin_got_wrong_is_put_right(desk):
+    path = await desk.open("a.txt", "a\nb\nc\n")
+    assert (await desk.edit(path, "a", "A", "c", "C")).text == "Edited a.txt (+2 −2)."
+    assert (desk.editor.text(path), await desk.seen.changes()) == ("A\nb\nC\n", "")
+
+
+@at_desk(replace(PLUGIN, misapplies=loses_a_line))
+async def test_an_edit_that_cannot_be_put_right_is_our_fault_is_not_saved_and_can_be_undone(desk):
+    path = await desk.open("a.txt", "a\nb\nc\n")
+    result = await desk.edit(path, "c", "C")
+    assert "fault in Ghostline" in result.text
+    assert "\n-a\n" in result.text
+    assert "fault in Ghostline" in desk.events[0].text
+    assert (await desk.seen.changes(), await desk.edits.save()) == ("", [path])
+    desk.editor.habits = PLUGIN
+    await desk.undo()
+    assert desk.editor.text(path) == "a\nb\nc\n"
+
+
+@at_desk(*(replace(each, misapplies=loses_a_line) for each in STOCK))
+async def test_with_no_plugin_a_buffer_that_differs_is_unconfirmed_and_not_called_the_users(desk):
+    path = await desk.open("a.txt", "a\nb\nc\n")
+    result = await desk.edit(path, "c", "C")
+    assert "unconfirmed" in result.text
+    assert "\n-a\n" in result.text
+    assert (await desk.seen.changes(), len(desk.editor.edits)) == ("", 1)
+
+
+@at_desk(PLUGIN)
+async def test_typing_just_after_a_plugins_edit_is_not_taken_for_a_fault(desk):
+    path = await desk.open("a.txt", "a\nb\n")
+    type_soon = (desk.editor.type, path, "a", "typed")
+    desk.editor.before_edit = lambda: asyncio.get_running_loop().call_soon(*type_soon) and None
+    assert (await desk.edit(path, "b", "B")).text == "Edited a.txt (+1 −1)."
+    assert desk.editor.text(path) == "typed\nB\n"
 
 
 @at_desk(replace(EGLOT, declines=True))
