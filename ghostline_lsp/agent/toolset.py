@@ -32,7 +32,7 @@ async def tools_for(scope: AgentScope) -> list[type[Tool]]:
                 scope.emit(Notice(problem, "warning"))
         run.known_problems.clear()
         run.known_problems.update(found.problems)
-        run.tools = [*own, *found.tools]
+        run.tools = [*own, *found.items]
     return run.tools
 
 

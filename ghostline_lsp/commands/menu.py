@@ -1,6 +1,5 @@
 """Discovering what can be typed: the menu, and completion."""
 
-import asyncio
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +7,9 @@ from ghostline_lsp.commands import registry
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.completion import Completion, complete
 from ghostline_lsp.events import Done, to_json
-from ghostline_lsp.extensions.user_prompts import user_prompts
+from ghostline_lsp.extensions.discovery import PROMPTS
+from ghostline_lsp.extensions.files import discover
+from ghostline_lsp.permissions.questions import visible
 from ghostline_lsp.permissions.rules import rule_book
 from ghostline_lsp.runtime import Project
 
@@ -44,7 +45,7 @@ class Complete(Command):
 
 
 async def _slash_descriptions(project: Project) -> dict[str, str]:
-    own = await asyncio.to_thread(user_prompts, project.workspace.root)
+    own = (await discover(PROMPTS, project.workspace)).items
     built_in = {name: slash.description for name, slash in registry.slashes().items()}
     return built_in | {prompt.name: prompt.description for prompt in own if prompt.name not in built_in}
 
@@ -64,6 +65,8 @@ async def _menu(typed: Typed) -> Done | None:
 async def _help(typed: Typed) -> None:
     offered = await _slash_descriptions(typed.project)
     typed.say("\n".join(f"/{name}: {description}" for name, description in offered.items()))
+    if problems := (await discover(PROMPTS, typed.project.workspace)).problems:
+        typed.say("\n".join(map(visible, problems)), "warning")
 
 
 COMMANDS = (Complete,)

@@ -10,7 +10,9 @@ from ghostline_lsp.commands.base import Command, Slash, Typed, run_result
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Done
-from ghostline_lsp.extensions.foreign import Found
+from ghostline_lsp.extensions.approval import ask_approval
+from ghostline_lsp.extensions.discovery import Catalog
+from ghostline_lsp.extensions.files import Found
 from ghostline_lsp.messages import ToolCall
 from ghostline_lsp.permissions.questions import visible
 from ghostline_lsp.runtime import Project, Run
@@ -39,7 +41,7 @@ class ListTools(Command):
                 "effect": tool.effect,
                 "parameters": tool.spec().parameters,
             }
-            for tool in found.tools
+            for tool in found.items
         ]
         return {
             "tools": tools,
@@ -57,11 +59,12 @@ class ApproveTools(Command):
     command_name = "tool.approve"
 
     async def run(self, project: Project) -> dict[str, list[str]]:
-        outcome: dict[str, list[str]] = {"approved": [], "waiting": []}
-        for file in (await _everything(project)).waiting:
-            approved = await file.ask_approval(project.database, project.user)
-            outcome["approved" if approved else "waiting"].append(str(file.path))
-        return outcome
+        waiting = (await Catalog.read(project.workspace)).waiting
+        answers = await ask_approval(waiting, project.database, project.user)
+        return {
+            "approved": [str(path) for path, approved in answers.items() if approved],
+            "waiting": [str(path) for path, approved in answers.items() if not approved],
+        }
 
 
 class RunTool(Command):
@@ -90,11 +93,11 @@ def _ours(project: Project) -> list[type[Tool]]:
     return [*built_in(project.settings), *own_tools(project.settings)]
 
 
-async def _everything(project: Project) -> Found:
+async def _everything(project: Project) -> Found[type[Tool]]:
     await project.reload()
     ours = _ours(project)
     found = await project.extensions.find_tools(project, {*RESERVED, *(tool.tool_name for tool in ours)})
-    found.tools[:0] = ours
+    found.items[:0] = ours
     return found
 
 
@@ -109,14 +112,14 @@ async def _tools(typed: Typed) -> None:
     found = await _everything(typed.project)
     if not typed.argument:
         ours = _ours(typed.project)
-        added = [_describe(tool) for tool in found.tools if tool not in ours]
+        added = [_describe(tool) for tool in found.items if tool not in ours]
         typed.say("\n".join([f"Built in: {', '.join(tool.tool_name for tool in ours)}.", *added]))
     if found.problems:
         typed.say("\n".join(found.problems), "warning")
 
 
 async def _tool(typed: Typed) -> Done | None:
-    tools = {tool.tool_name: tool for tool in (await _everything(typed.project)).tools}
+    tools = {tool.tool_name: tool for tool in (await _everything(typed.project)).items}
     if not (choice := await typed.pick("Run a tool", list(map(_describe, tools.values())))):
         return None
     name, *rest = choice.split(maxsplit=1) if typed.argument else [choice.partition(":")[0]]

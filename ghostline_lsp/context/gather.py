@@ -18,6 +18,8 @@ from ghostline_lsp.context.sources.uncommitted import Uncommitted
 from ghostline_lsp.context.tokens import attachment_tokens, fit
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Notice
+from ghostline_lsp.extensions.discovery import PROMPTS
+from ghostline_lsp.extensions.files import discover
 from ghostline_lsp.extensions.user_prompts import expand
 from ghostline_lsp.messages import Attachment, Role, UserMessage
 from ghostline_lsp.providers.base import ModelInfo
@@ -42,7 +44,7 @@ async def for_ask(
 ) -> tuple[str, tuple[Attachment, ...]]:
     """The prompt, with a user's `/name` expanded, and what goes with it."""
     if ask.prompt.startswith("/"):
-        ask = replace(ask, prompt=await asyncio.to_thread(expand, ask.prompt, scope.workspace.root))
+        ask = replace(ask, prompt=expand(ask.prompt, (await discover(PROMPTS, scope.workspace)).items))
     model = await scope.models.info(role)
     turn.instructions, turn.without_files = Instructions(), ask
     names = mentions_in(ask.prompt)

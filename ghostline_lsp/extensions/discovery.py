@@ -1,21 +1,57 @@
-"""Tools beyond the default ones. A family is imported only when the user has set it up."""
+"""All that users add to Ghostline: prompts, tools, MCP servers and plugins.
+
+A kind of file is one row of `KINDS`. That gets it found, approved by /trust, and its problems named.
+"""
 
 import asyncio
 import importlib
-import os
 from collections.abc import Collection
-from pathlib import Path
 from types import ModuleType
+from typing import Any, TypeVar
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.extensions.foreign import Found, Host
+from ghostline_lsp.extensions.files import File, Found, Kind, Place, discover
+from ghostline_lsp.extensions.foreign import ForeignTool, Host
+from ghostline_lsp.extensions.mcp import config as mcp_config
 from ghostline_lsp.extensions.mcp.pool import Pool
 from ghostline_lsp.extensions.plugins import Plugins
-from ghostline_lsp.locations import PROJECT_FOLDER, config_folder
+from ghostline_lsp.extensions.user_prompts import parse_prompt
+from ghostline_lsp.locations import PROJECT_FOLDER
 from ghostline_lsp.permissions.questions import visible
 from ghostline_lsp.process.environment import LoginPath
 from ghostline_lsp.settings.tools import OptionalTool
 from ghostline_lsp.tools.base import Tool
+from ghostline_lsp.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+
+def _parse_tool(file: File) -> type[ForeignTool]:
+    from ghostline_lsp.extensions.custom.library import tool_from  # most users have no tool files
+
+    return tool_from(file.text)
+
+
+PROMPTS = Kind(
+    "prompt",
+    (Place("config", "prompts", "*.md"), Place("project", f"{PROJECT_FOLDER}/prompts", "*.md")),
+    parse_prompt,
+    name=lambda prompt: prompt.name,
+)
+TOOLS = Kind(
+    "tool",
+    (Place("config", "tools", "[!_.]*.py"), Place("project", f"{PROJECT_FOLDER}/tools", "[!_.]*.py")),
+    _parse_tool,
+    powers=lambda tool: tool.powers,
+    max_files=200,
+)
+MCP_SERVERS = Kind(
+    "list of MCP servers",
+    (Place("project", mcp_config.PROJECT_FILE),),
+    mcp_config.parse_entries,
+    powers=lambda entries: "Its MCP servers will run outside the sandbox." if entries else "",
+)
+KINDS: tuple[Kind[Any], ...] = (PROMPTS, TOOLS, MCP_SERVERS)
 
 OPTIONAL: dict[OptionalTool, tuple[str, str]] = {
     "fetch_page": ("tools.optional.web", "FetchPage"),
@@ -25,6 +61,25 @@ OPTIONAL: dict[OptionalTool, tuple[str, str]] = {
     "calculate": ("tools.optional.calculator", "Calculate"),
     "propose_tool": ("extensions.custom.propose", "ProposeTool"),
 }
+"""The module and class of each tool in the `extraTools` setting. It is imported only when switched on."""
+
+
+class Catalog:
+    """The user's files of every kind, as they were at one moment."""
+
+    def __init__(self, found: dict[Kind[Any], Found[Any]]) -> None:
+        self._found = found
+        self.problems = [problem for each in found.values() for problem in each.problems]
+        self.waiting = [file for each in found.values() for file in each.waiting]
+        self.approved = [file for each in found.values() for file in each.approved]
+
+    @classmethod
+    async def read(cls, workspace: Workspace) -> "Catalog":
+        """Starts no program."""
+        return cls({kind: await discover(kind, workspace) for kind in KINDS})
+
+    def __getitem__(self, kind: Kind[T]) -> list[T]:
+        return self._found[kind].items
 
 
 class Extensions:
@@ -36,25 +91,27 @@ class Extensions:
         self.broken_sources: set[str] = set()
         """The problems with plugins' context sources that the user has been told of."""
 
-    async def find_tools(self, host: Host, taken: Collection[str] = ()) -> Found:
-        """The same classes in the same order from run to run, since a changed list costs the prompt cache.
+    async def find_tools(self, host: Host, taken: Collection[str] = ()) -> Found[type[Tool]]:
+        """The added tools, with the problems of every kind of extension. It starts the MCP servers.
 
+        The classes and their order are the same from run to run, since a changed list costs the prompt cache.
         `taken` are the names of the default tools, which no other may have.
         """
-        found = Found()
+        catalog = await Catalog.read(host.workspace)
+        found: Found[type[Tool]] = Found([], catalog.problems, catalog.waiting)
         for name in OPTIONAL:
             if name in host.settings.extra_tools:
                 try:
-                    found.tools.append(await optional_tool(host, name))
+                    found.items.append(await optional_tool(host, name))
                 except GhostlineError as error:
                     found.problems.append(str(error))
         await self.plugins.add_tools(found)
-        if folders := _tool_folders(host.workspace.root):
-            await (await _load("extensions.custom.library")).add_tools(host, folders, found)
-        await self.mcp.add_tools(host, found)
+        found.items += catalog[TOOLS]
+        servers = mcp_config.configured(host.settings, catalog[MCP_SERVERS], found.problems)
+        await self.mcp.add_tools(host, servers, found)
 
         named: dict[str, type[Tool]] = {}
-        for tool in found.tools:
+        for tool in found.items:
             if tool.tool_name in taken or named.setdefault(tool.tool_name, tool) is not tool:
                 found.problems.append(f"A second tool named {tool.tool_name} was left out. Rename it.")
         if found.waiting:
@@ -71,12 +128,6 @@ async def optional_tool(host: Host, name: OptionalTool) -> type[Tool]:
     tool = getattr(await _load(module), attribute)
     ready: type[Tool] = tool.at(host.settings.search_url) if name == "web_search" else tool
     return ready
-
-
-def _tool_folders(root: Path) -> list[tuple[Path, str]]:
-    """Those that exist, each as the folder that owns it and its name there."""
-    places = [(config_folder(), "tools"), (root, f"{PROJECT_FOLDER}/tools")]
-    return [(owner, name) for owner, name in places if os.access(owner / name, os.F_OK)]
 
 
 async def _load(module: str) -> ModuleType:

@@ -1,9 +1,6 @@
-"""What tools that were written by others have in common: how they are found, and how they are declared."""
+"""What the tools that others wrote have in common."""
 
 import json
-from dataclasses import dataclass, field
-from hashlib import sha256
-from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 from pydantic import ConfigDict
@@ -11,16 +8,12 @@ from pydantic import ConfigDict
 from ghostline_lsp.messages import ToolSpec
 from ghostline_lsp.permissions.intent import Intent
 from ghostline_lsp.permissions.questions import headline, visible
-from ghostline_lsp.permissions.trust import ask_trust, is_trusted
 from ghostline_lsp.settings import Settings
-from ghostline_lsp.store.database import Database
-from ghostline_lsp.store.grants import trust_digest
 from ghostline_lsp.tools.base import Tool
-from ghostline_lsp.user import User
 from ghostline_lsp.workspace.workspace import Workspace
 
 MAX_NAME_CHARS = 64
-"""The least that the model services take."""
+"""The longest name that every model service accepts."""
 MAX_DESCRIPTION_CHARS = 2_000
 
 
@@ -33,43 +26,6 @@ class Host(Protocol):
     def workspace(self) -> Workspace: ...
 
 
-@dataclass(frozen=True)
-class Guarded:
-    """A file that does nothing until the user has approved its text."""
-
-    folder: Path
-    name: str
-    text: str
-    powers: str
-    """A sentence on what approving it allows."""
-
-    @property
-    def path(self) -> Path:
-        return self.folder / self.name
-
-    @property
-    def content(self) -> bytes:
-        """Without what an editor may change as it saves."""
-        return self.text.replace("\r\n", "\n").rstrip("\n").encode(errors="replace")
-
-    async def is_approved(self, database: Database) -> bool:
-        return await is_trusted(database, self.folder, self.name, self.content)
-
-    async def ask_approval(self, database: Database, user: User) -> bool:
-        return await ask_trust(database, user, self.folder, self.name, self.content, self.powers)
-
-    async def approve(self, database: Database) -> None:
-        await trust_digest(database, self.folder, self.name, sha256(self.content).hexdigest())
-
-
-@dataclass
-class Found:
-    tools: list[type[Tool]] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    """For the user."""
-    waiting: list[Guarded] = field(default_factory=list)
-
-
 class ForeignTool(Tool):
     """A tool with a JSON schema of its own, against which the other side checks the arguments."""
 
@@ -77,6 +33,8 @@ class ForeignTool(Tool):
 
     description: ClassVar[str]
     parameters: ClassVar[dict[str, Any]]
+    powers: ClassVar[str] = ""
+    """What the user allows by approving the file that it came from."""
 
     @classmethod
     def spec(cls) -> ToolSpec:  # type: ignore[override]

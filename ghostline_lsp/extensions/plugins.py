@@ -1,27 +1,22 @@
-"""What installed packages add through entry points."""
+"""What installed packages add through entry points. Installing a package is its approval."""
 
 import asyncio
 import logging
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
-from ghostline_lsp.extensions.foreign import MAX_NAME_CHARS, Found
+from ghostline_lsp.extensions.files import Found
+from ghostline_lsp.extensions.foreign import MAX_NAME_CHARS
 from ghostline_lsp.permissions.intent import Effect
 from ghostline_lsp.tools.base import Tool
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 TOOLS_GROUP = "ghostline.tools"
 SOURCES_GROUP = "ghostline.sources"
-
-
-@dataclass(frozen=True)
-class Loaded:
-    objects: list[Any] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
 
 
 class Plugins:
@@ -29,23 +24,23 @@ class Plugins:
 
     def __init__(self) -> None:
         self._points: list[EntryPoint] | None = None
-        self._loaded: dict[str, Loaded] = {}
+        self._loaded: dict[str, Found[Any]] = {}
 
     async def scan(self) -> list[EntryPoint]:
         if self._points is None:
             self._points = await asyncio.to_thread(_scan)
         return self._points
 
-    async def load(self, group: str, prepare: Callable[[Any], Any]) -> Loaded:
+    async def load(self, group: str, prepare: Callable[[Any], T]) -> Found[T]:
         """`prepare` turns what an entry point names into what is kept, or raises if it is unfit."""
         if group not in self._loaded:
             points = [point for point in await self.scan() if point.group == group]
-            self._loaded[group] = await asyncio.to_thread(_load, points, prepare) if points else Loaded()
+            self._loaded[group] = await asyncio.to_thread(_load, points, prepare) if points else Found()
         return self._loaded[group]
 
-    async def add_tools(self, found: Found) -> None:
+    async def add_tools(self, found: Found[type[Tool]]) -> None:
         loaded = await self.load(TOOLS_GROUP, _checked_tool)
-        found.tools += loaded.objects
+        found.items += loaded.items
         found.problems += loaded.problems
 
 
@@ -54,11 +49,11 @@ def _scan() -> list[EntryPoint]:
     return sorted(point for group in (TOOLS_GROUP, SOURCES_GROUP) for point in points.select(group=group))
 
 
-def _load(points: list[EntryPoint], prepare: Callable[[Any], Any]) -> Loaded:
-    loaded = Loaded()
+def _load(points: list[EntryPoint], prepare: Callable[[Any], T]) -> Found[T]:
+    loaded: Found[T] = Found()
     for point in points:
         try:
-            loaded.objects.append(prepare(point.load()))
+            loaded.items.append(prepare(point.load()))
         except (Exception, SystemExit) as error:
             log.exception("Could not load the entry point %s", point.value)
             loaded.problems.append(

@@ -14,7 +14,9 @@ from ghostline_lsp.commands import registry
 from ghostline_lsp.commands.base import Command, Named
 from ghostline_lsp.commands.menu import completions
 from ghostline_lsp.errors import GhostlineError, unexpected
-from ghostline_lsp.extensions.user_prompts import UserPrompt, user_prompts
+from ghostline_lsp.extensions.discovery import PROMPTS
+from ghostline_lsp.extensions.files import discover
+from ghostline_lsp.extensions.user_prompts import UserPrompt
 from ghostline_lsp.server import actions, commands, positions
 from ghostline_lsp.server.backend import Backend
 from ghostline_lsp.server.connection import Connection
@@ -138,7 +140,7 @@ class Handlers:
         self.connection.warm_up(request, types.CodeActionResponse(0, offered))
 
     async def _find_user_prompts(self) -> None:
-        self._user_prompts = await asyncio.to_thread(user_prompts, self.project.workspace.root)
+        self._user_prompts = (await discover(PROMPTS, self.project.workspace)).items
 
     def _text(self, uri: str) -> str:
         path = to_path(uri)

@@ -4,6 +4,8 @@ import threading
 import tomllib
 
 from ghostline_lsp.events import Notice
+from ghostline_lsp.extensions.approval import ask_approval
+from ghostline_lsp.extensions.files import Kind, Place, discover
 from tests.support import call, calls, eventually, says
 from tests.support.examples import example
 from tests.support.sandbox import sandbox
@@ -67,6 +69,42 @@ async def test_an_untrusted_project_has_no_after_run_and_no_network_tool(start_b
     assert "http_request" not in model.requests[0].tool_names
 
 
+async def test_trust_asks_once_about_each_file_of_the_project_that_can_run_something(bench, project, home):
+    assert "nothing to trust" in (await bench.ask("/trust")).error
+    tool = example("extending.md", "python", "sort_lines")
+    files = {
+        ".ghostline/tools/sort_lines.py": tool,
+        ".mcp.json": '{"mcpServers": {"off": {"command": "true", "disabled": true}}}',
+        ".ghostline/config.toml": 'approval = "auto"\r\n',
+    }
+    write_tree(project, files | {".ghostline/prompts/tidy.md": "Tidy up."})
+    write_tree(home / ".config/ghostline/tools", {"mine.py": tool.replace("sort_lines", "mine")})
+
+    assert [await bench.command("trust"), await bench.command("trust")] == [{"trusted": True}] * 2
+
+    assert [question.title.split()[1] for question in bench.user.questions] == list(files)
+    listed = await bench.command("tool.list")
+    assert (listed["tools"][-1]["name"], bench.project.settings.approval) == ("sort_lines", "auto")
+    assert listed["waiting"] == [f"{home}/.config/ghostline/tools/mine.py"]
+
+
+async def test_a_new_kind_of_file_is_one_row(bench, project, home):
+    kind = Kind(
+        "recipe",
+        (Place("project", ".recipes", "*/RECIPE.md"), Place("home", ".recipes", "*/RECIPE.md")),
+        lambda file: (file.path.parent.name, file.text),
+        powers=lambda recipe: "It runs a script." if "script" in recipe[1] else "",
+        name=lambda recipe: recipe[0],
+    )
+    write_tree(project / ".recipes", {"tea/RECIPE.md": "Ours", "jam/RECIPE.md": "A script"})
+    write_tree(home / ".recipes", {"tea/RECIPE.md": "Mine", "pie/RECIPE.md": "Mine", "RECIPE.md": "Stray"})
+
+    found = await discover(kind, bench.project.workspace)
+    assert found.items == [("pie", "Mine"), ("tea", "Ours")]
+    await ask_approval(found.waiting, bench.project.database, bench.user)
+    assert ("jam", "A script") in (await discover(kind, bench.project.workspace)).items
+
+
 def test_what_is_not_set_up_is_not_imported(project):
     program = """
 import asyncio, pathlib, sys
@@ -81,5 +119,11 @@ asyncio.run(main())
 print(*sys.modules)
 """
     loaded = subprocess.check_output([sys.executable, "-c", program], cwd=project, text=True).split()
-    unused = {"mcp", "html_to_markdown", "ghostline_lsp.tools.optional", "ghostline_lsp.extensions.custom"}
+    unused = {
+        "mcp",
+        "yaml",
+        "html_to_markdown",
+        "ghostline_lsp.tools.optional",
+        "ghostline_lsp.extensions.custom",
+    }
     assert not unused.intersection(loaded)

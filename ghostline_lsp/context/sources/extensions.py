@@ -55,7 +55,7 @@ async def extra_sources(scope: ContextScope) -> list[Source]:
         if problem not in told:
             told.add(problem)
             scope.emit(Notice(problem, "warning"))
-    return [ToolResults(), *installed.objects]
+    return [ToolResults(), *installed.items]
 
 
 def extra_mentions(mcp: Pool) -> Mapping[str, str]:

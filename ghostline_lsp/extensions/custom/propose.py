@@ -1,8 +1,8 @@
 """The agent's way to offer the user a new tool."""
 
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.extensions.approval import Guarded
 from ghostline_lsp.extensions.custom.declaration import declared
-from ghostline_lsp.extensions.foreign import Guarded
 from ghostline_lsp.locations import PROJECT_FOLDER
 from ghostline_lsp.permissions.intent import Intent, Permit
 from ghostline_lsp.tools.base import Result, Tool
@@ -27,7 +27,7 @@ class ProposeTool(Tool):
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
         tool = declared(self.code)
-        file = Guarded(scope.workspace.root, _file_for(tool.name), self.code, tool.powers)
+        file = Guarded.of_text(scope.workspace.root, _file_for(tool.name), self.code, tool.powers)
         path = permit.paths[file.name]
         if await scope.workspace.exists(path):
             raise GhostlineError(f"{file.name} exists. Edit it, or choose another NAME.")

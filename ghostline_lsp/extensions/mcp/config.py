@@ -7,23 +7,45 @@ import re
 from pydantic import ValidationError
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.extensions.foreign import Found, Guarded, Host
+from ghostline_lsp.extensions.files import File
+from ghostline_lsp.settings import Settings
 from ghostline_lsp.settings.tools import McpServer
-from ghostline_lsp.workspace.workspace import Workspace
 
 PROJECT_FILE = ".mcp.json"
 MAX_FILE_CHARS = 200_000
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
 
-async def configured(host: Host, found: Found) -> dict[str, McpServer]:
-    """Sorted by name. Of two with one name, that of the settings counts."""
+Entries = dict[str, object]
+"""The servers in one file by name, not yet validated."""
+
+
+def parse_entries(file: File) -> Entries:
+    if not file.text.strip():
+        return {}
+    if len(file.text) > MAX_FILE_CHARS:
+        raise GhostlineError(f"It is over {MAX_FILE_CHARS:,} characters.")
     try:
-        servers = await _of_project(host, found)
-    except GhostlineError as error:
-        servers = {}
-        found.problems.append(f"{PROJECT_FILE} was left out. {error}")
-    servers |= host.settings.mcp_servers
+        whole = json.loads(file.text)
+    except (ValueError, RecursionError) as error:
+        raise GhostlineError(f"It is not valid JSON: {error}.") from error
+    entries = whole.get("mcpServers") if isinstance(whole, dict) else None
+    if not isinstance(entries, dict):
+        raise GhostlineError('Write it as {"mcpServers": {"NAME": {"command": "…"}}}.')
+    return entries
+
+
+def configured(settings: Settings, files: list[Entries], problems: list[str]) -> dict[str, McpServer]:
+    """Sorted by name. Of two with one name, that of the settings counts. A wrong entry adds a problem."""
+    servers = {}
+    for name, entry in (pair for entries in files for pair in entries.items()):
+        try:
+            servers[name] = McpServer.model_validate(entry)
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = ": ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])
+            problems.append(f"The MCP server {name} in {PROJECT_FILE} was left out: {problem}.")
+    servers |= settings.mcp_servers
     return {name: servers[name] for name in sorted(servers) if not servers[name].disabled}
 
 
@@ -47,41 +69,3 @@ def _fill(text: str) -> str:
         return found
 
     return _VARIABLE.sub(value, text)
-
-
-async def project_file(workspace: Workspace) -> Guarded | None:
-    if not (document := await workspace.find(workspace.root / PROJECT_FILE)) or not document.text.strip():
-        return None
-    return Guarded(
-        workspace.root, PROJECT_FILE, document.text, "Its MCP servers will run outside the sandbox."
-    )
-
-
-async def _of_project(host: Host, found: Found) -> dict[str, McpServer]:
-    if not (file := await project_file(host.workspace)) or not (entries := _entries(file.text)):
-        return {}
-    if not await file.is_approved(host.workspace.database):
-        found.waiting.append(file)
-        return {}
-    servers = {}
-    for name, entry in entries.items():
-        try:
-            servers[name] = McpServer.model_validate(entry)
-        except ValidationError as error:
-            first = error.errors()[0]
-            problem = ": ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])
-            found.problems.append(f"The MCP server {name} in {PROJECT_FILE} was left out: {problem}.")
-    return servers
-
-
-def _entries(text: str) -> dict[str, object]:
-    if len(text) > MAX_FILE_CHARS:
-        raise GhostlineError(f"It is over {MAX_FILE_CHARS:,} characters.")
-    try:
-        whole = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise GhostlineError(f"It is not valid JSON: {error}.") from error
-    entries = whole.get("mcpServers") if isinstance(whole, dict) else None
-    if not isinstance(entries, dict):
-        raise GhostlineError('Write it as {"mcpServers": {"NAME": {"command": "…"}}}.')
-    return entries

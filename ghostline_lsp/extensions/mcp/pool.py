@@ -2,8 +2,8 @@
 
 import asyncio
 
-from ghostline_lsp.extensions.foreign import Found, Host
-from ghostline_lsp.extensions.mcp.config import configured
+from ghostline_lsp.extensions.files import Found
+from ghostline_lsp.extensions.foreign import Host
 from ghostline_lsp.extensions.mcp.server import Server
 from ghostline_lsp.extensions.mcp.tools import offered_tools
 from ghostline_lsp.lifetime import uncancellable
@@ -21,18 +21,17 @@ class Pool:
         self._offered: dict[Server, tuple[list[ToolSpec], list[type[Tool]]]] = {}
         self._changing = asyncio.Lock()
 
-    async def add_tools(self, host: Host, found: Found) -> None:
-        wanted = await configured(host, found)
+    async def add_tools(self, host: Host, wanted: dict[str, McpServer], found: Found[type[Tool]]) -> None:
         if not wanted and not self.servers:
             return
         async with self._changing:
             await self._follow(host, wanted)
             await asyncio.gather(*(each.prepare(host.settings.mcp_wait) for each in self.servers.values()))
         for name, server in self.servers.items():
-            found.tools += self._tools(server)
+            found.items += self._tools(server)
             if server.state == "failed":
                 found.problems.append(
-                    f"The MCP server {name} failed: {server.problem}. Mend it, then use /mcp restart."
+                    f"The MCP server {name} failed: {server.problem}. Fix it, then use /mcp restart."
                 )
             elif server.state == "starting":
                 found.problems.append(f"The MCP server {name} is still starting. It joins a later run.")
