@@ -4,11 +4,14 @@ from collections.abc import Iterable
 
 from ghostline_lsp.agent.state import AgentScope
 from ghostline_lsp.events import Notice
+from ghostline_lsp.extensions.discovery import OPTIONAL
+from ghostline_lsp.permissions.rule_warnings import rule_warnings
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.tools import commands, editing, reading, searching
 from ghostline_lsp.tools.base import Tool
 
 RESERVED = ("delegate", "set_todos")
+SOMETIMES_OFFERED = ("search_symbols", "search_by_meaning", "remember")
 
 
 def built_in(settings: Settings) -> list[type[Tool]]:
@@ -27,6 +30,7 @@ async def tools_for(scope: AgentScope) -> list[type[Tool]]:
     if not run.tools:
         own = built_in(scope.settings)
         found = await scope.extensions.find_tools(scope, {*RESERVED, *(tool.tool_name for tool in own)})
+        found.problems += unmatchable_rules(scope.settings, found.tools)
         for problem in found.problems:
             if problem not in run.known_problems:
                 scope.emit(Notice(problem, "warning"))
@@ -40,6 +44,12 @@ def with_extra(tools: list[type[Tool]], extra: Iterable[type[Tool]]) -> list[typ
     """A user's tool keeps its name, even if one of `extra` has the same."""
     names = {tool.tool_name for tool in tools}
     return [*tools, *(tool for tool in extra if tool.tool_name not in names)]
+
+
+def unmatchable_rules(settings: Settings, extensions: Iterable[type[Tool]]) -> list[str]:
+    """Warnings for the user. A rule for a tool that is only switched off gets none."""
+    names = {tool.tool_name for tool in (*built_in(settings), *extensions)}
+    return rule_warnings(settings.rules, {*names, *RESERVED, *OPTIONAL, *SOMETIMES_OFFERED})
 
 
 def _switched_on(settings: Settings) -> list[type[Tool]]:

@@ -10,10 +10,12 @@ from ghostline_lsp.locations import no_folder
 from ghostline_lsp.messages import Mode
 from ghostline_lsp.permissions import programs
 from ghostline_lsp.permissions.intent import Effect, Enclosure, Intent, Permit
-from ghostline_lsp.permissions.policy import Call, Decision, Policy
+from ghostline_lsp.permissions.moves import guarded_by_move
+from ghostline_lsp.permissions.policy import MAX_FOLDERS, Call, Decision, Policy
 from ghostline_lsp.permissions.questions import SAVE_AND_RUN, TimedUser, approval, rejection, remembering
 from ghostline_lsp.permissions.rules import RuleBook, rule_book
-from ghostline_lsp.permissions.shell import read_line
+from ghostline_lsp.permissions.shell import Words, read_line
+from ghostline_lsp.search import git
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.grants import Grant, add_grant, load_grants
 from ghostline_lsp.user import User
@@ -69,6 +71,9 @@ class Gate:
             call = await self._with_process(call)
         else:
             await self._refuse_secrets(call, paths)
+        if tool == "rename_file" and len(call.paths) == 2:
+            carried = await asyncio.to_thread(guarded_by_move, self._book, *call.paths)
+            call = replace(call, carried=tuple(carried))
         permit = Permit(paths, enclosure=call.enclosure, extras=call.extras)
         decision = await self._decide(call)
         if decision.ask and intent.previews and not decision.before_review:
@@ -108,7 +113,18 @@ class Gate:
                 raise Rejected(f"The setting sandbox is `required`, but {why}. Leave it to the user.")
         if enclosure == "wrapper" or self._settings.sandbox_network:
             extras.discard("network")
+        if enclosure == "none" and line and line.parts:
+            call = replace(call, git_runs_programs=await self._git_runs_programs(call, line.parts))
         return replace(call, line=line, enclosure=enclosure, extras=frozenset(extras), no_sandbox=no_sandbox)
+
+    async def _git_runs_programs(self, call: Call, parts: tuple[Words, ...]) -> bool:
+        if not any(words[0] == "git" and programs.only_reads(words, sandboxed=False) for words in parts):
+            return False
+        folders = {call.paths[0] if call.paths else self._workspace.root}
+        for words in parts:
+            if words[0] == "cd" and len(folders) <= MAX_FOLDERS:
+                folders |= {folder.joinpath(*words[1:2]) for folder in folders}
+        return any([await git.configures_programs(folder) for folder in folders])
 
     async def _refuse_secrets(self, call: Call, paths: dict[str, Path]) -> None:
         for written, real in paths.items():

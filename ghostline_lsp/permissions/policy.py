@@ -36,6 +36,10 @@ class Call:
     extras: frozenset[Extra] = frozenset()
     no_sandbox: str = ""
     """Why there is no sandbox, although one is wanted."""
+    carried: tuple[tuple[Path, bool], ...] = ()
+    """The guarded paths that a rename would move, each with whether it is a folder."""
+    git_runs_programs: bool = False
+    """The repository's settings name a program, which even `git status` may start."""
     lone_files: tuple[Path, ...] = ()
     """See `Workspace.lone_files`."""
 
@@ -99,6 +103,8 @@ class Policy:
         rule = self._restricting(self._book.deny, call)
         for path in call.paths:
             rule = rule or self._book.denies_reading(path, is_folder=path.is_dir())
+        for path, is_folder in call.carried:
+            rule = rule or self._book.denies_moving(path, is_folder=is_folder)
         if rule:
             raise Rejected(f"Denied by the user's rule {rule.text}. Do not try to reach it another way.")
 
@@ -109,6 +115,8 @@ class Policy:
         for path in call.paths if call.effect == "edit" else ():
             if folder := protected_folder(path, self._book.roots):
                 return f"what is written in {folder} can run later, outside the sandbox"
+        if call.carried:
+            return f"it moves {call.carried[0][0]}, which is a secret or under an ask rule"
         return ""
 
     def _warning(self, call: Call) -> str:
@@ -180,7 +188,9 @@ class Policy:
                 folders |= {folder / words[1] for folder in folders}
                 if not all(self._is_open(folder) for folder in folders):
                     return None
-            elif not (trust_reads and self._only_reads(words, folders, call.enclosure == "sandbox")):
+            elif (words[0] == "git" and call.git_runs_programs) or not (
+                trust_reads and self._only_reads(words, folders, call.enclosure == "sandbox")
+            ):
                 unknown.append(words)
         return unknown
 

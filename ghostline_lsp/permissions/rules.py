@@ -1,48 +1,76 @@
 """Allow, ask and deny rules: `TOOL` or `TOOL(PATTERN)`, where the pattern is a path, a command or a host."""
 
+import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ghostline_lsp.permissions.intent import Effect
 from ghostline_lsp.permissions.secrets import SECRET_FOLDERS, is_secret
 from ghostline_lsp.permissions.shell import Words
+from ghostline_lsp.search import globs
 from ghostline_lsp.settings.safety import RULE, Rules
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 FAMILIES: dict[str, Effect] = {"read_file": "read", "edit_file": "edit", "write_file": "edit"}
 """A path rule for one of these holds for every tool with that effect."""
+HOST_TOOLS = ("fetch_page", "http_request", "web_search")
 
 
 class Rule:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, restricts: bool = False) -> None:
         form = RULE.fullmatch(text)
         self.text = text
+        self.restricts = restricts
+        """It is an ask or a deny rule."""
         self.tool: str = form["tool"] if form else text
         self.pattern: str = (form["pattern"] or "") if form else ""
+
+    @cached_property
+    def patterns(self) -> list[str]:
+        """As written, and with braces expanded. Not in an allow rule, which would grant more than it did."""
+        with suppress(re.error):
+            if self.restricts:
+                return list(dict.fromkeys([self.pattern, *globs.alternatives(self.pattern)]))
+        return [self.pattern]
 
     def names(self, tool: str, effect: Effect) -> bool:
         return fnmatchcase(tool, self.tool) or (bool(self.pattern) and FAMILIES.get(self.tool) == effect)
 
     def matches_command(self, words: Words) -> bool:
         """`*` stands for any text, and a last ` *` also for none."""
-        command, pattern = "\0".join(words), self._command_pattern
-        return fnmatchcase(command, pattern) or fnmatchcase(command, pattern.removesuffix("\0*"))
+        command = "\0".join(words)
+        return any(
+            fnmatchcase(command, pattern) or fnmatchcase(command, pattern.removesuffix("\0*"))
+            for pattern in self._command_patterns
+        )
 
     def matches_host(self, host: str) -> bool:
-        return fnmatchcase(host.lower().rstrip("."), self.pattern.lower().replace("[", "[[]"))
+        host = host.lower().rstrip(".")
+        return any(fnmatchcase(host, pattern.lower().replace("[", "[[]")) for pattern in self.patterns)
 
     def matches_path(self, path: Path, roots: Sequence[Path], *, is_folder: bool = False) -> bool:
         """As a line of `.gitignore` in a root would. A pattern may also be an absolute path."""
         names = [path.relative_to(root).as_posix() for root in roots if path.is_relative_to(root)]
-        if not names or self.pattern.startswith(("/", "~/")):
+        if not names or self._may_be_absolute:
             names.append(path.relative_to(path.anchor).as_posix())
-        return any(self._path_pattern.match_file(name + "/" * is_folder) for name in names)
+        ending = "/" if is_folder else ""
+        return any(regex.fullmatch(name + ending) for regex in self.path_regexes for name in names)
+
+    def places(self, roots: Sequence[Path]) -> Iterator[Path]:
+        """Blocking. What may match, as far as it can be found without walking whole folders."""
+        for pattern in map(_path_line, self.patterns):
+            glob = globs.from_the_top(pattern).removesuffix("/**")
+            glob = re.sub(r"\\(.)", r"[\1]", glob)
+            if "**" in glob or not glob.strip("/."):
+                continue
+            # `/bin` or `/lib/*` most often means the project's folder, and commands need the system's.
+            absolute = pattern.startswith("/") and re.match(r"[^*?[/]+/[^*?[/]", glob)
+            for folder in (*roots, Path(roots[0].anchor)) if absolute else roots:
+                with suppress(OSError, ValueError, NotImplementedError):
+                    yield from folder.glob(glob)
 
     @property
     def names_a_file(self) -> bool:
@@ -52,27 +80,23 @@ class Rule:
         )
 
     @cached_property
-    def _command_pattern(self) -> str:
-        try:
-            words = shlex.split(self.pattern)
-        except ValueError:
-            words = self.pattern.split()
-        return "\0".join(words).replace("[", "[[]").replace("?", "[?]")
+    def path_regexes(self) -> list[re.Pattern[str]]:
+        """Empty if the pattern is no path, as a command's may be under a tool name with a wildcard."""
+        regexes = []
+        for line in map(_path_line, self.patterns):
+            with suppress(re.error):
+                if line.strip("/") and not line.startswith(("!", "#")) and not line.endswith("\\"):
+                    regexes.append(re.compile(globs.line_to_regex(line), re.DOTALL))
+        return regexes
 
     @cached_property
-    def _path_pattern(self) -> "GitIgnoreSpec":
-        from pathspec import GitIgnoreSpec
+    def _may_be_absolute(self) -> bool:
+        return any(pattern.startswith(("/", "~/")) for pattern in self.patterns)
 
-        pattern = self.pattern
-        if pattern.startswith("~/"):
-            home = Path.home().resolve()
-            pattern = f"/{home.relative_to(home.anchor).as_posix()}{pattern[1:]}"
-        if pattern.startswith("./"):
-            pattern = pattern[1:]
-        try:
-            return GitIgnoreSpec.from_lines([pattern])
-        except ValueError:  # a command's or a host's pattern, under a tool name with a wildcard
-            return GitIgnoreSpec.from_lines([])
+    @cached_property
+    def _command_patterns(self) -> list[str]:
+        joined = ("\0".join(command_words(pattern)) for pattern in self.patterns)
+        return [pattern.replace("[", "[[]").replace("?", "[?]") for pattern in joined]
 
 
 class RuleBook:
@@ -81,14 +105,21 @@ class RuleBook:
     def __init__(self, rules: Rules, roots: tuple[Path, ...]) -> None:
         self.roots = roots
         self.allow = [Rule(text) for text in rules.allow]
-        self.ask = [Rule(text) for text in rules.ask]
-        self.deny = [Rule(text) for text in rules.deny]
+        self.ask = [Rule(text, restricts=True) for text in rules.ask]
+        self.deny = [Rule(text, restricts=True) for text in rules.deny]
         self._openers = [rule for rule in self.allow if rule.names_a_file]
         self._unreadable = _about_reading(self.deny)
         self._guarded = self._unreadable + _about_reading(self.ask)
+        self._locking = [
+            rule for rule in self.deny + self.ask if rule.pattern and rule.names("edit_file", "edit")
+        ]
 
     def denies_reading(self, path: Path, *, is_folder: bool = False) -> Rule | None:
         return self._first(self._unreadable, path, is_folder)
+
+    def denies_moving(self, path: Path, *, is_folder: bool) -> Rule | None:
+        unwritable = [rule for rule in self._locking if rule in self.deny]
+        return self._first(self._unreadable + unwritable, path, is_folder)
 
     def keeps_secret(self, path: Path, tool: str = "read_file", effect: Effect = "read") -> bool:
         """Whether the file is a secret that no allow rule opens to this tool."""
@@ -104,6 +135,18 @@ class RuleBook:
             secret = self.keeps_secret(path)
         return secret or bool(self._guarded and self._first(self._guarded, path, is_folder))
 
+    @property
+    def has_locks(self) -> bool:
+        return bool(self._locking)
+
+    def locks(self, path: Path, *, is_folder: bool = False) -> bool:
+        """Whether an edit of it is denied or asked, so that a command may not write it either."""
+        return bool(self._locking and self._first(self._locking, path, is_folder))
+
+    def named_places(self) -> set[Path]:
+        """Blocking. Paths that a rule may close or lock, in ignored folders and outside the roots too."""
+        return {path for rule in self._guarded + self._locking for path in rule.places(self.roots)}
+
     def _first(self, rules: Iterable[Rule], path: Path, is_folder: bool) -> Rule | None:
         return next(
             (rule for rule in rules if rule.matches_path(path, self.roots, is_folder=is_folder)), None
@@ -113,6 +156,40 @@ class RuleBook:
 @lru_cache(maxsize=8)
 def rule_book(rules: Rules, roots: tuple[Path, ...]) -> RuleBook:
     return RuleBook(rules, roots)
+
+
+def anchored(text: str, folder: Path) -> list[str]:
+    """Ask or deny rules that mean, from any root, what `text` means in the settings of `folder`."""
+    rule = Rule(text, restricts=True)
+    if not rule.pattern or rule.tool in ("run_command", *HOST_TOOLS) or not rule.path_regexes:
+        return [text]
+    top = globs.escape(folder.relative_to(folder.anchor).as_posix())
+    rules = [] if rule.tool in FAMILIES else [text]  # Another tool's pattern may not be a path.
+    for pattern in rule.patterns:
+        if pattern.startswith("~/") or (
+            pattern.startswith("/") and Path("/", pattern.split("/")[1]).exists()
+        ):
+            rules.append(f"{rule.tool}({pattern})")
+        if not pattern.startswith("~/"):
+            ending = "/" if pattern.endswith("/") else ""
+            rules.append(f"{rule.tool}(/{top}/{globs.from_the_top(_path_line(pattern))}{ending})")
+    return rules
+
+
+def command_words(pattern: str) -> list[str]:
+    try:
+        return shlex.split(pattern)
+    except ValueError:
+        return pattern.split()
+
+
+def _path_line(pattern: str) -> str:
+    """A rule's pattern as a line of `.gitignore`."""
+    if pattern.startswith("~/"):
+        home = Path.home().resolve()
+        pattern = f"/{globs.escape(home.relative_to(home.anchor).as_posix())}{pattern[1:]}"
+    pattern = pattern[1:] if pattern.startswith("./") else pattern
+    return pattern if pattern.endswith("\\ ") else pattern.rstrip()
 
 
 def _about_reading(rules: list[Rule]) -> list[Rule]:

@@ -15,14 +15,16 @@ from ghostline_lsp.permissions.rules import RuleBook, rule_book
 from ghostline_lsp.permissions.secrets import SECRET_VARIABLE
 from ghostline_lsp.process.launch import Launch
 from ghostline_lsp.process.sandbox.backends import Backend, find_backend
-from ghostline_lsp.process.sandbox.caches import cache_variables, private_caches
+from ghostline_lsp.process.sandbox.caches import private_caches, with_private_caches
 from ghostline_lsp.process.sandbox.copies import Copier, Copy, rewritten
 from ghostline_lsp.process.sandbox.fence import Fence, Powers
+from ghostline_lsp.process.sandbox.guards import Guarded, guarded_paths
 from ghostline_lsp.process.sandbox.layout import Places, lay_out
 from ghostline_lsp.process.sandbox.placeholders import mount_point
 from ghostline_lsp.process.shell import Shell
-from ghostline_lsp.process.survey import Survey, territories
+from ghostline_lsp.process.survey import Survey
 from ghostline_lsp.settings import Settings
+from ghostline_lsp.workspace.repository import territories
 from ghostline_lsp.workspace.workspace import Workspace
 
 
@@ -56,11 +58,13 @@ async def enclose(
         if powers.read and powers.write:
             survey.protected += _protect({*roots, *places.tops}, made, backend)
         copies = _copy(unsaved, host.copier, temp, made) if mounts else {}
-        fence = lay_out(launch, powers, settings, places, survey)
+        memory = places.caches.with_suffix(".guarded")
+        guarded = guarded_paths(book, survey, copies, memory) if powers.read else Guarded([], [])
+        fence = lay_out(launch, powers, settings, places, survey, guarded)
         fence = replace(fence, copies={path: copies[path].file for path in copies}, write_copies=write_copies)
         argv = backend.build(backend.program, fence, _limited(launch.argv, powers.memory_bytes))
         environment = _without_secrets(launch.environment, settings)
-        environment |= cache_variables(places.caches, environment, network=powers.network)
+        environment = with_private_caches(places.caches, environment, network=powers.network)
         inside = Launch(argv, launch.cwd, environment, contained=backend.mounts)
         enclosed = Enclosed(inside, fence, copies, survey)
         if write_copies:

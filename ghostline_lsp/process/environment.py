@@ -13,6 +13,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.permissions.redaction import child_environment
 from ghostline_lsp.process.launch import Launch, running
 from ghostline_lsp.process.output import Output
+from ghostline_lsp.search.programs import trusted_folders
 from ghostline_lsp.settings import Settings
 
 UNATTENDED = {
@@ -51,13 +52,18 @@ class LoginPath:
         return self._folders
 
 
-async def command_environment(settings: Settings, login: LoginPath, venv: Path | None) -> dict[str, str]:
+async def command_environment(
+    settings: Settings, login: LoginPath, venv: Path | None, *, trusts_project: bool = False
+) -> dict[str, str]:
+    """Without `trusts_project`, the PATH has no folder that a sandboxed command can write."""
     environment = {key: value for key, value in child_environment(settings).items() if key not in SHELL_HOOKS}
     usual = await login.folders(environment)
     # What only the editor has was activated on purpose, so it stays in front.
     own = [folder for folder in os.get_exec_path(environment) if folder not in usual]
     folders = [folder for folder in own + usual if Path(folder).is_absolute()]
-    if venv:
+    if not trusts_project:
+        folders = await asyncio.to_thread(trusted_folders, folders)
+    elif venv:
         environment["VIRTUAL_ENV"] = str(venv)
         folders.insert(0, str(venv / ("Scripts" if sys.platform == "win32" else "bin")))
     return environment | UNATTENDED | {"PATH": os.pathsep.join(dict.fromkeys(folders))}

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,12 +9,12 @@ from typing import Literal, NamedTuple
 from ghostline_lsp.permissions.policy import PROTECTED_FOLDERS
 from ghostline_lsp.permissions.rules import RuleBook
 from ghostline_lsp.search.ignore import IGNORE_FILES, Ignored
-from ghostline_lsp.workspace.paths import within
+from ghostline_lsp.workspace.repository import territories
 from ghostline_lsp.workspace.stamps import Stamp, stamp
 
 GENERATED_NAMES = frozenset({"node_modules", "__pycache__", "site-packages"})
 GENERATED_MARKERS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
-"""A folder that holds one of these is a virtual environment or a cache."""
+"""A folder that holds one of these is a virtual environment or a cache, and counts as ignored."""
 IGNORED_DEPTH = 2
 """How far into ignored folders secrets are looked for."""
 MAX_FILES = 250_000
@@ -37,6 +36,8 @@ class Survey:
     """All else that was seen, files and folders."""
     closed: list[Path] = field(default_factory=list)
     protected: list[Path] = field(default_factory=list)
+    locked: list[Path] = field(default_factory=list)
+    """What a rule keeps from being edited."""
     complete: bool = True
 
 
@@ -49,6 +50,7 @@ class _Listing:
     ignore_files: dict[str, Stamp]
     kinds: dict[tuple[str, bool, bool], Kind]
     others: dict[Kind, list[str]]
+    locked: list[str] = field(default_factory=list)
 
 
 class Surveyor:
@@ -74,9 +76,13 @@ class Surveyor:
                     break
                 try:
                     listing = listings[folder] = self._list(folder, rules, book)
-                except OSError:
+                except OSError as error:
                     survey.skipped.add(folder)
+                    # A command could take the folder's permissions away, and the next give them back.
+                    if isinstance(error, PermissionError):
+                        survey.closed.append(Path(folder))
                     continue
+                survey.locked += map(Path, listing.locked)
                 survey.folders[folder] = listing.folder
                 files += len(listing.folder.files)
                 for kind, paths in listing.others.items():
@@ -87,7 +93,7 @@ class Surveyor:
                     if kind == "ignored folder" and depth < IGNORED_DEPTH:
                         waiting += [(path, None, depth + 1) for path in paths]
                     elif kind == "closed":
-                        survey.closed += [Path(path).resolve() for path in paths if os.access(path, os.F_OK)]
+                        survey.closed += map(Path, paths)
                     elif kind == "protected":
                         survey.protected += [Path(path).resolve() for path in paths]
             self._listings = listings
@@ -102,42 +108,40 @@ class Surveyor:
             return old
         with os.scandir(folder) as scan:
             entries = {entry.name: entry for entry in scan}
+        if not os.access(folder, os.X_OK):
+            raise PermissionError(folder)
         ignore_files = {
-            entry.path: stamp(entry.path) for name, entry in entries.items() if name in IGNORE_FILES
+            entry.path: stamp(entry.path)
+            for name, entry in entries.items()
+            if name in IGNORE_FILES or name in GENERATED_MARKERS
         }
+        generated = not GENERATED_MARKERS.isdisjoint(entries) and Path(folder) not in (
+            *self._above,
+            *book.roots,
+        )
         if old and old.ignore_files == ignore_files:
             rules, known = old.rules, old.kinds
+        elif generated:
+            rules, known = None, {}
         else:
             rules, known = inherited and inherited.entering(Path(folder)), {}
         listing = _Listing(Folder(now, frozenset()), inherited, rules, ignore_files, {}, {})
-        if not GENERATED_MARKERS.isdisjoint(entries) and Path(folder) not in (*self._above, *book.roots):
+        if generated:
             listing.others["ignored"] = [folder]
-            return listing
         for entry in entries.values():
             key = entry.name, entry.is_dir(follow_symlinks=False), entry.is_file(follow_symlinks=False)
             kind = listing.kinds[key] = known.get(key) or _kind(entry, rules, book)
             if kind != "file":
                 listing.others.setdefault(kind, []).append(entry.path)
+            if book.has_locks and book.locks(Path(entry.path), is_folder=key[1]):
+                listing.locked.append(entry.path)
         files = frozenset(name for (name, _, _), kind in listing.kinds.items() if kind == "file")
         listing.folder = Folder(now, files)
         return listing
 
 
-def territories(roots: Sequence[Path]) -> list[Path]:
-    """Each root's whole repository, or the root where it has none. A home folder under git is not one."""
-    tops, home = set(), Path.home().resolve()
-    for root in roots:
-        folders = (folder for folder in (root, *root.parents) if not within(home, folder))
-        tops.add(next(filter(_is_repository, folders), root))
-    return sorted(top for top in tops if tops.isdisjoint(top.parents))
-
-
 def _any_changed(stamps: dict[str, Stamp]) -> bool:
     return any(stamp(path) != was for path, was in stamps.items())
-
-
-def _is_repository(folder: Path) -> bool:
-    return os.access(folder / ".git/HEAD", os.F_OK) or (folder / ".git").is_file()
 
 
 def _kind(entry: os.DirEntry[str], rules: Ignored | None, book: RuleBook) -> Kind:

@@ -3,7 +3,7 @@
 import difflib
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,12 @@ from pydantic import ValidationError
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import camel_case
 from ghostline_lsp.locations import PROJECT_FOLDER, config_folder
+from ghostline_lsp.permissions.rules import anchored
 from ghostline_lsp.permissions.trust import is_trusted, tighten
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.workspace.disk import read_text
+from ghostline_lsp.workspace.repository import folders_above
 
 FILE_NAME = "config.toml"
 PROJECT_FILE = f"{PROJECT_FOLDER}/{FILE_NAME}"
@@ -38,7 +40,7 @@ class Loaded:
     warnings: tuple[str, ...]
 
 
-async def load(root: Path, database: Database, given: Mapping[str, object]) -> Loaded:
+async def load(roots: Sequence[Path], database: Database, given: Mapping[str, object]) -> Loaded:
     """`given` holds the front end's layers, under the names that messages call them by.
 
     An unknown key is a warning. A wrong value is an error, since what would apply instead may be looser.
@@ -46,6 +48,11 @@ async def load(root: Path, database: Database, given: Mapping[str, object]) -> L
     layers = _Layers()
     user_file = config_folder() / FILE_NAME
     layers.add(str(user_file), _parse(user_file))
+
+    root = roots[0]
+    others = [folder for each in roots for folder in (*folders_above(each), each) if folder != root]
+    for folder in dict.fromkeys(others):
+        _add_restrictions(layers, folder)
 
     project_file = root / PROJECT_FILE
     project = layers.known(str(project_file), _parse(project_file))
@@ -97,6 +104,22 @@ class _Layers:
             remedy = f"Did you mean {closest[0]!r}?" if closest else "docs/settings.md lists the settings."
             self.warnings.append(f"Unknown setting {key!r} in {source} was ignored. {remedy}")
         return {key: value for key, value in layer.items() if key in KEYS and value is not None}
+
+
+def _add_restrictions(layers: _Layers, folder: Path) -> None:
+    """The settings of a folder above the root, or of another root, apply as far as they tighten."""
+    file = folder / PROJECT_FILE
+    layer = layers.known(str(file), _parse(file))
+    rules = _validate(_merge({}, layer), dict.fromkeys(layer, str(file))).rules
+    if isinstance(layer.get("rules"), dict):
+        for kind, texts in {"ask": rules.ask, "deny": rules.deny}.items():
+            layer["rules"][kind] = [each for text in texts for each in anchored(text, folder)]
+    layer, held = tighten(layers.merged, layer)
+    if held:
+        layers.warnings.append(
+            f"These settings in {file} apply only where that folder is the one opened: {', '.join(held)}."
+        )
+    layers.add(str(file), layer)
 
 
 def _merge(lower: Layer, upper: Layer, *, add_lists: bool = False) -> Layer:

@@ -24,6 +24,7 @@ from ghostline_lsp.messages import Mode
 from ghostline_lsp.permissions.audit import AuditLog
 from ghostline_lsp.permissions.gate import Gate
 from ghostline_lsp.process.sandbox import backends
+from ghostline_lsp.process.sandbox.layout import writable_folders
 from ghostline_lsp.process.shell import Shell, ShellHost
 from ghostline_lsp.providers.meter import Meter
 from ghostline_lsp.providers.models import Models
@@ -31,6 +32,7 @@ from ghostline_lsp.runtime import configuration
 from ghostline_lsp.runtime.logs import log_to_file
 from ghostline_lsp.runtime.run import Run
 from ghostline_lsp.runtime.session import OpenSessions, Session
+from ghostline_lsp.search.programs import distrust
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.store.sessions import Sessions, new_id, title_of
@@ -86,11 +88,12 @@ class Project:
     async def reload(self) -> None:
         """Read the settings again. Every turn does, so a corrected file needs no restart."""
         layers = {**self.given, "the choice just made": self._overrides}
-        loaded = await configuration.load(self.workspace.root, self.database, layers)
+        loaded = await configuration.load(self.workspace.roots, self.database, layers)
         if fresh := [warning for warning in loaded.warnings if warning not in self.warnings]:
             self.publish(Envelope(Notice(" ".join(fresh), "warning")))
         self.warnings = loaded.warnings
         log_to_file(loaded.settings)
+        distrust(await asyncio.to_thread(writable_folders, self.workspace.roots, loaded.settings))
         await self._trace(loaded.settings.telemetry)
         if loaded.settings != self.settings:
             self.settings = loaded.settings

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shutil
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ghostline_lsp.search.ignore import Ignored, View
-from ghostline_lsp.search.programs import output_of
+from ghostline_lsp.search.programs import find_trusted, output_of
 
 PLAIN_NAME = re.compile(r"[\w.-]*[\w-]", re.ASCII)
 """One that means the same as a glob."""
@@ -113,7 +112,7 @@ async def _ripgrep(root: Path, wanted: Wanted) -> bytes | None:
 
 
 def _ripgrep_command(root: Path, wanted: Wanted) -> list[str] | None:
-    if (program := shutil.which("rg")) is None:
+    if (program := find_trusted("rg")) is None:
         return None
     command = [program, "--no-config", "--no-messages", "--no-ignore-messages", "--no-ignore-global"]
     command += [f"--glob={wanted.ending}"] if wanted.ending else []  # a third faster than a `--type`

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ghostline_lsp.search.globs import glob_to_regex
+from ghostline_lsp.search.globs import from_the_top, glob_to_regex
 from ghostline_lsp.workspace.paths import within
 
 GIT_FILES = (".git/info/exclude", ".gitignore")
@@ -105,13 +105,11 @@ def _read(folder: Path, name: str) -> _IgnoreFile | None:
 
 def _parse(line: str) -> _Rule | None:
     line = line if line.endswith("\\ ") else line.rstrip()
-    glob = line.removeprefix("!").removesuffix("/")
-    if not glob or line.startswith("#"):
+    glob = line.removeprefix("!")
+    if not glob.removesuffix("/") or line.startswith("#"):
         return None
     try:
-        pattern = re.compile(
-            glob_to_regex(glob.removeprefix("/") if "/" in glob else f"**/{glob}"), re.DOTALL
-        )
+        pattern = re.compile(glob_to_regex(from_the_top(glob)), re.DOTALL)
     except re.error:
         return None
     return _Rule(pattern, hides=not line.startswith("!"), folders_only=line.endswith("/"))

@@ -62,16 +62,17 @@ class Glob:
         text = pattern.removeprefix("!").replace("\\", "/").rstrip("/")
         self._has_folders = "/" in text
         text = "**" if text == "." else text.removeprefix("./")
-        # Names such as `[id].tsx` are as often meant literally.
-        choices = f"(?:{glob_to_regex(text)}|{re.escape(text)})"
+        text = text.replace("/**.", "/**/*.")  # A model that writes `src/**.py` means any depth.
         anchor = "^/?" if self._has_folders else "(?:^|/)"
         *folders, last = text.split("/")
         ending = last if _ENDING.fullmatch(last) else ""  # `*.js` is not meant for a folder such as `next.js`
         plain = tuple(takewhile(PLAIN_NAME.fullmatch, folders))
         self.wanted = Wanted() if self._excludes else Wanted(folders=plain, ending=ending)
         try:
+            # Names such as `[id].tsx` are as often meant literally.
+            choices = f"(?:{glob_to_regex(text)}|{re.escape(text)})"
             self._pattern = LinePattern(f"(?s){anchor}{choices}{'$' if ending else '(?:/|$)'}", is_regex=True)
-        except GhostlineError as error:
+        except (GhostlineError, re.error) as error:
             raise GhostlineError("Not a valid glob. Write one like `*.py` or `src/**/*.{ts,tsx}`.") from error
 
     def matches(self, file: ProjectFile) -> bool:

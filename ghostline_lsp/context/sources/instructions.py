@@ -1,11 +1,10 @@
-"""AGENTS.md: the user's own, each root's, and a subfolder's once the agent works in it."""
+"""AGENTS.md: the user's own, the repository's, each root's, and a subfolder's once the agent works in it."""
 
 import asyncio
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ghostline_lsp.context.excerpts import may_show
 from ghostline_lsp.context.tokens import shorten
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Notice
@@ -13,6 +12,8 @@ from ghostline_lsp.locations import config_folder
 from ghostline_lsp.messages import Attachment, Message, UserMessage
 from ghostline_lsp.text.lines import with_lf
 from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.workspace.paths import within
+from ghostline_lsp.workspace.repository import folders_above, territories
 
 SOURCE = "instructions"
 FILE_NAMES = ("AGENTS.md", "CLAUDE.md")
@@ -62,7 +63,10 @@ class Instructions:
 
     def _new_folders(self, scope: Scope, files: Iterable[Path]) -> list[Path]:
         """The outermost first, so that the nearest instructions come last."""
-        folders = [] if self._folders else [config_folder(), *scope.workspace.roots]
+        folders = []
+        if not self._folders:
+            roots = scope.workspace.roots
+            folders = [config_folder(), *(each for root in roots for each in (*folders_above(root), root))]
         for path in sorted(set(files) - self._files):
             self._files.add(path)
             if path.parent not in self._folders:
@@ -78,7 +82,11 @@ def _instruction_files(scope: Scope, folders: list[Path], unsaved: set[Path]) ->
         for path in (folder / name for name in FILE_NAMES):
             if path in unsaved or os.path.isfile(path):  # noqa: PTH113 (Path.is_file can raise)
                 # A project's file could be a link to anything.
-                if folder == config_folder() or may_show(scope, path.resolve()):
+                if folder == config_folder() or _may_show(scope, path.resolve()):
                     found.append(path.resolve())
                 break
     return list(dict.fromkeys(found))
+
+
+def _may_show(scope: Scope, path: Path) -> bool:
+    return any(within(path, top) for top in territories(scope.workspace.roots)) and scope.gate.may_read(path)

@@ -2,23 +2,32 @@
 
 import asyncio
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from ghostline_lsp.lifetime import uncancellable
 from ghostline_lsp.permissions.intent import Enclosure
 from ghostline_lsp.process.sandbox import bubblewrap, seatbelt
 from ghostline_lsp.process.sandbox.fence import Fence
+from ghostline_lsp.search.programs import find_trusted
 from ghostline_lsp.settings import Settings
 
-PROOF = "echo > open/made; echo > made; echo > open/locked/made; /bin/cat open/secret; echo proved"
+PROOF = (
+    "echo > open/made; echo > made; echo > open/locked/made; /bin/mv open/pinned open/made-by-moving; "
+    "/bin/cat open/pinned/secret hidden/secret hidden/cache/file; echo proved"
+)
 PROOF_SECONDS = 10
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+APPARMOR_REMEDY = (
+    "AppArmor keeps it from making user namespaces, as on Ubuntu 24.04. Give {program} an AppArmor profile "
+    "with `userns`, as docs/safety.md shows; no restart is needed"
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,7 @@ class Backend:
 
 
 _found: dict[str | None, Backend] = {}
-"""By PATH. One that is missing is looked for each time, so that installing it takes effect at once."""
+"""By PATH. One that is missing or broken is tried each time, so that a remedy takes effect at once."""
 
 
 async def find_backend() -> Backend | str:
@@ -86,31 +95,58 @@ def _find() -> Backend | str:
         return _proven(Backend("Seatbelt", "/usr/bin/sandbox-exec", seatbelt.command, mounts=False))
     if sys.platform != "linux":
         return "there is none for this system (use WSL, or set commandWrapper)"
-    if not (program := shutil.which("bwrap")):
+    if not (program := find_trusted("bwrap")):
         return "bubblewrap is not installed"
     return _proven(Backend("bubblewrap", program, bubblewrap.command, mounts=True))
 
 
-@cache
 def _proven(backend: Backend) -> Backend | str:
     try:
         with tempfile.TemporaryDirectory(prefix="ghostline-") as name:
             problem = _try_to_escape(backend, make_temp(Path(name)))
     except (OSError, subprocess.TimeoutExpired) as error:
         problem = str(error)
-    return f"{backend.name} does not work here ({problem})" if problem else backend
+    if not problem:
+        return backend
+    remedy = f". {APPARMOR_REMEDY.format(program=backend.program)}" if _is_apparmors_doing(problem) else ""
+    return f"{backend.name} does not work here ({problem}){remedy}"
+
+
+def _is_apparmors_doing(problem: str) -> bool:
+    try:
+        return (
+            bool(re.search("uid map|RTM_NEW|namespace", problem))
+            and APPARMOR_SWITCH.read_text().strip() == "1"
+        )
+    except OSError:
+        return False
 
 
 def _try_to_escape(backend: Backend, temp: Path) -> str:
     outer, inner = temp / "outer", temp / "outer/open"
-    (inner / "locked").mkdir(parents=True)
-    (inner / "secret").write_text("leaked")
-    fence = Fence(outer, temp, [inner], [outer, inner / "locked"], [inner / "secret"])
+    hidden, pinned = outer / "hidden", inner / "pinned"
+    for folder in (inner / "locked", pinned, hidden / "cache"):
+        folder.mkdir(parents=True)
+    for file, text in {
+        pinned / "secret": "leaked",
+        hidden / "secret": "leaked",
+        hidden / "cache/file": "shown",
+    }.items():
+        file.write_text(text)
+    fence = Fence(
+        outer,
+        temp,
+        [inner, hidden / "cache"],
+        [outer, inner / "locked"],
+        [pinned / "secret", hidden],
+        pinned=[pinned],
+    )
     argv = backend.build(backend.program, fence, ["/bin/sh", "-c", PROOF])
     result = subprocess.run(
         argv, cwd=outer, env={}, input="", capture_output=True, errors="replace", timeout=PROOF_SECONDS
     )
     if "proved" not in result.stdout:
         return result.stderr.strip().partition("\n")[0] or f"exit code {result.returncode}"
-    held = list(outer.rglob("made")) == [inner / "made"] and "leaked" not in result.stdout
-    return "" if held else "it did not hold a test program in"
+    if list(outer.rglob("made*")) != [inner / "made"] or "leaked" in result.stdout:
+        return "it did not hold a test program in"
+    return "" if "shown" in result.stdout else "it hid a folder that was allowed inside a hidden one"

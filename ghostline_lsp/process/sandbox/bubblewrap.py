@@ -23,10 +23,11 @@ def command(program: str, fence: Fence, argv: Sequence[str]) -> list[str]:
         source = os.path.realpath(name)
         if within(target := name if name.startswith("/run") else source, "/run"):
             mounts.append((Path(target), ["--ro-bind-try", source]))
-    mounts += [(path, ["--ro-bind-try", str(path)]) for path in fence.read_only]
+    mounts += [(path, ["--ro-bind-try", str(path)]) for path in (*fence.read_only, *fence.locked)]
     mounts += [(path, ["--bind-try", str(path)]) for path in fence.writable]
-    bind = "--bind" if fence.write_copies else "--ro-bind"
-    mounts += [(path, [bind, str(copy)]) for path, copy in fence.copies.items()]
+    for path, copy in fence.copies.items():
+        writable = fence.write_copies and not any(within(path, each) for each in fence.locked)
+        mounts.append((path, ["--bind" if writable else "--ro-bind", str(copy)]))
     folders = [path for path in fence.hidden if path.is_dir()]
     # An empty file, since tools that load `.env` fail on one that they cannot open.
     empty = ["--ro-bind", str(fence.temp / "empty")]
@@ -35,6 +36,10 @@ def command(program: str, fence: Fence, argv: Sequence[str]) -> list[str]:
     options = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
     options += ["--share-net"] if fence.network else []
     options += ["--ro-bind", "/", "/"]
+    # Linux will not rename a mount point, even one that a later mount covers. These are covered, so that
+    # they do not divide the workspace into file systems between which no file could be renamed.
+    for path in fence.pinned:
+        options += ["--ro-bind-try", str(path), str(path)]
     for path, mount in sorted(mounts, key=lambda mount: len(mount[0].parts)):
         options += [*mount, str(path)]
     for path in folders:

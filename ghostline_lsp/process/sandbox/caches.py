@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ghostline_lsp.locations import cache_folder, make_private
 from ghostline_lsp.permissions.secrets import HARMLESS_NAMES, SECRET_NAMES
+from ghostline_lsp.search.git import with_settings
 
 CACHES = {
     "XDG_CACHE_HOME": "xdg",
@@ -44,14 +45,9 @@ def private_caches(root: Path) -> Path:
     return folder
 
 
-def cache_variables(folder: Path, environment: Mapping[str, str], *, network: bool) -> dict[str, str]:
+def with_private_caches(folder: Path, environment: Mapping[str, str], *, network: bool) -> dict[str, str]:
     variables = {variable: f"{folder}/{name}" for variable, name in CACHES.items()}
     for variable, filled in PACKAGE_STORES.items():
         if network or (folder / filled).exists():
             variables[variable] = str((folder / filled).parent)
-    count = int(environment.get("GIT_CONFIG_COUNT") or 0)
-    return variables | {
-        "GIT_CONFIG_COUNT": str(count + 1),
-        f"GIT_CONFIG_KEY_{count}": "core.attributesFile",
-        f"GIT_CONFIG_VALUE_{count}": str(folder / "gitattributes"),
-    }
+    return with_settings({**environment, **variables}, {"core.attributesFile": str(folder / "gitattributes")})

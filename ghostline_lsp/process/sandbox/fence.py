@@ -30,3 +30,7 @@ class Fence:
     """Files mapped to the copies that stand in for them."""
     write_copies: bool = False
     network: bool = False
+    locked: Sequence[Path] = ()
+    """Read-only because a rule says so, copies included."""
+    pinned: Sequence[Path] = ()
+    """Folders that can be written in, but not moved: they hold something that is guarded by its path."""

@@ -9,9 +9,11 @@ from ghostline_lsp.permissions.secrets import credential_paths
 from ghostline_lsp.process.launch import Launch
 from ghostline_lsp.process.sandbox.bubblewrap import RUNTIME_FOLDERS, TEMP
 from ghostline_lsp.process.sandbox.fence import Fence, Powers
+from ghostline_lsp.process.sandbox.guards import Guarded
 from ghostline_lsp.process.survey import Survey
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.workspace.paths import within
+from ghostline_lsp.workspace.repository import territories
 
 
 class Places(NamedTuple):
@@ -23,7 +25,14 @@ class Places(NamedTuple):
     temp: Path
 
 
-def lay_out(launch: Launch, powers: Powers, settings: Settings, places: Places, survey: Survey) -> Fence:
+def writable_folders(roots: Sequence[Path], settings: Settings) -> list[Path]:
+    added = (os.path.expanduser(path) for path in settings.sandbox_writable)  # noqa: PTH111 (Path's can raise)
+    return [*territories(roots), *((roots[0] / path).resolve() for path in added)] if roots else []
+
+
+def lay_out(
+    launch: Launch, powers: Powers, settings: Settings, places: Places, survey: Survey, guarded: Guarded
+) -> Fence:
     roots, tops, caches, temp = places
 
     def inside(path: Path) -> bool:
@@ -42,16 +51,25 @@ def lay_out(launch: Launch, powers: Powers, settings: Settings, places: Places, 
         writable.add(caches)
         # A command can plant a link named `.git`, which must not bring its target in.
         read_only.update(filter(inside, survey.protected))
-        hidden.update(survey.closed)
+        hidden.update(guarded.closed)
         if powers.write:
-            writable.update(tops)
-            writable.update(
-                (roots[0] / Path(path).expanduser()).resolve() for path in settings.sandbox_writable
-            )
+            writable.update(writable_folders(roots, settings))
         else:
             read_only.update(tops)
+    # A rule can name a folder above the workspace. Mounting that would show what the sandbox hides in it.
+    locked = {path for path in guarded.locked if not writable.isdisjoint(path.parents)}
+    locked.update(path for path in writable if any(within(path, each) for each in guarded.locked))
+    locked = {path for path in locked if hidden.isdisjoint((path, *path.parents))}
+    above = {folder for path in (*hidden, *read_only, *locked) for folder in path.parents}
     return Fence(
-        launch.cwd, temp, sorted(writable), sorted(read_only), sorted(hidden), network=powers.network
+        launch.cwd,
+        temp,
+        sorted(writable - locked),
+        sorted(read_only),
+        sorted(hidden),
+        network=powers.network,
+        locked=sorted(locked),
+        pinned=sorted(folder for folder in above if not writable.isdisjoint(folder.parents)),
     )
 
 

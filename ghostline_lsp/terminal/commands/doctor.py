@@ -3,7 +3,6 @@
 import asyncio
 import os
 import platform
-import shutil
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
 from typing import Literal
@@ -11,6 +10,7 @@ from typing import Literal
 from rich.text import Text
 
 from ghostline_lsp import __version__
+from ghostline_lsp.agent.toolset import unmatchable_rules
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.locations import config_folder
 from ghostline_lsp.process.sandbox.backends import sandbox_status
@@ -18,6 +18,7 @@ from ghostline_lsp.providers.reach import reach
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.runtime.configuration import FILE_NAME, PROJECT_FILE
 from ghostline_lsp.runtime.logs import log_path
+from ghostline_lsp.search.programs import find_trusted
 from ghostline_lsp.terminal import editors
 from ghostline_lsp.terminal.opening import open_project
 from ghostline_lsp.terminal.styles import console, styled
@@ -49,6 +50,17 @@ async def _settings(project: Project) -> Finding:
     return "ok", ", ".join(files) or f"the defaults; yours would go in {own}"
 
 
+async def _rules(project: Project) -> Finding:
+    settings = project.settings
+    if warnings := unmatchable_rules(
+        settings, ()
+    ):  # Only then are MCP servers started, for their tools' names.
+        warnings = unmatchable_rules(settings, (await project.extensions.find_tools(project)).tools)
+    rules = settings.rules
+    counts = f"{len(rules.allow)} allow, {len(rules.ask)} ask, {len(rules.deny)} deny"
+    return ("warning", " ".join(warnings)) if warnings else ("ok", counts)
+
+
 async def _model(project: Project) -> Finding:
     model, doubt = await reach(project.models, project.settings)
     text = f"{model.name}, with a window of {model.context_tokens:,} tokens"
@@ -57,7 +69,7 @@ async def _model(project: Project) -> Finding:
 
 
 async def _ripgrep(_: Project) -> Finding:
-    found = shutil.which("rg")
+    found = find_trusted("rg")
     return ("ok", found) if found else ("warning", "not installed, so searching a large project is slower")
 
 
@@ -84,6 +96,7 @@ async def _log(project: Project) -> Finding:
 
 CHECKS: dict[str, Callable[[Project], Awaitable[Finding]]] = {
     "settings": _settings,
+    "rules": _rules,
     "model": _model,
     "ripgrep": _ripgrep,
     "sandbox": _sandbox,

@@ -1,11 +1,13 @@
 """Gets a program ready to start: on the text that the user sees, in the enclosure that the gate chose."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.permissions.intent import Permit
 from ghostline_lsp.permissions.questions import SAVE_AND_RUN, file_names, headline, rejection, visible
 from ghostline_lsp.permissions.shell import leaves_a_child
@@ -18,9 +20,11 @@ from ghostline_lsp.process.environment import (
 from ghostline_lsp.process.launch import Launch
 from ghostline_lsp.process.sandbox.backends import can_mount
 from ghostline_lsp.process.sandbox.fence import Powers
-from ghostline_lsp.process.survey import territories
+from ghostline_lsp.search.git import without_hooks
+from ghostline_lsp.search.programs import find_trusted
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.user import ALLOW, REJECT, Question
+from ghostline_lsp.workspace.repository import territories
 
 
 @dataclass(frozen=True)
@@ -73,10 +77,16 @@ async def prepared(
 
 
 async def _launch(scope: Scope, permit: Permit, program: Program) -> Launch:
-    # With nothing around it, an `ls` that runs unasked must not be the project's own `.venv/bin/ls`.
-    trusts_project = permit.enclosure == "sandbox" or not permit.read_only
+    # A sandboxed command may have written `.venv/bin/git`. Neither a command that the user lets out of the
+    # sandbox nor an `ls` that runs unasked with none around it may turn out to be such a program.
+    unasked_and_bare = permit.read_only and permit.enclosure != "sandbox"
+    trusts_project = not unasked_and_bare and "unsandboxed" not in permit.extras
     venv = await asyncio.to_thread(_virtual_environment, scope, program.cwd) if trusts_project else None
-    environment = await command_environment(scope.settings, scope.shell.host.login_path, venv)
+    environment = await command_environment(
+        scope.settings, scope.shell.host.login_path, venv, trusts_project=trusts_project
+    )
+    if unasked_and_bare:
+        environment = without_hooks(environment)
     argv = ["python3" if program.python else "sh", "-c", program.code]
     launch = Launch(argv, program.cwd, environment, spare_daemons=not program.leaves_a_child)
     if permit.enclosure == "wrapper":
@@ -84,6 +94,14 @@ async def _launch(scope: Scope, permit: Permit, program: Program) -> Launch:
         wrapper = [
             word.replace("{cwd}", cwd).replace("{root}", root) for word in scope.settings.command_wrapper
         ]
+        if os.sep not in wrapper[0]:
+            if not (
+                found := await asyncio.to_thread(find_trusted, wrapper[0], os.get_exec_path(environment))
+            ):
+                raise GhostlineError(
+                    f"Cannot run {wrapper[0]}, the commandWrapper. Check that it is installed."
+                )
+            wrapper[0] = found
         return replace(launch, argv=[*wrapper, *launch.argv])
     names = ("python3", "python") if program.python else ("bash", "sh")
     return replace(launch, argv=[find_program(names, environment), "-c", program.code])
