@@ -30,7 +30,7 @@ async def tools_for(scope: AgentScope) -> list[type[Tool]]:
     if not run.tools:
         own = built_in(scope.settings)
         found = await scope.extensions.find_tools(scope, {*RESERVED, *(tool.tool_name for tool in own)})
-        found.problems += unmatchable_rules(scope.settings, found.tools)
+        found.problems += unmatchable_rules(scope.settings, found.items)
         for problem in found.problems:
             if problem not in run.known_problems:
                 scope.emit(Notice(problem, "warning"))

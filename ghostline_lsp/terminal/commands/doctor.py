@@ -55,7 +55,7 @@ async def _rules(project: Project) -> Finding:
     if warnings := unmatchable_rules(
         settings, ()
     ):  # Only then are MCP servers started, for their tools' names.
-        warnings = unmatchable_rules(settings, (await project.extensions.find_tools(project)).tools)
+        warnings = unmatchable_rules(settings, (await project.extensions.find_tools(project)).items)
     rules = settings.rules
     counts = f"{len(rules.allow)} allow, {len(rules.ask)} ask, {len(rules.deny)} deny"
     return ("warning", " ".join(warnings)) if warnings else ("ok", counts)
