@@ -13,10 +13,13 @@ NO_HOOKS = {"core.fsmonitor": "false", "core.hooksPath": os.devnull}
 NO_FILTER = {"clean": "", "smudge": "", "process": "", "required": "false"}
 STARTS_A_PROGRAM = re.compile(
     r"filter\..*|diff\.(?:external|.*\.(?:command|textconv))|gpg\.(?:.*\.)?program|merge\..*\.driver"
-    r"|hook\..*|lfs\.extension\..*|submodule\..*\.url",
+    r"|hook\..*|lfs\.extension\..*",
     re.DOTALL,
 )
-"""Settings that a reading command acts on. A submodule has such settings of its own."""
+"""Settings that a reading command acts on."""
+MAX_NESTING = 4
+
+_SUBMODULE = re.compile(rb"\x00160000 \w+ \d\t([^\x00]+)")
 
 
 class Git:
@@ -41,17 +44,26 @@ class Git:
         return await output_of([self._program, *arguments], self._folder, self._environment)
 
 
-async def configures_programs(folder: Path) -> bool:
-    """Whether the repository's own settings name a program that `git status` or `git diff` may start."""
+async def configures_programs(folder: Path, depth: int = 0) -> bool:
+    """Whether a repository or its submodule names a program that `git status` or `git diff` may start."""
     try:
         git = await Git.open(folder)
         listed = await git.run("config", "--list", "--name-only", "--show-scope", "-z")
     except GhostlineError:
         return False  # There is no git, or no such folder.
     fields = os.fsdecode(listed.output).split("\0")
-    return not listed.succeeded or any(
-        scope in ("local", "worktree") and STARTS_A_PROGRAM.fullmatch(key)
-        for scope, key in zip(fields[::2], fields[1::2], strict=False)
+    settings = zip(fields[::2], fields[1::2], strict=False)
+    own = [key for scope, key in settings if scope in ("local", "worktree")]
+    if not listed.succeeded or depth > MAX_NESTING or any(map(STARTS_A_PROGRAM.fullmatch, own)):
+        return True
+    index = await git.run("ls-files", "--stage", "-z", ":/")
+    submodules = [folder / os.fsdecode(name) for name in _SUBMODULE.findall(b"\0" + index.output)]
+    return any(
+        [
+            await configures_programs(each, depth + 1)
+            for each in submodules
+            if os.access(each / ".git", os.F_OK)
+        ]
     )
 
 
