@@ -233,5 +233,6 @@ def to_json(value: Any) -> Any:
 
 @functools.lru_cache(512)
 def camel_case(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(word.title() for word in rest)
+    from pydantic.alias_generators import to_camel  # `initialize` is answered before pydantic is loaded
+
+    return to_camel(name)

@@ -1,4 +1,4 @@
-"""The server's life, from `initialize` to the editor's last breath.
+"""The server's life, from `initialize` until the editor exits.
 
 It answers `initialize` with little more than pygls loaded. The rest arrives on a thread afterwards.
 """
@@ -53,7 +53,7 @@ class Server(LanguageServer):
         """pygls has logged it, and answered the request if there was one."""
 
     async def run(self, stdio: Stdio) -> None:
-        self.protocol.set_writer(stdio)
+        self.protocol.connect(stdio)
         stdio.start(
             self.protocol.receive,
             lambda text: self.connection.tell(text, types.MessageType.Error),
@@ -104,7 +104,7 @@ class Server(LanguageServer):
             handlers: Handlers = module.Handlers(self.connection, self.editor, self._options)
             await handlers.start()
             # Editors ask at every cursor move, and a plain function answers without queueing behind a run.
-            self.protocol.fm.features[types.TEXT_DOCUMENT_CODE_ACTION] = handlers.code_actions
+            self.protocol.replace_feature(types.TEXT_DOCUMENT_CODE_ACTION, handlers.code_actions)
             return handlers
 
         self._handlers = self._handlers or self.connection.spawn(load())

@@ -11,7 +11,9 @@ import threading
 from collections.abc import Callable, Generator
 from typing import Any
 
+from cattrs import Converter
 from lsprotocol import types
+from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
 log = logging.getLogger(__name__)
@@ -21,11 +23,28 @@ FRAME_SECONDS = 0.016
 
 
 class Protocol(LanguageServerProtocol):
+    """It uses no private member of pygls, and a test keeps it so."""
+
     command_names: tuple[str, ...] = ()
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, server: LanguageServer, converter: Converter) -> None:
+        super().__init__(server, converter)
+        self.converter = converter
         self._gathered: list[tuple[str, Callable[[], Any]]] = []
+        self._output: Stdio | None = None
+
+    def connect(self, output: "Stdio") -> None:
+        """pygls then hands every outgoing message to `write`."""
+        self._output = output
+        self.set_writer(self, include_headers=False)
+
+    def write(self, data: bytes) -> None:
+        assert self._output is not None
+        self._send_gathered()
+        self._output.write(b"Content-Length: %d\r\n\r\n%b" % (len(data), data))
+
+    def close(self) -> None:
+        """pygls asks this of a writer. The output is closed by its owner, after the clean-up."""
 
     @lsp_method(types.INITIALIZE)
     def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
@@ -35,22 +54,22 @@ class Protocol(LanguageServerProtocol):
 
     def replace_builtin(self, method: str, handler: Callable[[Any], Any]) -> None:
         """For handlers such as pygls's command runner, which spreads arguments and cannot be cancelled."""
-        self.fm.builtin_features[method] = handler
+        self.fm.add_builtin_feature(method, handler)
+
+    def replace_feature(self, method: str, handler: Callable[[Any], Any]) -> None:
+        """pygls's decorator refuses to register a method twice."""
+        self.fm.features[method] = handler
 
     def warm_up(self, request: Any, response: Any) -> None:
         """lsprotocol compiles a converter when it first meets a type, which would delay a reply."""
-        self._converter.structure(self._converter.unstructure(request), type(request))
-        self._converter.unstructure(response)
+        self.converter.structure(self.converter.unstructure(request), type(request))
+        self.converter.unstructure(response)
 
     def notify_soon(self, method: str, params: Callable[[], Any]) -> None:
-        """Within a frame, and before any later message. So drawing does not delay a request to the model."""
+        """Send within a frame, and before any later message, so that drawing does not delay the model."""
         if not self._gathered:
             asyncio.get_running_loop().call_later(FRAME_SECONDS, self._send_gathered)
         self._gathered.append((method, params))
-
-    def _send_data(self, data: Any) -> None:
-        self._send_gathered()
-        super()._send_data(data)
 
     def _send_gathered(self) -> None:
         gathered, self._gathered = self._gathered, []
@@ -73,10 +92,12 @@ class Protocol(LanguageServerProtocol):
         if not isinstance(data, dict) or not isinstance(data.get("id"), str | int):
             return
         error = types.ResponseError(types.ErrorCodes.InvalidParams, "The message does not have LSP's shape.")
+        refusal = types.ResponseErrorMessage(data["id"], error)
         if "method" in data:
-            self._send_response(data["id"], error=error)
+            self.write(json.dumps(self.converter.unstructure(refusal)).encode())
         else:
-            self._handle_response(data["id"], error=error)
+            # As though the editor had answered our request with an error. pygls's types disagree on `id`.
+            self.handle_message(refusal)  # type: ignore[arg-type]
 
 
 class Stdio:
