@@ -1,6 +1,10 @@
-"""Text cut to fit a line."""
+"""Small helpers for text that people read."""
 
 
 def one_line(text: str, width: int) -> str:
     line = " ".join(text[: width * 4].split())
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -17,6 +17,7 @@ from ghostline_lsp.commands.registry import slashes
 from ghostline_lsp.events import camel_case
 from ghostline_lsp.messages import Usage
 from ghostline_lsp.server.handlers import COMMANDS
+from ghostline_lsp.server.hunks import protocol as hunk_protocol
 from ghostline_lsp.server.plugin import protocol
 from ghostline_lsp.server.sync import protocol as buffer_protocol
 from ghostline_lsp.settings import Settings
@@ -110,7 +111,10 @@ def messages() -> Iterator[str]:
     yield table(("`type`", "Fields", "Meaning"), ((f"`{of.type}`", fields_of(of), prose(of)) for of in kinds))
     yield "## Messages for plugins"
     sent = [
-        of for module in (protocol, buffer_protocol) for of in vars(module).values() if hasattr(of, "method")
+        of
+        for module in (protocol, buffer_protocol, hunk_protocol)
+        for of in vars(module).values()
+        if hasattr(of, "method")
     ]
     yield table(
         ("Method", "Parameters", "Meaning"), ((f"`{of.method}`", fields_of(of), prose(of)) for of in sent)
@@ -123,6 +127,7 @@ def messages() -> Iterator[str]:
         protocol.HunkState,
         events.Step,
         Usage,
+        hunk_protocol.PendingHunk,
         buffer_protocol.VersionedUri,
     )
     yield table(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ghostline_lsp.changes.doubts import describe_doubt
 from ghostline_lsp.changes.history import net_changes
+from ghostline_lsp.changes.pending.inline import InlineReview
 from ghostline_lsp.changes.problems import added_diagnostics, added_syntax_error
 from ghostline_lsp.changes.writer import Landed, Writer
 from ghostline_lsp.errors import GhostlineError, Rejected
@@ -53,14 +54,21 @@ class RunEdits:
     """Shared by a run and its sub-agents. A change that is not made raises `GhostlineError`."""
 
     def __init__(
-        self, workspace: Workspace, user: User, settings: Settings, session_id: str, run_id: str
+        self,
+        workspace: Workspace,
+        user: User,
+        settings: Settings,
+        session_id: str,
+        run_id: str,
+        inline: InlineReview | None = None,
     ) -> None:
         self._workspace = workspace
         self._editor = workspace.editor
         self._user = user
         self._settings = settings
         self._journal = Journal(workspace.database, session_id, run_id)
-        self._writer = Writer(workspace, self._journal)
+        self._inline = inline
+        self._writer = Writer(workspace, self._journal, self._track)
         self._reviewing = asyncio.Lock()
         self._apply_the_rest = False
         self._vouched_for: set[Path] = set()
@@ -83,7 +91,7 @@ class RunEdits:
         rejections = ""
         if seen and base is not None:
             seen.notice(path, base)
-        if review:
+        if review and not await self._lands_pending(path, len(after), review):
             base, text, rejections = await self._review(path, base, text, review)
         if self.comment and self.comment.path == path and path not in self.changed:
             base, text = await self._writer.rebase(path, base, text)
@@ -107,7 +115,8 @@ class RunEdits:
                 await self._writer.write(self.comment.path, self.comment.before, self.comment.after)
 
     async def make_folder(self, path: Path, *, review: Reviewing) -> None:
-        await self._confirm(f"Create the folder {self._workspace.label(path)}?", review)
+        if not await self._lands_pending(path, 0, review):
+            await self._confirm(f"Create the folder {self._workspace.label(path)}?", review)
         await self._writer.make_folder(path)
 
     async def rename(self, old: Path, new: Path, *, review: Reviewing) -> None:
@@ -138,14 +147,19 @@ class RunEdits:
     async def record(self, *changes: Change) -> None:
         """Journal what a command or a hook did on the disk."""
         await self._writer.record(*changes)
+        if inline := self._inline_review:
+            for change in changes:
+                await inline.pending.written(self._journal.session_id, change)
 
     async def save(self) -> list[Path]:
         """Save the buffers in which only the agent has unsaved changes. Returns all that remain unsaved."""
         await self._editor.flush()
         if self._settings.save == "agent" and self._editor.can_save:
+            if self._inline:
+                await self._inline.pending.poll()
             buffers = filter(None, map(self._editor.buffer, await self._workspace.overlays()))
             await self.save_all(
-                [each.path for each in buffers if not (each.has_typing or each.outdated or each.overtaken)]
+                [each.path for each in buffers if each.is_safe_to_save and not self._awaits_review(each.path)]
             )
         return list(await self._workspace.overlays())
 
@@ -166,6 +180,28 @@ class RunEdits:
         return "".join(
             Patch(self._workspace.label(each.path), each.before, each.after).unified() for each in changes
         )
+
+    @property
+    def _inline_review(self) -> InlineReview | None:
+        return self._inline if self._inline and self._inline.is_on(self._settings) else None
+
+    async def _lands_pending(self, path: Path, size: int, review: Reviewing) -> bool:
+        """Whether the user reviews this change in the file, after it has landed."""
+        if (
+            review == "always"
+            or not (inline := self._inline_review)
+            or not inline.pending.has_room(path, size)
+        ):
+            return False
+        return await inline.is_agreed(self._settings, self._user)
+
+    async def _track(self, change: Change) -> None:
+        if (inline := self._inline_review) and inline.pending.has_room(change.path, len(change.after or b"")):
+            await inline.pending.edited(self._journal.session_id, change)
+
+    def _awaits_review(self, path: Path) -> bool:
+        """Under `write`, what the user has not kept stays off the disk."""
+        return bool(self._settings.approval != "auto" and self._inline and self._inline.pending.hunks(path))
 
     async def _review(
         self, path: Path, base: str | None, text: str, review: Reviewing

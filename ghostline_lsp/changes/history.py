@@ -15,7 +15,7 @@ from ghostline_lsp.store.journal import Change, Entry, Journal, load
 from ghostline_lsp.text.encoding import NotText, decode
 from ghostline_lsp.text.lines import same_text
 from ghostline_lsp.text.merge import Conflict
-from ghostline_lsp.text.revert import revert
+from ghostline_lsp.text.revert import WasTyped, revert
 from ghostline_lsp.workspace.paths import within
 from ghostline_lsp.workspace.workspace import Workspace
 
@@ -59,14 +59,14 @@ async def net_changes(workspace: Workspace, journal: Journal) -> list[NetChange]
     for path, entries in (await asyncio.to_thread(_by_present_name, await journal.entries())).items():
         with suppress(NotText):
             live = await live_text(workspace, path)
-            before, _ = await without(journal, entries, live)
+            before, _ = await without(journal, entries, live, workspace.was_typed(path))
             if not same_text(before, live):
                 found.append(NetChange(path, before, live))
     return found
 
 
 async def without(
-    journal: Journal, entries: Sequence[Entry], live: str | None
+    journal: Journal, entries: Sequence[Entry], live: str | None, was_typed: WasTyped
 ) -> tuple[str | None, tuple[Conflict, ...]]:
     """The text with these changes reversed, and the places where that would undo somebody else's work."""
     # Changes with nobody else's between them are reversed as one. Each span is its first and last.
@@ -82,7 +82,7 @@ async def without(
         spans.append((spans.pop()[0] if spans and same_text(last, before) else entry, entry))
         last = after
     if discarded_from and not same_text(live, last):
-        return await without(journal, entries[:discarded_from], live)
+        return await without(journal, entries[:discarded_from], live, was_typed)
     conflicts: list[Conflict] = []
     for first, final in reversed(spans):
         before, after = await _texts(journal, first)
@@ -93,7 +93,7 @@ async def without(
         elif before is None and same_text(live, after):
             live = None
         else:
-            reverted = await maybe_in_thread(len(live), revert, before or "", after, live)
+            reverted = await maybe_in_thread(len(live), revert, before or "", after, live, was_typed)
             live = reverted.text
             conflicts += reverted.conflicts
     return live, tuple(conflicts)

@@ -140,7 +140,7 @@ class _Reversal:
     async def _edits(self, step: Step) -> None:
         path = step[0].path
         live = await live_text(self._workspace, path)
-        target, conflicts = await without(self._journal, step, live)
+        target, conflicts = await without(self._journal, step, live, self._workspace.was_typed(step[0].path))
         if conflicts and same_text(target, live):
             raise GhostlineError(f"It has been changed since.\n{describe(conflicts).rstrip()}")
         if target == live:

@@ -2,7 +2,7 @@
 
 import asyncio
 import stat
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,8 @@ from ghostline_lsp.workspace.editor import Applied, Displaced, Outcome, Refused
 from ghostline_lsp.workspace.workspace import Workspace
 
 T = TypeVar("T")
+Observer = Callable[[Change], Awaitable[None]]
+"""Is told of each edit, rename and deletion as soon as it has landed."""
 
 ATTEMPTS = 12
 QUICK_ATTEMPTS = 4
@@ -43,10 +45,14 @@ class Landed:
 class Writer:
     """Asks nobody: whatever reaches it has been approved."""
 
-    def __init__(self, workspace: Workspace, journal: Journal) -> None:
+    def __init__(
+        self, workspace: Workspace, journal: Journal | None, observer: Observer | None = None
+    ) -> None:
+        """With no journal the changes are part of no run, as when the user rejects a hunk."""
         self._workspace = workspace
         self._editor = workspace.editor
         self._journal = journal
+        self._observer = observer
         self._changed: dict[Path, None] = {}
 
     @property
@@ -112,6 +118,8 @@ class Writer:
 
     async def record(self, *changes: Change) -> None:
         """Every change passes here once it has happened. Those with no id are stored, in one transaction."""
+        if self._journal is None:
+            return
         if self._workspace.runs[-1:] != [self._journal.run_id]:
             self._workspace.runs.append(self._journal.run_id)
         for change in changes:
@@ -120,14 +128,23 @@ class Writer:
         if unstored := [change for change in changes if not change.id]:
             await self._journal.add(*unstored)
 
+    async def _landed(self, change: Change) -> None:
+        if self._observer:
+            await self._observer(change)
+        await self.record(change)
+
+    async def _spend(self, change: Change) -> None:
+        if self._journal and change.id:
+            await self._journal.spend([change])
+
     @asynccontextmanager
     async def _stored_first(self, change: Change) -> AsyncIterator[Change]:
         """For a change that destroys bytes on the disk: a kill or a full store must not lose them."""
-        [stored] = await self._journal.add(change)
+        [stored] = await self._journal.add(change) if self._journal else [change]
         try:
             yield stored
         except GhostlineError:
-            await self._journal.spend([stored])
+            await self._spend(stored)
             raise
 
     async def _apply(self, path: Path, before: str | None, after: str) -> Outcome:
@@ -138,12 +155,11 @@ class Writer:
             async with self._stored_first(change) as change:
                 outcome = await self._editor.apply(path, before, after)
         if isinstance(outcome, Applied) and not outcome.misapplied:
-            await self.record(change)
+            await self._landed(change)
             return outcome
         if isinstance(outcome, Applied):
-            await self.record(Change.of_text(path, before, outcome.found))
-        if change.id:
-            await self._journal.spend([change])
+            await self._landed(Change.of_text(path, before, outcome.found))
+        await self._spend(change)
         return outcome
 
     async def _pause_in_typing(self, path: Path) -> None:
@@ -195,7 +211,7 @@ class Writer:
         async with self._workspace.lock(path):
             async with self._stored_first(await self._backup(path)) as change:
                 await self._editor.delete(path)
-            await self.record(change)
+            await self._landed(change)
 
     async def _backup(self, path: Path) -> Change:
         buffer = self._editor.buffer(path)
@@ -214,7 +230,7 @@ class Writer:
                 raise Conflicted(f"{self._workspace.label(new)} exists already, and is never overwritten.")
             await self.make_folder(new.parent)
             await self._editor.rename(old, new)
-            await self.record(Change("rename", old, target=new))
+            await self._landed(Change("rename", old, target=new))
 
     async def _restore(self, change: Change) -> None:
         async with self._workspace.lock(change.path):

@@ -10,7 +10,6 @@ from ghostline_lsp.events import Done, to_json
 from ghostline_lsp.extensions.discovery import PROMPTS
 from ghostline_lsp.extensions.files import discover
 from ghostline_lsp.permissions.questions import visible
-from ghostline_lsp.permissions.rules import rule_book
 from ghostline_lsp.runtime import Project
 
 
@@ -24,10 +23,7 @@ async def completions(project: Project, text: str) -> list[Completion]:
             if name.startswith(text[1:])
         ]
     earlier, newline, line = text.rpartition("\n")
-    book = rule_book(project.settings.rules, tuple(project.workspace.roots))
-    found = await complete(
-        project.workspace, lambda path: not book.closes(path), line, project.extensions.mcp
-    )
+    found = await complete(project.workspace, project.may_read, line, project.extensions.mcp)
     return [replace(each, start=each.start + len(earlier + newline)) for each in found]
 
 

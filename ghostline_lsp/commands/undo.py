@@ -30,7 +30,9 @@ class OnRun(Command):
         text = report.text
         if journal:
             workspace, settings = project.workspace, project.settings
-            edits = RunEdits(workspace, project.user, settings, journal.session_id, journal.run_id)
+            edits = RunEdits(
+                workspace, project.user, settings, journal.session_id, journal.run_id, project.inline
+            )
             names = map(workspace.label, await edits.save())
             if unsaved := [name for name in names if name in report.restored]:
                 text += f"\nNot saved: {', '.join(unsaved)}."

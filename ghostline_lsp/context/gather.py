@@ -66,6 +66,8 @@ async def for_step(scope: ContextScope, history: History, turn: Turn, role: Role
     """What the model must hear before its next reply. Mostly nothing."""
     model = await scope.models.info(role)
     found = [Attachment("changes", changes)] if (changes := await scope.seen.changes()) else []
+    if role == "main" and (remarks := scope.feedback.take(scope.session_id)):
+        found.append(Attachment("review", remarks))
     if not model.tools and turn.without_files:
         ask, turn.without_files = turn.without_files, None
         found += await _relevant_files(Query(scope, ask, _budget(scope, history, model)), history)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ghostline_lsp.changes.pending.feedback import Feedback
 from ghostline_lsp.context.index.indexes import Indexes
 from ghostline_lsp.extensions.discovery import Extensions
 from ghostline_lsp.providers.meter import Meter
@@ -16,3 +17,4 @@ class ContextScope(Scope):
     meter: Meter
     extensions: Extensions
     indexes: Indexes
+    feedback: Feedback

@@ -14,6 +14,7 @@ from ghostline_lsp.user import Question, User
 LOOSE_TO_STRICT: dict[str, tuple[Any, ...]] = {
     "approval": ("auto", "write", "all"),
     "approvalTimeoutAnswer": ("allow", "reject"),
+    "review": ("inline", None, "before"),
     "sandbox": ("off", "auto", "required"),
     "sandboxNetwork": (True, False),
     "save": ("agent", "never"),

@@ -13,6 +13,7 @@ from ghostline_lsp.agent.request import own_tools
 from ghostline_lsp.agent.state import AgentScope, RunState
 from ghostline_lsp.agent.toolset import built_in
 from ghostline_lsp.changes.edits import RunEdits
+from ghostline_lsp.changes.pending.inline import InlineReview
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.history import History
 from ghostline_lsp.context.index.indexes import Indexes
@@ -23,6 +24,7 @@ from ghostline_lsp.lifetime import Lifetime
 from ghostline_lsp.messages import Mode
 from ghostline_lsp.permissions.audit import AuditLog
 from ghostline_lsp.permissions.gate import Gate
+from ghostline_lsp.permissions.rules import rule_book
 from ghostline_lsp.process.sandbox import backends
 from ghostline_lsp.process.sandbox.layout import writable_folders
 from ghostline_lsp.process.shell import Shell, ShellHost
@@ -64,6 +66,7 @@ class Project:
         self.warnings: tuple[str, ...] = ()
         """About the settings."""
         self.models = Models(self.settings, self.database)
+        self.inline = InlineReview(self.workspace, self.is_running)
         self.shell_host = ShellHost(self.workspace)
         self.extensions = Extensions(self.shell_host.login_path)
         self.indexes = Indexes(self.workspace, self.models, self.publish)
@@ -164,8 +167,15 @@ class Project:
             await self.reload()
             yield self._scope(session, history, user, run_id, mode or self.settings.mode), history
 
+    def may_read(self, path: Path) -> bool:
+        """Whether the model may be shown the file: it is no secret, and no rule closes it."""
+        return not rule_book(self.settings.rules, tuple(self.workspace.roots)).closes(path)
+
+    def is_running(self, session_id: str) -> bool:
+        return any(run.session_id == session_id for run in self.runs)
+
     def refuse_if_running(self, session_id: str) -> None:
-        if any(run.session_id == session_id for run in self.runs):
+        if self.is_running(session_id):
             raise GhostlineError("This session is running. Stop it first, or wait for its end.")
 
     def leave_session(self) -> None:
@@ -211,7 +221,8 @@ class Project:
             mode=mode,
             gate=gate,
             audit=AuditLog(self.database, session.id, run_id),
-            edits=RunEdits(workspace, gate.user, settings, session.id, run_id),
+            edits=RunEdits(workspace, gate.user, settings, session.id, run_id, self.inline),
+            feedback=self.inline.feedback,
             seen=session.seen,
             shell=Shell(self.shell_host, session.temp, session.jobs),
             model_info=self.models.info,

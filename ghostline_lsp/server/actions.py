@@ -5,12 +5,13 @@ from typing import Any
 
 from lsprotocol import types
 
+from ghostline_lsp.changes.pending.inline import hunk_at
 from ghostline_lsp.extensions.user_prompts import UserPrompt
 from ghostline_lsp.messages import Mode
 from ghostline_lsp.server.backend import Backend
 from ghostline_lsp.server.positions import line_at
 from ghostline_lsp.server.stock.comments import comment_on, comments_in
-from ghostline_lsp.server.stock.screen import MARK_SOURCE
+from ghostline_lsp.server.stock.marks import MARK_SOURCE
 from ghostline_lsp.server.uris import to_path
 from ghostline_lsp.wording import one_line
 
@@ -35,6 +36,7 @@ def code_actions(
     """Editors ask on every cursor move, so this only looks at what is in memory."""
     offered = [
         *_answers(backend, params.text_document.uri),
+        *_on_hunks(backend, params),
         *_at_cursor(backend, params, own),
         *_on_runs(backend, params.text_document.uri),
     ]
@@ -80,6 +82,26 @@ def _answers(backend: Backend, uri: str) -> Iterator[types.CodeAction]:
                 else f"{choice} · {one_line(pending.title, TITLE_CHARS)}"
             )
             yield _action(title, "act", {"action": "answer", "message": choice, **place}, Kind.QuickFix)
+
+
+def _on_hunks(backend: Backend, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
+    inline, uri, line = backend.project.inline, params.text_document.uri, params.range.start.line
+    if inline.display == "plugin":
+        return
+    here = inline.pending.hunks(path) if (path := to_path(uri)) else []
+    if hunk := hunk_at(here, line):
+        yield _action("Keep this hunk", "hunks.keep", {"ids": [hunk.id]}, Kind.QuickFix)
+        yield _action("Reject this hunk", "hunks.reject", {"ids": [hunk.id]}, Kind.QuickFix)
+    count = inline.pending.count
+    if count > bool(hunk):
+        yield _action("Go to the next hunk", "hunks.next", {"uri": uri, "line": line, "show": True})
+        yield _action(f"Keep all pending hunks ({count})", "hunks.keep", {})
+        yield _action(f"Reject all pending hunks ({count})", "hunks.reject", {})
+    if 1 < len(here) < count:
+        yield _action("Keep this file's hunks", "hunks.keep", {"uri": uri})
+        yield _action("Reject this file's hunks", "hunks.reject", {"uri": uri})
+    if inline.decisions.any_made:
+        yield _action("Take back the last keep or reject", "hunks.undo", {})
 
 
 def _at_cursor(

@@ -80,6 +80,7 @@ class Server(LanguageServer):
         self.feature(types.TEXT_DOCUMENT_CODE_LENS)(forward("code_lenses"))
         self.feature(types.TEXT_DOCUMENT_COMPLETION, completion)(forward("completions"))
         self.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)(forward("configuration_changed"))
+        self.feature("ghostline/autosave")(forward("autosave_changed"))
         self.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(forward("folders_changed"))
         self.protocol.replace_builtin(types.WORKSPACE_EXECUTE_COMMAND, forward("execute"))
         self.protocol.replace_builtin(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, forward("progress_cancelled"))

@@ -6,6 +6,7 @@ from ghostline_lsp.events import Done, Envelope, Notice, Text, Thinking, ToolOut
 from ghostline_lsp.locations import PROJECT_FOLDER, make_private, no_folder
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.server.connection import Connection
+from ghostline_lsp.server.hunks.display import HunkDisplay
 from ghostline_lsp.server.plugin.protocol import EVENT
 from ghostline_lsp.server.plugin.status import Status
 from ghostline_lsp.server.questions import Questions
@@ -23,6 +24,7 @@ class Backend:
         self.questions = Questions(connection, editor, self.screen, lambda: self.status.update())
         self.project = Project(editor, self.questions, self.roots(), {"initializationOptions": options})
         self.status = Status(connection, self.project, self.questions.pending)
+        self.hunks = HunkDisplay(connection, editor, self.project, self.screen.marks, self.status.update)
         self.progress = Progress(connection)
         self.chats = Chats(connection, editor, self.screen, self.project)
         self.last_run: Done | None = None

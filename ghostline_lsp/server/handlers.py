@@ -17,7 +17,7 @@ from ghostline_lsp.errors import GhostlineError, unexpected
 from ghostline_lsp.extensions.discovery import PROMPTS
 from ghostline_lsp.extensions.files import discover
 from ghostline_lsp.extensions.user_prompts import UserPrompt
-from ghostline_lsp.server import actions, commands, positions
+from ghostline_lsp.server import actions, commands, hunk_commands, positions
 from ghostline_lsp.server.backend import Backend
 from ghostline_lsp.server.connection import Connection
 from ghostline_lsp.server.stock.comments import comment_on
@@ -31,7 +31,10 @@ CONFIGURATION_SECONDS = 3
 PROMPTS_SECONDS = 1
 COMMANDS: dict[str, type[Named]] = {
     **registry.commands(),
-    **{f"ghostline.{command.command_name}": command for command in commands.COMMANDS},
+    **{
+        f"ghostline.{command.command_name}": command
+        for command in (*commands.COMMANDS, *hunk_commands.COMMANDS)
+    },
 }
 
 
@@ -45,6 +48,7 @@ class Handlers:
     async def start(self) -> None:
         await self.configuration_changed(None)
         await self._find_user_prompts()
+        await self.backend.hunks.load()
         self.connection.spawn(self._warm())
 
     async def execute(self, params: types.ExecuteCommandParams) -> Any:
@@ -100,6 +104,9 @@ class Handlers:
         pushed = params.settings.get("ghostline") if params and isinstance(params.settings, dict) else None
         self.project.given[SECTION] = pushed if pushed is not None else await self._pull_section()
         await self._reload()
+
+    async def autosave_changed(self, params: Any) -> None:
+        self.project.inline.autosave = getattr(params, "enabled", False) is True
 
     async def folders_changed(self, _: types.DidChangeWorkspaceFoldersParams) -> None:
         self.backend.update_roots()

@@ -12,3 +12,6 @@ class EditingSettings(Section):
     """With a plugin, save buffers that only the agent has changed, before a command and after a run."""
     diagnostics_wait: float = Field(2.0, ge=0)
     """With a plugin, seconds to wait after an edit for the other language servers' diagnostics."""
+    review: Literal["inline", "before"] | None = None
+    """`inline`: edits land at once, as pending hunks. `before`: each waits for you. By default `inline` with
+    a plugin that draws hunks, else `before`."""

@@ -21,14 +21,14 @@ class SessionWriter:
     def __init__(self, database: Database, session_id: str) -> None:
         self.session_id = session_id
         self._database = database
-        self._name = f"{os.getpid()} {time.time()}"
+        self._name = process_name()
 
     async def claim(self, *, take_over: bool = False) -> int | None:
         """Become the writer, and return the session's head."""
 
         def claim(db: sqlite3.Connection) -> int | None:
             row = session_row(db, self.session_id)
-            if row["writer"] != self._name and not take_over and _is_alive(row["writer"]):
+            if row["writer"] != self._name and not take_over and is_alive(row["writer"]):
                 raise SessionBusy(
                     "This session is running in another window. Stop it there, or take it over."
                 )
@@ -106,7 +106,7 @@ class SessionWriter:
             return [
                 (ticket, text, mode)
                 for ticket, text, mode, holder in db.execute(sql, (self.session_id,))
-                if holder != self._name and not _is_alive(holder)
+                if holder != self._name and not is_alive(holder)
             ]
 
         return await self._database.read(read)
@@ -135,7 +135,12 @@ class SessionWriter:
         )
 
 
-def _is_alive(writer: str | None) -> bool:
+def process_name() -> str:
+    """A name for this process that `is_alive` understands."""
+    return f"{os.getpid()} {time.time()}"
+
+
+def is_alive(writer: str | None) -> bool:
     if writer is None:
         return False
     import psutil

@@ -9,6 +9,7 @@ from ghostline_lsp.text.encoding import Encoding, NotText, decode
 from ghostline_lsp.text.lines import same_text, with_lf
 from ghostline_lsp.text.merge import merge
 from ghostline_lsp.workspace.disk import read_bytes
+from ghostline_lsp.workspace.origins import Origins
 from ghostline_lsp.workspace.stamps import Stamp, stamp
 
 LOST = "\ufffd"
@@ -43,6 +44,7 @@ class Buffer:
         self.outdated = False
         """The file changed under it, so its editor would not save it without a question."""
         self.binary = False
+        self.origins = Origins(text)
         self.reported = text
         self.held = text
         """The text that an edit's line numbers refer to: as reported, or with an edit that is not yet."""
@@ -88,6 +90,11 @@ class Buffer:
         return self.unsaved and not same_text(self.text, self._agents)
 
     @property
+    def is_safe_to_save(self) -> bool:
+        """Saving it would write none of the user's typing, and overwrite no newer file."""
+        return not (self.has_typing or self.outdated or self.overtaken)
+
+    @property
     def lossy(self) -> bool:
         """The editor could not decode the file, and would write its replacement marks over the bytes."""
         return LOST in self.held and self.encoding.codec != "utf-8" and LOST not in (self.disk or "")
@@ -99,6 +106,7 @@ class Buffer:
 
     def report(self, text: str, version: int | None) -> None:
         """The editor's word, which ends any doubt."""
+        self.origins.changed(text, from_disk=self.overtaken and same_text(text, self._disk))
         self.reported, self.held, self.version = text, text, version
         self.last_edit = LastEdit.REPORTED
         self._refresh()
@@ -114,6 +122,7 @@ class Buffer:
             self.last_edit = LastEdit.ASSUMED
 
     def saved(self) -> None:
+        self.origins.saved()
         if self.overtaken:
             self._base = self.held  # If the disk differs, a formatter has been there since.
         self.outdated = self._newline_edited = False

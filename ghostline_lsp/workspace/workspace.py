@@ -12,6 +12,7 @@ from ghostline_lsp.lifetime import Lifetime, maybe_in_thread
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.text.diff import with_ends_of
 from ghostline_lsp.text.encoding import Encoding, NotText, decode
+from ghostline_lsp.text.revert import WasTyped, nothing_typed
 from ghostline_lsp.workspace.disk import read_bytes
 from ghostline_lsp.workspace.editor import Editor
 from ghostline_lsp.workspace.paths import native, within
@@ -102,6 +103,11 @@ class Workspace:
         if buffer := self.editor.buffer(document.path):
             return buffer.text == document.text
         return stamp(document.path) == document.stamp
+
+    def was_typed(self, path: Path) -> WasTyped:
+        """Tells the file's lines whose blanks the user typed from those that a formatter may have made."""
+        buffer = self.editor.buffer(path)
+        return buffer.origins.was_typed if buffer else nothing_typed
 
     async def overlays(self) -> dict[Path, str]:
         """Every file whose text differs from the disk: unsaved, in a buffer only, or unconfirmed."""

@@ -49,7 +49,7 @@ class Editor:
         """Returns a title, or None to dismiss. It may be a coroutine function."""
         self.shown = []
         """The path and the text of each document, at the moment when it was shown."""
-        self.received = {name: [] for name in ("event", "question", "review", "closed", "status")}
+        self.received = {name: [] for name in ("event", "question", "review", "closed", "status", "hunks")}
         self.client = pytest_lsp.LanguageClient(converter_factory=_converter)
         handlers = {
             types.WORKSPACE_APPLY_EDIT: lambda params: self.apply(params.edit),

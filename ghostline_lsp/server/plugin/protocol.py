@@ -111,7 +111,8 @@ class ClosedParams:
 
 @dataclass(frozen=True)
 class StatusParams:
-    """What a status line shows. `text` is ready to draw; `running` and `pending` count runs and questions."""
+    """What a status line shows. `text` is ready to draw; `running`, `pending` and `hunks` count runs,
+    questions and pending hunks."""
 
     method: ClassVar[str] = "ghostline/status"
     text: str
@@ -120,3 +121,4 @@ class StatusParams:
     approval: str
     running: int
     pending: int
+    hunks: int = 0

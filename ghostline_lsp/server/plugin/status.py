@@ -34,10 +34,16 @@ class Status:
         if not self._looking and (settings is not self._model_for or worth_retrying):
             self._model_for, self._looking = settings, True
             self._connection.spawn(self._look_up_model())
+        hunks = self._project.inline.pending.count
         state = "waiting for you" if pending else "working" if running else None
         model = self._model.split("/", 1)[-1] if self._model else "…" if self._looking else "no model"
-        text = " · ".join(filter(None, [state, model, settings.mode, settings.approval]))
-        status = StatusParams(text, self._model, settings.mode, settings.approval, running, pending)
+        text = " · ".join(
+            filter(
+                None,
+                [state, f"{hunks:,} to review" if hunks else None, model, settings.mode, settings.approval],
+            )
+        )
+        status = StatusParams(text, self._model, settings.mode, settings.approval, running, pending, hunks)
         if status != self._sent:
             self._sent = status
             self._connection.notify(status.method, to_json(status))

@@ -17,10 +17,10 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.lifetime import uncancellable
 from ghostline_lsp.locations import make_private, state_folder
 from ghostline_lsp.server.connection import Connection
+from ghostline_lsp.server.stock.marks import MARK_SOURCE, Marks
 from ghostline_lsp.server.sync.editor import LspEditor
 from ghostline_lsp.server.uris import to_uri
 
-MARK_SOURCE = "Ghostline"
 SHOW_SECONDS = 3
 DRAW_SECONDS = 0.1
 STALE_SECONDS = 7 * 24 * 3600
@@ -29,6 +29,7 @@ STALE_SECONDS = 7 * 24 * 3600
 class Screen:
     def __init__(self, connection: Connection, editor: LspEditor) -> None:
         self._connection, self._editor = connection, editor
+        self.marks = Marks(connection)
         self._quirks = connection.client.quirks
         self.folder = (state_folder() / "views" / str(os.getpid())).resolve()
         self._numbers = itertools.count(1)
@@ -79,8 +80,7 @@ class Screen:
 
         def publish(*marks: types.Diagnostic) -> None:
             for uri in uris:
-                params = types.PublishDiagnosticsParams(uri, marks)
-                self._connection.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+                self.marks.set(uri, "waiting", list(marks))
 
         top = types.Range(types.Position(0, 0), types.Position(0, 1))
         publish(types.Diagnostic(top, text, types.DiagnosticSeverity.Warning, source=MARK_SOURCE))

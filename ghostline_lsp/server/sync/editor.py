@@ -54,6 +54,7 @@ class LspEditor:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._mirror = Mirror(connection)
+        self.observers = self._mirror.observers
         self._unreported: set[str] = set()
         """The suffixes of files that this editor loads without saying so."""
         self._may_ask_first = False

@@ -31,6 +31,8 @@ class Mirror:
     def __init__(self, connection: Connection) -> None:
         self.diagnostics: dict[Path, list[Diagnostic]] = {}
         self.saves: dict[Path, float] = {}
+        self.observers: list[Callable[[Path], None]] = []
+        """Called when a buffer has been opened, changed, saved or closed."""
         self._buffers: dict[Path, Buffer] = {}
         self._uris: dict[Path, str] = {}
         self._listeners: dict[Path, list[Report]] = {}
@@ -114,12 +116,18 @@ class Mirror:
         self._buffers[path] = buffer or Buffer(path, report.text, report.version)
         self._uris[path] = uri
         self._listeners.get(path, []).append(report)
+        self._tell_observers(path)
         self.wake()
+
+    def _tell_observers(self, path: Path) -> None:
+        for observe in self.observers:
+            observe(path)
 
     def _saved(self, params: types.DidSaveTextDocumentParams) -> None:
         if (path := to_path(params.text_document.uri)) and (buffer := self._buffers.get(path)):
             buffer.saved()
             self.saves[path] = time.monotonic()
+            self._tell_observers(path)
 
     def _closed(self, params: types.DidCloseTextDocumentParams) -> None:
         uri = params.text_document.uri
@@ -130,6 +138,7 @@ class Mirror:
             else:
                 del self._buffers[path]
             self.diagnostics.pop(path, None)
+            self._tell_observers(path)
 
     def _diagnosed(self, params: Any) -> None:
         if path := to_path(params.uri):

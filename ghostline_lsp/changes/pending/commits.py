@@ -1,0 +1,56 @@
+"""Noticing commits, since committing a hunk keeps it."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.search.programs import output_of
+from ghostline_lsp.text.encoding import decode
+from ghostline_lsp.workspace.stamps import Stamp, stamp
+
+
+class Commits:
+    def __init__(self) -> None:
+        self._logs: dict[Path, Path | None] = {}
+        """Each root's log of HEAD, which grows with every commit and checkout."""
+        self._stamps: dict[Path, Stamp] = {}
+
+    async def moved(self, root: Path) -> bool:
+        """Whether HEAD may have moved since the last call. After the first, that starts no program."""
+        if root not in self._logs:
+            name = await _git(root, "rev-parse", "--git-path", "logs/HEAD")
+            self._logs[root] = root / name.decode().strip() if name else None
+        if (log := self._logs[root]) is None:
+            return False
+        was, self._stamps[root] = self._stamps.get(root), stamp(log)
+        return self._stamps[root] != was
+
+    async def texts(self, root: Path, paths: Iterable[Path], since: float) -> dict[Path, str | None]:
+        """Of the files that have been committed since then, the text at HEAD. None for no text."""
+        log = [
+            "log",
+            f"--since=@{int(since)}",
+            "--format=",
+            "--name-only",
+            "--no-renames",
+            "--relative",
+            "-z",
+        ]
+        names = set((await _git(root, *log) or b"").decode(errors="surrogateescape").split("\0"))
+        found: dict[Path, str | None] = {}
+        for path in paths:
+            if (name := path.relative_to(root).as_posix()) in names:
+                found[path] = None
+                with suppress(GhostlineError):
+                    if (data := await _git(root, "cat-file", "blob", f"HEAD:./{name}")) is not None:
+                        found[path] = decode(data, name)[0]
+        return found
+
+
+async def _git(root: Path, *arguments: str) -> bytes | None:
+    """None where there is no git or no repository."""
+    with suppress(GhostlineError):
+        finished = await output_of(["git", *arguments], root)
+        return finished.output if finished.succeeded else None
+    return None

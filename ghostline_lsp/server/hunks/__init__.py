@@ -1,0 +1,1 @@
+"""Pending hunks in the editor: drawn by a plugin, or as hints with code actions."""
