@@ -1,5 +1,6 @@
 """Noticing commits, since committing a hunk keeps it."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -7,23 +8,24 @@ from pathlib import Path
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.search.programs import output_of
 from ghostline_lsp.text.encoding import decode
+from ghostline_lsp.workspace import disk
 from ghostline_lsp.workspace.stamps import Stamp, stamp
 
 
 class Commits:
     def __init__(self) -> None:
-        self._logs: dict[Path, Path | None] = {}
+        self._logs: dict[Path, Path] = {}
         """Each root's log of HEAD, which grows with every commit and checkout."""
         self._stamps: dict[Path, Stamp] = {}
 
     async def moved(self, root: Path) -> bool:
         """Whether HEAD may have moved since the last call. After the first, that starts no program."""
         if root not in self._logs:
-            name = await _git(root, "rev-parse", "--git-path", "logs/HEAD")
-            self._logs[root] = root / name.decode().strip() if name else None
-        if (log := self._logs[root]) is None:
-            return False
-        was, self._stamps[root] = self._stamps.get(root), stamp(log)
+            in_a_repository = any(disk.present(folder / ".git") for folder in (root, *root.parents))
+            if not (name := in_a_repository and await _git(root, "rev-parse", "--git-path", "logs/HEAD")):
+                return False
+            self._logs[root] = root / os.fsdecode(name).strip()
+        was, self._stamps[root] = self._stamps.get(root), stamp(self._logs[root])
         return self._stamps[root] != was
 
     async def texts(self, root: Path, paths: Iterable[Path], since: float) -> dict[Path, str | None]:
