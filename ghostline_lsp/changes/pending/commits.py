@@ -6,9 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.search.programs import output_of
+from ghostline_lsp.search.git import Git
 from ghostline_lsp.text.encoding import decode
 from ghostline_lsp.workspace import disk
+from ghostline_lsp.workspace.repository import repository_top
 from ghostline_lsp.workspace.stamps import Stamp, stamp
 
 
@@ -21,7 +22,7 @@ class Commits:
     async def moved(self, root: Path) -> bool:
         """Whether HEAD may have moved since the last call. After the first, that starts no program."""
         if root not in self._logs:
-            in_a_repository = any(disk.present(folder / ".git") for folder in (root, *root.parents))
+            in_a_repository = disk.present(repository_top(root) / ".git")
             if not (name := in_a_repository and await _git(root, "rev-parse", "--git-path", "logs/HEAD")):
                 return False
             self._logs[root] = root / os.fsdecode(name).strip()
@@ -39,6 +40,7 @@ class Commits:
             "--relative",
             "-z",
         ]
+        log.append("--no-show-signature")  # which would start a program that the repository names
         names = set((await _git(root, *log) or b"").decode(errors="surrogateescape").split("\0"))
         found: dict[Path, str | None] = {}
         for path in paths:
@@ -53,6 +55,6 @@ class Commits:
 async def _git(root: Path, *arguments: str) -> bytes | None:
     """None where there is no git or no repository."""
     with suppress(GhostlineError):
-        finished = await output_of(["git", *arguments], root)
+        finished = await (await Git.open(root)).run(*arguments)
         return finished.output if finished.succeeded else None
     return None
