@@ -6,7 +6,15 @@ class GhostlineError(Exception):
 
 
 class Rejected(GhostlineError):
-    """The user, a rule or the mode said no."""
+    """The user, a rule or the mode said no. Its text is for the model, and `shown` is for the user."""
+
+    def __init__(self, text: str, shown: str = "") -> None:
+        super().__init__(text)
+        self.shown = shown or text.partition(". ")[0]  # the later sentences tell the model what to do
+
+    @classmethod
+    def by_user(cls, text: str, reason: str | None) -> "Rejected":
+        return cls(text, f"rejected: {reason}" if reason else "rejected")
 
 
 class RunStopped(GhostlineError):

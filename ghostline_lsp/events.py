@@ -116,7 +116,8 @@ class ToolFinished(Event):
 
     @property
     def line(self) -> str:
-        outcome = self.summary if self.status == "ok" else f"{self.status}: {self.summary}".rstrip(": ")
+        says_it = self.status == "ok" or self.summary.startswith(self.status)
+        outcome = self.summary if says_it else f"{self.status}: {self.summary}".rstrip(": ")
         return f"{self.title} ({outcome})" if outcome else self.title
 
 

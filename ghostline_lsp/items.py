@@ -20,7 +20,7 @@ class Action:
     argument: dict[str, Any]
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Item:
     kind: ClassVar[str]
 
@@ -39,7 +39,7 @@ class Item:
         return {"kind": self.kind, **events.to_json(self), "line": self.line}
 
 
-@dataclass
+@dataclass(frozen=True)
 class PromptItem(Item):
     """Something that the user said: the start of a run, or steering during one."""
 
@@ -52,7 +52,7 @@ class PromptItem(Item):
         return self.text
 
 
-@dataclass
+@dataclass(frozen=True)
 class TextItem(Item):
     """An answer, in Markdown. It grows by `append`, so its `line` is empty."""
 
@@ -60,7 +60,7 @@ class TextItem(Item):
     text: str
 
 
-@dataclass
+@dataclass(frozen=True)
 class ThinkingItem(Item):
     """The model's reasoning. It grows by `append`, so its `line` is empty."""
 
@@ -68,7 +68,7 @@ class ThinkingItem(Item):
     text: str
 
 
-@dataclass
+@dataclass(frozen=True)
 class CallItem(Item):
     """A tool call. Draw `title`, then `added` and `removed` unless both are 0, then `summary`.
 
@@ -105,7 +105,7 @@ class CallItem(Item):
         return f"{self.title} ({outcome})" if outcome else self.title
 
 
-@dataclass
+@dataclass(frozen=True)
 class QuestionItem(Item):
     """Stands for the question or review `questionId` while it waits, whichever session it belongs to.
 
@@ -124,7 +124,7 @@ class QuestionItem(Item):
         return f"{self.owner}: {self.title}" if self.owner else self.title
 
 
-@dataclass
+@dataclass(frozen=True)
 class NoticeItem(Item):
     """Ghostline's own words to the user, as plain text."""
 
@@ -137,7 +137,7 @@ class NoticeItem(Item):
         return self.text
 
 
-@dataclass
+@dataclass(frozen=True)
 class StepsItem(Item):
     """The to-do list or the plan's progress."""
 
@@ -149,7 +149,7 @@ class StepsItem(Item):
         return events.Steps(self.steps).line
 
 
-@dataclass
+@dataclass(frozen=True)
 class SummaryItem(Item):
     """The end of a run. Draw `text` at its `level`, the `changed` files, and the actions.
 

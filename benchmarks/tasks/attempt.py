@@ -30,7 +30,7 @@ async def attempt(task: Task, folder: Path, settings: dict[str, Any], seconds: f
             ended.set()
 
     async def refuse(question: Any) -> None:
-        await editor.command("answer", id=question.id, choice=REJECT, text="No one is here to allow it.")
+        await editor.command("answer", id=question.id, option=REJECT.id, text="No one is here to allow it.")
 
     editor.on(EVENT, follow)
     editor.on(QuestionParams.method, refuse)

@@ -222,7 +222,8 @@ class RunEdits:
         rejected = [index for index in range(len(patch.splices)) if index not in verdict.accepted]
         if len(rejected) == len(patch.splices):
             reasons = " ".join(dict.fromkeys(verdict.reasons.values()))
-            raise Rejected(f"The user rejected the change to {name}. {reasons or 'Do not repeat it.'}")
+            told = f"The user rejected the change to {name}. {reasons or 'Do not repeat it.'}"
+            raise Rejected.by_user(told, reasons)
         notes = (
             f"\nThe user rejected this hunk, so it was not applied. {verdict.reasons.get(index, '')}\n"
             + clipped(patch.hunk(index), 1_000)
@@ -287,4 +288,6 @@ class RunEdits:
 
     async def _approve(self, question: Question) -> None:
         if not (answer := await self._user.ask(question)).approved:
-            raise Rejected(f"The user rejected this. {answer.text or 'Do not repeat it.'}")
+            raise Rejected.by_user(
+                f"The user rejected this. {answer.text or 'Do not repeat it.'}", answer.text
+            )

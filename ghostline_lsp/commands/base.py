@@ -1,9 +1,9 @@
 """The two forms of a command: for programs, with typed arguments, and for people, typed after a slash."""
 
 from abc import abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
@@ -13,6 +13,8 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Done, Envelope, Notice
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.user import Question
+
+T = TypeVar("T")
 
 
 class Named(BaseModel):
@@ -51,7 +53,12 @@ class Typed:
         """The argument if there is one, else the user's choice."""
         if self.argument:
             return self.argument
-        return (await self.project.user.ask(Question(title, tuple(choices), kind="pick"))).choice
+        return await self.choose(title, [(choice, choice) for choice in choices])
+
+    async def choose(self, title: str, entries: Sequence[tuple[str, T]]) -> T | None:
+        """The value whose label the user picks."""
+        answer = await self.project.user.ask(Question.pick(title, (label for label, _ in entries)))
+        return entries[answer.choice.index][1] if answer.choice else None
 
     async def request(self, title: str, draft: str = "") -> str:
         """Text from the user, or nothing if they dismiss the question."""

@@ -10,7 +10,6 @@ from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.store.memory import Kind, Memories, Memory
-from ghostline_lsp.user import Question
 
 MemoryId = Annotated[int, Field(ge=1, lt=2**63)]
 USAGE = (
@@ -88,10 +87,9 @@ async def _choose(typed: Typed, title: str, number: str) -> Memory | None:
         if not re.fullmatch(r"#?[0-9]{1,15}", number):
             raise GhostlineError(USAGE)
         return await memories.get(int(number.removeprefix("#")))
-    if not (choices := {memory.line: memory for memory in await memories.all()}):
+    if not (choices := [(memory.line, memory) for memory in await memories.all()]):
         raise GhostlineError("Nothing is remembered here.")
-    answer = await typed.project.user.ask(Question(title, tuple(choices), kind="pick"))
-    return choices.get(answer.choice or "")
+    return await typed.choose(title, choices)
 
 
 def _memories(project: Project) -> Memories:

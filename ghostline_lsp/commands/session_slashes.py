@@ -8,23 +8,21 @@ from ghostline_lsp.commands import sessions
 from ghostline_lsp.commands.base import Slash, Typed
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.store.sessions import Listing
-from ghostline_lsp.user import APPLY, REJECT, Question
+from ghostline_lsp.user import APPLY, REJECT, Option, Question
 from ghostline_lsp.wording import one_line
 
 T = TypeVar("T")
 
 MAX_CHOICES = 50
-KEEP_FILES = "Go back, and keep the files as they are"
+KEEP_FILES = Option("keep", "Go back, and keep the files as they are")
 
 
 async def _choose(typed: Typed, title: str, options: Sequence[tuple[str, T]]) -> T | None:
     """Numbered, since two labels can be alike."""
-    labels = {
-        f"{number}. {one_line(label, 100)}": value
-        for number, (label, value) in enumerate(options[:MAX_CHOICES], 1)
-    }
-    answer = await typed.project.user.ask(Question(title, tuple(labels), kind="pick"))
-    return labels.get(answer.choice or "")
+    numbered = enumerate(options[:MAX_CHOICES], 1)
+    return await typed.choose(
+        title, [(f"{at}. {one_line(label, 100)}", value) for at, (label, value) in numbered]
+    )
 
 
 async def _messages(typed: Typed, roles: tuple[str, ...]) -> list[tuple[str, sessions.Json]]:

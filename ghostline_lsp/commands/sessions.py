@@ -9,10 +9,11 @@ from ghostline_lsp.commands.base import Command
 from ghostline_lsp.commands.transcript import Markdown, replay
 from ghostline_lsp.context.history import Transcript
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.events import Envelope, SessionOpened, to_json
+from ghostline_lsp.events import to_json
 from ghostline_lsp.locations import chat_file
 from ghostline_lsp.messages import AssistantMessage, ToolMessage, UserMessage
 from ghostline_lsp.runtime import Project
+from ghostline_lsp.runtime.transcript.past import Past
 from ghostline_lsp.store.entries import Node
 from ghostline_lsp.store.exchange import export_json, import_json
 from ghostline_lsp.store.journal import latest_journal
@@ -74,18 +75,14 @@ class Show(Command):
 
 
 class Resume(Command):
-    """Make a session the current one, and send its past as events. Returns `{sessionId}`."""
+    """Make a session the current one, and send its past. Returns `{sessionId}`."""
 
     command_name = "session.resume"
     session_id: str
 
     async def run(self, project: Project) -> Json:
-        session = await project.sessions.load(self.session_id)
-        past = await replay(project.sessions, session)
-        project.current_session_id = session.id
-        for envelope in [Envelope(SessionOpened(session.title), session.id), *past]:
-            project.publish(envelope)
-        return {"sessionId": session.id}
+        await project.resume(self.session_id)
+        return {"sessionId": self.session_id}
 
 
 class Rename(Command):
@@ -97,6 +94,7 @@ class Rename(Command):
 
     async def run(self, project: Project) -> None:
         await project.sessions.rename(self.session_id, self.title)
+        project.transcripts.rename(self.session_id, self.title)
 
 
 class Delete(Command):
@@ -121,9 +119,12 @@ class Fork(Command):
     message_id: str
 
     async def run(self, project: Project) -> Json:
-        session = await project.sessions.load(self.session_id)
-        nodes = _with_results(session, session.up_to(self.message_id))
-        return {"sessionId": await project.sessions.create_from(session.title, nodes, nodes[-1].id)}
+        past = await Past.load(project.sessions, self.session_id)
+        nodes = _with_results(past.session, past.session.up_to(self.message_id))
+        items = [item for item in past.items(nodes, {}) if item.run_id]
+        return {
+            "sessionId": await project.sessions.create_from(past.session.title, nodes, nodes[-1].id, items)
+        }
 
 
 class Branches(Command):
@@ -180,7 +181,8 @@ class Export(Command):
     async def run(self, project: Project) -> Json:
         session = await project.sessions.load(self.session_id)
         if self.format == "json":
-            return {"text": await asyncio.to_thread(export_json, session)}
+            items = await project.sessions.items(session.id)
+            return {"text": await asyncio.to_thread(export_json, session, items)}
         markdown = Markdown()
         parts = [markdown.feed(envelope) for envelope in await replay(project.sessions, session)]
         return {"text": "".join([f"# {session.title}\n\n", *parts, markdown.finish()]).rstrip() + "\n"}

@@ -37,6 +37,7 @@ class OnRun(Command):
             if unsaved := [name for name in names if name in report.restored]:
                 text += f"\nNot saved: {', '.join(unsaved)}."
         notice = Notice(text, "warning" if report.problems else "info")
+        await project.transcripts.refresh()
         project.publish(Envelope(notice, self.session_id))
 
 

@@ -12,7 +12,7 @@ from ghostline_lsp.permissions import programs
 from ghostline_lsp.permissions.intent import Effect, Enclosure, Intent, Permit
 from ghostline_lsp.permissions.moves import guarded_by_move
 from ghostline_lsp.permissions.policy import MAX_FOLDERS, Call, Decision, Policy
-from ghostline_lsp.permissions.questions import SAVE_AND_RUN, TimedUser, approval, rejection, remembering
+from ghostline_lsp.permissions.questions import TimedUser, approval, rejection
 from ghostline_lsp.permissions.rules import RuleBook, rule_book
 from ghostline_lsp.permissions.shell import Words, read_line
 from ghostline_lsp.search import git
@@ -149,12 +149,11 @@ class Gate:
     async def _ask(self, call: Call, decision: Decision, permit: Permit) -> Permit:
         unsaved = await self._unsaved_and_unseen(call)
         answer = await self.user.ask(approval(call, decision, self._workspace, unsaved))
-        if not answer.approved:
+        if not (answer.choice and answer.approved):
             raise rejection(answer)
-        for_session, always = remembering(decision.offers)
-        if answer.choice == for_session:
+        if answer.choice.kind == "session":
             self._session_grants.update(decision.offers)
-        elif answer.choice == always:
+        elif answer.choice.kind == "always":
             for grant in decision.offers:
                 await add_grant(self._database, self._workspace.root, grant)
         elif call.intent.host and not call.intent.mutates:
@@ -162,9 +161,9 @@ class Gate:
         return replace(
             permit,
             review=call.intent.previews and not call.intent.always_ask,
-            reason=f"the user: {answer.choice}" + (f" ({answer.text})" if answer.text else ""),
+            reason=f"the user: {answer.choice.label}" + (f" ({answer.text})" if answer.text else ""),
             read_only=decision.read_only,
-            save=answer.choice == SAVE_AND_RUN if unsaved else None,
+            save=answer.choice.kind == "save" if unsaved else None,
         )
 
     async def _unsaved_and_unseen(self, call: Call) -> list[Path]:

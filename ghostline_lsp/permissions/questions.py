@@ -9,22 +9,22 @@ from ghostline_lsp.permissions.policy import Call, Decision
 from ghostline_lsp.permissions.rules import Rule
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.grants import Grant
-from ghostline_lsp.user import ALLOW, APPLY, REJECT, Answer, Question, Review, User, Verdict
+from ghostline_lsp.user import ALLOW, APPLY, REJECT, Answer, Option, Question, Review, User, Verdict
 from ghostline_lsp.workspace.workspace import Workspace
 
-SAVE_AND_RUN = "Save and run"
+SAVE_AND_RUN = Option("save", "Save and run")
 LINE_CHARS = 160
 MAX_NAMED_FILES = 8
 
 
 def approval(call: Call, decision: Decision, workspace: Workspace, unsaved: Sequence[Path]) -> Question:
-    choices = [REJECT, APPLY if call.effect == "edit" else ALLOW]
+    options = [REJECT, APPLY if call.effect == "edit" else ALLOW]
     notes = [decision.reason] if decision.warn else []
     if unsaved:
-        choices.append(SAVE_AND_RUN)
+        options.append(SAVE_AND_RUN)
         notes.append(f"it will not see unsaved text in {file_names(unsaved, workspace)}")
     if decision.offers:
-        choices += remembering(decision.offers)
+        options += remembering(decision.offers)
     note = f" ({'; '.join(notes)})" if notes else ""
     title, detail = call.intent.title + note, call.intent.detail
     if call.intent.process:
@@ -33,20 +33,22 @@ def approval(call: Call, decision: Decision, workspace: Workspace, unsaved: Sequ
         title, detail = f"{_how_it_runs(call, workspace)}{note}: {headline(code)}", ""
         if headline(code) != code:
             detail = code
-    return Question(visible(title), tuple(choices), visible(detail, keep="\n\t"))
+    return Question(visible(title), tuple(options), visible(detail, keep="\n\t"))
 
 
-def remembering(offers: Sequence[Grant]) -> tuple[str, str]:
-    """The choices that remember an approval for the session, and for good."""
+def remembering(offers: Sequence[Grant]) -> tuple[Option, Option]:
+    """The options that remember an approval for the session, and for good."""
     rules = [Rule(grant.rule) for grant in offers]
     names = visible(", ".join(f"`{rule.pattern or rule.tool}`" for rule in rules))
-    return f"Allow {names} for this session", f"Always allow {names} in this project"
+    for_session = Option("session", f"Allow {names} for this session")
+    return for_session, Option("always", f"Always allow {names} in this project")
 
 
 def rejection(answer: Answer) -> Rejected:
-    if answer.text:
-        return Rejected(f"The user rejected this call: {answer.text}")
-    return Rejected("The user rejected this call. Do not repeat it; go on without it, or ask what they want.")
+    why = (
+        f": {answer.text}" if answer.text else ". Do not repeat it; go on without it, or ask what they want."
+    )
+    return Rejected.by_user(f"The user rejected this call{why}", answer.text)
 
 
 def headline(code: str) -> str:
@@ -90,7 +92,7 @@ class TimedUser:
         try:
             return await asyncio.wait_for(self._user.ask(question), self.settings.approval_timeout)
         except TimeoutError:
-            return Answer(question.choices[1] if self._allows else REJECT, self._reason)
+            return Answer(question.option("allow") if self._allows else REJECT, self._reason)
 
     async def review(self, review: Review) -> Verdict | None:
         if review.applied:

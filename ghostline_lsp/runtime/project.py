@@ -34,11 +34,13 @@ from ghostline_lsp.runtime import configuration
 from ghostline_lsp.runtime.logs import log_to_file
 from ghostline_lsp.runtime.run import Run
 from ghostline_lsp.runtime.session import OpenSessions, Session
+from ghostline_lsp.runtime.transcript.past import as_events
+from ghostline_lsp.runtime.transcript.transcripts import Transcripts
 from ghostline_lsp.search.programs import distrust
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.store.sessions import Sessions, new_id, title_of
-from ghostline_lsp.user import OneAtATime, User
+from ghostline_lsp.user import RunUser, User
 from ghostline_lsp.workspace.editor import Editor
 from ghostline_lsp.workspace.seen import Seen
 from ghostline_lsp.workspace.workspace import Workspace
@@ -62,6 +64,7 @@ class Project:
         self.lifetime = Lifetime()
         self.database = Database()
         self.workspace = Workspace(editor, roots, self.database)
+        self.transcripts = Transcripts(self.workspace)
         self.settings = Settings()
         self.warnings: tuple[str, ...] = ()
         """About the settings."""
@@ -75,6 +78,8 @@ class Project:
         self.current_session_id: str | None = None
         self._open = OpenSessions(self.workspace, self.lifetime)
         self.telemetry: Telemetry | None = None
+        self._users: dict[str, RunUser] = {}
+        """By the id of each turn that is being taken."""
         self._overrides: dict[str, Any] = {}
 
     @property
@@ -82,6 +87,19 @@ class Project:
         return Sessions(self.database, self.workspace.root)
 
     def publish(self, envelope: Envelope) -> None:
+        self.transcripts.take(envelope)
+        self._tell_listeners(envelope)
+
+    async def resume(self, session_id: str) -> None:
+        """Make a session the current one, and show its past."""
+        past, items = await self.transcripts.show(session_id)
+        self.current_session_id = session_id
+        opening = Envelope(SessionOpened(past.session.title), session_id)
+        spent = [Envelope(past.spent, session_id)] if past.spent else []
+        for envelope in [opening, *as_events(session_id, items), *spent]:
+            self._tell_listeners(envelope)
+
+    def _tell_listeners(self, envelope: Envelope) -> None:
         for listen in self.listeners:
             try:
                 listen(envelope)
@@ -124,7 +142,7 @@ class Project:
         await self.models.warm()
 
     async def ask(self, ask: Ask, session_id: str | None = None, *, queue: bool = False) -> Run:
-        """Start a run, or steer the session's running one. The prompt is in the store when this returns."""
+        """Start a run, steer the session's running one, or wait behind it. The prompt is stored on return."""
         if not ask.prompt.strip():
             raise GhostlineError("The prompt is empty. Say what Ghostline should do.")
         if len(ask.prompt) > MAX_PROMPT_CHARS:
@@ -132,12 +150,17 @@ class Project:
                 f"The prompt is over {MAX_PROMPT_CHARS:,} characters. Put it in a file instead."
             )
         session = self._open.open(session_id or await self.sessions.create(ask.prompt))
+        if session_id and session_id != self.transcripts.shown:
+            await self.transcripts.show(session_id)
         ask = replace(ask, ticket=await session.hold(ask.prompt, ask.mode or self.settings.mode))
         if not session_id:
             self.publish(Envelope(SessionOpened(title_of(ask.prompt)), session.id))
         self.current_session_id = session.id
         running = next((run for run in self.runs if run.session_id == session.id), None)
+        queue = queue or bool(running and running.differs_from(ask))
         if running and not queue and running.steer(ask):
+            if user := self._users.get(running.id):
+                user.reject(ask.prompt)
             return running
         run = Run(session, ask, lambda run_id: self.scope(session.id, ask.mode, run_id), self.publish)
         if running and queue:
@@ -155,8 +178,12 @@ class Project:
         self, session_id: str | None, mode: Mode | None = None, run_id: str | None = None
     ) -> AsyncIterator[tuple[AgentScope, History]]:
         """Take a turn in a session, after any run that has it. With no session, there is no history."""
-        run_id, user = run_id or new_id(), OneAtATime(self.user)
+        user = RunUser(self.user, session_id, run_id)
         async with contextlib.AsyncExitStack() as stack:
+            if run_id is None:  # a command's turn, which no `Done` will end
+                stack.callback(self.transcripts.end, run_id := new_id())
+            self._users[run_id] = user
+            stack.callback(self._users.pop, run_id)
             if session_id:
                 session = self._open.open(session_id)
                 history = await stack.enter_async_context(session.turn(user, run_id))

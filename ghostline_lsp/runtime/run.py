@@ -54,6 +54,11 @@ class Run:
             self._emit(Prompt(ask.prompt, self._ask.mode or "agent"))
         return self._listening
 
+    def differs_from(self, ask: Ask) -> bool:
+        """Whether `ask` is a task of its own, which this run's mode would distort."""
+        mode = self.scope.run.mode if self.scope else self._ask.mode
+        return ask.mode == "edit" or (ask.mode is not None and ask.mode not in (mode, self._ask.mode))
+
     async def wait(self) -> Done:
         return await asyncio.shield(self.done)
 

@@ -74,14 +74,15 @@ def _answers(backend: Backend, uri: str) -> Iterator[types.CodeAction]:
         if pending.document and pending.document != to_path(uri):
             what = "diff" if pending.document.suffix == ".diff" else "details"
             yield _action(f"Show the {what}", "act", {"action": "show", **place}, Kind.QuickFix)
-        for choice in pending.choices:
+        for option in pending.options:
+            choice = option.label
             # A long choice says by itself what it is about.
             title = (
                 choice
                 if len(choice) > SHORT_CHOICE_CHARS
                 else f"{choice} · {one_line(pending.title, TITLE_CHARS)}"
             )
-            yield _action(title, "act", {"action": "answer", "message": choice, **place}, Kind.QuickFix)
+            yield _action(title, "act", {"action": "answer", "message": option.id, **place}, Kind.QuickFix)
 
 
 def _on_hunks(backend: Backend, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
@@ -159,7 +160,7 @@ def _on_runs(backend: Backend, uri: str) -> Iterator[types.CodeAction]:
     if project.workspace.runs and not project.runs:
         yield _action("Undo the last run", "undo", {})
         yield slash("Review the last run", "review")
-    if not backend.connection.client.handles("events"):
+    if not backend.connection.client.has_chat:
         yield _action("Open the chat", "act", {"action": "chat"})
     yield slash("New chat", "new")
     yield slash("More…", "menu")

@@ -9,6 +9,7 @@ from ghostline_lsp.server.connection import Connection
 from ghostline_lsp.server.hunks.display import HunkDisplay
 from ghostline_lsp.server.plugin.protocol import EVENT
 from ghostline_lsp.server.plugin.status import Status
+from ghostline_lsp.server.plugin.transcript import TranscriptFeed
 from ghostline_lsp.server.questions import Questions
 from ghostline_lsp.server.stock.chats import Chats
 from ghostline_lsp.server.stock.progress import Progress
@@ -21,7 +22,8 @@ class Backend:
         self.connection, self.editor = connection, editor
         self.encoding = connection.position_encoding
         self.screen = Screen(connection, editor)
-        self.questions = Questions(connection, editor, self.screen, lambda: self.status.update())
+        feed = TranscriptFeed(connection)
+        self.questions = Questions(connection, editor, self.screen, feed, lambda: self.status.update())
         self.project = Project(editor, self.questions, self.roots(), {"initializationOptions": options})
         self.status = Status(connection, self.project, self.questions.pending)
         self.hunks = HunkDisplay(connection, editor, self.project, self.screen.marks, self.status.update)
@@ -29,6 +31,7 @@ class Backend:
         self.chats = Chats(connection, editor, self.screen, self.project)
         self.last_run: Done | None = None
         self.project.listeners.append(self._draw)
+        feed.follow(self.project.transcripts)
 
     def roots(self) -> list[Path]:
         """The editor's folders, or else those of its open files, or else an empty stand-in."""
@@ -62,7 +65,7 @@ class Backend:
             self.last_run = envelope.event
         if self.connection.client.handles("events"):
             self.connection.notify_soon(EVENT, envelope.to_json)
-        else:
+        elif not self.connection.client.handles("items"):
             # A long answer to a command that was typed in the chat would be a poor message.
             long = isinstance(envelope.event, Notice) and "\n" in envelope.event.text
             if not (long and envelope.session_id and self.chats.asked_from_a_chat):

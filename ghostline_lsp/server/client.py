@@ -19,5 +19,10 @@ class Client:
         return isinstance(announced, dict) and announced.get(feature) is True
 
     @property
+    def has_chat(self) -> bool:
+        """Whether a plugin draws the transcript and the status line."""
+        return self.handles("items") or self.handles("events")
+
+    @property
     def quirks(self) -> Quirks:
         return QUIRKS.get(self.name) or Quirks()

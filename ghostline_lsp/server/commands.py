@@ -48,6 +48,9 @@ class Range(BaseModel, defer_build=True):
 class AskCommand(ServerCommand):
     """Start a run, or steer the session's running one; with `queue`, wait for that one's end instead.
 
+    A quick edit waits too, and so does a prompt whose `mode` is not the run's. Steering rejects an approval
+    that the run is waiting for, with the prompt as the reason.
+
     The argument may be just the prompt. With no `sessionId` it starts a session. A prompt that begins with
     a slash command runs that. Returns `{sessionId, runId}` at once; with `wait`, at the end, and with
     `status` (`done`, `cancelled`, `failed` or `limit`), `text` (the last reply) and `error`.
@@ -145,10 +148,30 @@ class AnswerCommand(ServerCommand):
         verdict = None
         if self.accepted is not None:
             verdict = Verdict(frozenset(self.accepted), self.reasons or {}, bool(self.rest))
-        backend.questions.answer(self.id, Reply(self.choice, self.text, verdict))
+        pending = backend.questions.find(self.id)
+        backend.questions.answer(pending, Reply(pending.option(self.option, self.choice), self.text, verdict))
 
 
-COMMANDS = (AskCommand, Act, AnswerCommand)
+class Decide(ServerCommand):
+    """Give one `hunk` of a review its verdict, or with no `hunk`, all that are open. Returns null.
+
+    `reopen` takes a verdict back, by default the latest. Before this returns, `ghostline/decided` has the new
+    state, or `ghostline/closed` says that the review is answered. `rest` is as in `ghostline.answer`.
+    """
+
+    command_name = "decide"
+    id: str | None = None
+    verdict: Literal["accept", "reject", "reopen"]
+    hunk: int | None = Field(None, ge=0)
+    reason: str | None = None
+    rest: bool | None = None
+
+    async def run(self, backend: Backend) -> None:
+        accepted = None if self.verdict == "reopen" else self.verdict == "accept"
+        backend.questions.decide(self.id, self.hunk, accepted, self.reason or "", bool(self.rest))
+
+
+COMMANDS = (AskCommand, Act, AnswerCommand, Decide)
 
 
 def _file(ask: Ask) -> Path:

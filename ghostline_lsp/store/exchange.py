@@ -2,12 +2,14 @@
 
 import asyncio
 import json
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, ValidationError
 
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.items import Item
 from ghostline_lsp.store.entries import Node, encode
+from ghostline_lsp.store.items import from_records, to_record
 from ghostline_lsp.store.sessions import Sessions, StoredSession
 
 FORMAT = "ghostline-session"
@@ -21,14 +23,13 @@ class _Document(BaseModel, defer_build=True):
     title: str
     head: int | None
     entries: list[Node]
+    items: Annotated[list[Any], AfterValidator(from_records)] = []
 
 
-def export_json(session: StoredSession) -> str:
+def export_json(session: StoredSession, items: list[Item]) -> str:
     """Every branch."""
-    nodes = list(session.nodes.values())
-    return encode(
-        {"format": FORMAT, "version": VERSION, "title": session.title, "head": session.head, "entries": nodes}
-    )
+    heading = {"format": FORMAT, "version": VERSION, "title": session.title, "head": session.head}
+    return encode(heading | {"entries": list(session.nodes.values()), "items": list(map(to_record, items))})
 
 
 async def import_json(sessions: Sessions, text: str) -> str:
@@ -40,7 +41,7 @@ async def import_json(sessions: Sessions, text: str) -> str:
         known.add(node.id)
     if document.head not in known:
         raise GhostlineError("This export lacks its last entry. Export the session again.")
-    return await sessions.create_from(document.title, document.entries, document.head)
+    return await sessions.create_from(document.title, document.entries, document.head, document.items)
 
 
 def _parse(text: str) -> _Document:

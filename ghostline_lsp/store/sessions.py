@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.items import Item
 from ghostline_lsp.messages import well_formed
-from ghostline_lsp.store import entries
+from ghostline_lsp.store import entries, items
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.store.entries import Node
 from ghostline_lsp.wording import one_line
@@ -71,8 +72,10 @@ class Sessions:
         """With a parent, it is a sub-agent's: unlisted, and deleted with that parent."""
         return await self._database.transact(lambda db: self._insert(db, title, parent_id, parent_call))
 
-    async def create_from(self, title: str, nodes: Iterable[Node], head: int | None) -> str:
-        """A new session that holds copies of `nodes`, which list parents first."""
+    async def create_from(
+        self, title: str, nodes: Iterable[Node], head: int | None, shown: Iterable[Item] = ()
+    ) -> str:
+        """A new session that holds copies of `nodes`, which list parents first, and of the items `shown`."""
 
         def copy(db: sqlite3.Connection) -> str:
             session_id = self._insert(db, title, None, None)
@@ -83,6 +86,7 @@ class Sessions:
                     db, session_id, parent, node.run_id, node.entry, node.created
                 )
             db.execute("UPDATE sessions SET head = ? WHERE id = ?", (new_ids[head], session_id))
+            items.put(db, session_id, shown)
             return session_id
 
         return await self._database.transact(copy)
@@ -95,6 +99,10 @@ class Sessions:
             return StoredSession(session_id, row["title"], row["head"], entries.tree(db, session_id), texts)
 
         return await self._database.read(read)
+
+    async def items(self, session_id: str) -> list[Item]:
+        """Those of every branch."""
+        return await self._database.read(lambda db: items.load(db, session_id))
 
     async def children(self, session_id: str) -> list[tuple[str, str]]:
         """The call that started each of its sub-agents, and that sub-agent's session."""

@@ -140,6 +140,16 @@ def process_name() -> str:
     return f"{os.getpid()} {time.time()}"
 
 
+async def is_written_elsewhere(database: Database, session_id: str) -> bool:
+    """Whether another living process is running the session."""
+
+    def read(db: sqlite3.Connection) -> bool:
+        writer = session_row(db, session_id)["writer"]
+        return bool(writer) and int(writer.split()[0]) != os.getpid() and is_alive(writer)
+
+    return await database.read(read)
+
+
 def is_alive(writer: str | None) -> bool:
     if writer is None:
         return False

@@ -9,6 +9,7 @@ from rich.text import Text
 from ghostline_lsp import events
 from ghostline_lsp.messages import CallStatus
 from ghostline_lsp.terminal.plain import plain
+from ghostline_lsp.user import Option
 
 CALL_MARKS: dict[CallStatus, tuple[str, str]] = {
     "ok": ("✓", "green"),
@@ -42,6 +43,11 @@ def console(*, stderr: bool = False) -> Console:
 
 def styled(text: str, style: str = "") -> Text:
     return Text(plain(text), style)
+
+
+def key_of(option: Option) -> str:
+    """A terminal's users expect `y` and `n`."""
+    return {"allow": "y", "reject": "n"}.get(option.kind, option.key)
 
 
 def line_of(event: events.Event) -> Text:

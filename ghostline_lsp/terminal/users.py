@@ -11,8 +11,8 @@ from rich.text import Text
 
 from ghostline_lsp.terminal.keyboard import Keyboard
 from ghostline_lsp.terminal.printer import Printer
-from ghostline_lsp.terminal.styles import styled
-from ghostline_lsp.user import REJECT, Answer, Question, Review, Verdict
+from ghostline_lsp.terminal.styles import key_of, styled
+from ghostline_lsp.user import REJECT, Answer, Option, Question, Review, Verdict
 from ghostline_lsp.workspace.disk import read_text
 
 NOBODY = "Nobody is there to approve it. Go on without it, and say what you could not do."
@@ -30,17 +30,16 @@ class TerminalUser:
         if question.detail:
             self._printer.say(styled(question.detail.rstrip("\n")), 1)
         if question.kind == "pick":
-            keys = {str(number): choice for number, choice in enumerate(question.choices, 1)}
+            keys = {str(option.index + 1): option for option in question.options}
         else:
-            reject, allow, *more = question.choices
-            keys = {"y": allow, "n": reject} | {str(number): each for number, each in enumerate(more, 1)}
-        key, reason = await self._choose(keys)
+            keys = {key_of(option): option for option in sorted(question.options, key=_allow_first)}
+        key, reason = await self._choose({key: option.label for key, option in keys.items()})
         return Answer(keys.get(key), reason)
 
     async def review(self, review: Review) -> Verdict | None:
         self._printer.say(styled(review.title, "bold"))
         self._printer.show_diff(review.diff)
-        keys = {"y": "Keep", "n": "Revert"} if review.applied else {"y": "Apply", "n": REJECT}
+        keys = {"y": "Keep", "n": "Revert"} if review.applied else {"y": "Apply", "n": REJECT.label}
         offered = keys | {"a": f"{keys['y']} this and the rest of the run"}
         key, reason = await self._choose(offered | ({"h": "Hunk by hunk"} if len(review.hunks) > 1 else {}))
         decisions = dict.fromkeys(range(len(review.hunks)), (key, reason))
@@ -63,8 +62,9 @@ class TerminalUser:
             options.append(styled("or say why not", "dim"))
         self._printer.say(Text("\n" if sum(map(len, options)) > 90 else " · ").join(options), 1)
         while (typed := await self._read(Text("? ", "bold cyan"))) is not None:
-            if (key := WORDS.get(typed.lower(), typed.lower())) in keys:
-                return key, None
+            for key in (WORDS.get(typed.lower(), typed.lower()), typed.upper()):
+                if key in keys:
+                    return key, None
             if "n" in keys and len(typed) > 1:
                 return "n", typed
             if not typed:
@@ -84,6 +84,10 @@ class TerminalUser:
             line = f"{editor} {shlex.quote(str(file))}"
             editing = await asyncio.create_subprocess_shell(line, stdin=terminal, stdout=terminal)
             return None if await editing.wait() else (await asyncio.to_thread(read_text, file)).strip()
+
+
+def _allow_first(option: Option) -> bool:
+    return option.kind != "allow"
 
 
 class Nobody:

@@ -14,10 +14,11 @@ from pydantic import ValidationError
 from ghostline_lsp.errors import GhostlineError, Rejected, RunStopped
 from ghostline_lsp.events import ToolFinished, ToolStarted
 from ghostline_lsp.lifetime import together
-from ghostline_lsp.messages import CallStatus, ToolCall, ToolMessage, well_formed
+from ghostline_lsp.messages import ToolCall, ToolMessage, well_formed
 from ghostline_lsp.permissions.redaction import redact
 from ghostline_lsp.tools.base import MAX_RESULT_CHARS, Result, Tool
 from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.user import current_call
 from ghostline_lsp.wording import one_line
 
 log = logging.getLogger(__name__)
@@ -89,7 +90,7 @@ class _Attempt:
         return ToolMessage(call.id, call.name, result.text, result.status, self._title, result.summary)
 
     async def run(self) -> None:
-        started = time.monotonic()
+        started, outer_call = time.monotonic(), current_call.set(self._call.id)
         try:
             self._result = await self._execute()
         except asyncio.CancelledError as cancel:
@@ -102,8 +103,8 @@ class _Attempt:
             self._result = _failure(str(error))
             raise
         except Rejected as error:
-            self._decision = str(error)
-            self._result = _failure(str(error), "rejected")
+            self._decision = error.shown
+            self._result = Result(str(error), one_line(error.shown, SUMMARY_CHARS), "rejected")
         except GhostlineError as error:
             self._result = _failure(str(error))
         except OSError as error:
@@ -113,6 +114,7 @@ class _Attempt:
             self._result = _failure(f"{self._call.name} failed unexpectedly ({error!r}). Try another way.")
         finally:
             self._report(time.monotonic() - started)
+            current_call.reset(outer_call)
 
     async def _execute(self) -> Result:
         scope, call = self._scope, self._call
@@ -167,8 +169,8 @@ class _Attempt:
         scope.audit.record(call, self._decision, result.status, seconds, result.summary)
 
 
-def _failure(text: str, status: CallStatus = "error") -> Result:
-    return Result(text, one_line(text.partition("\n")[0], SUMMARY_CHARS), status)
+def _failure(text: str) -> Result:
+    return Result(text, one_line(text.partition("\n")[0], SUMMARY_CHARS), "error")
 
 
 def _signature(tool: type[Tool]) -> str:

@@ -40,7 +40,7 @@ async def play(project: Path, settings: Json, printer: Printer, *, sandboxed: bo
 
     async def refuse(sent: Any) -> None:
         printer.say(styled(f"The tour allows only `{TEST_COMMAND}`, and rejects: {sent.title}", "yellow"))
-        await editor.command("answer", id=sent.id, choice=REJECT, text=f"Use only `{TEST_COMMAND}`.")
+        await editor.command("answer", id=sent.id, option=REJECT.id, text=f"Use only `{TEST_COMMAND}`.")
 
     for method, handle in {EVENT: draw, ReviewParams.method: review, QuestionParams.method: refuse}.items():
         editor.on(method, handle)

@@ -8,6 +8,7 @@ from ghostline_lsp.runtime import Project
 from ghostline_lsp.terminal.disk import DiskEditor
 from ghostline_lsp.user import Answer, Verdict
 from tests.support.model import calls, says
+from tests.support.transcript import Screen
 
 
 class ScriptedUser:
@@ -22,7 +23,10 @@ class ScriptedUser:
 
     async def ask(self, question):
         self.questions.append(question)
-        return await _settled(self.answer(question))
+        answer = await _settled(self.answer(question))
+        if isinstance(answer.choice, str):  # a test may pick by label, as a person does
+            return Answer(question.options[question.choices.index(answer.choice)], answer.text)
+        return answer
 
     async def review(self, review):
         self.reviews.append(review)
@@ -43,6 +47,12 @@ class Bench:
         self.project = Project(editor or DiskEditor(), self.user, roots, {"the test": settings})
         self.envelopes = []
         self.project.listeners.append(self.envelopes.append)
+        self.screen = Screen()
+        self.project.transcripts.watchers.append(self._watch)
+
+    def _watch(self, session_id, change):
+        if session_id in (None, self.project.transcripts.shown):
+            self.screen.apply(change.to_json())
 
     def events(self, kind=object):
         return [each.event for each in self.envelopes if isinstance(each.event, kind)]

@@ -12,8 +12,11 @@ from pygls.protocol import default_converter
 from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 from tests.support.machine import SERVER
+from tests.support.transcript import Screen
 
 PROFILES = ["neovim", "emacs", "visual-studio-code"]
+NOTIFICATIONS = ["event", "transcript", "question", "review", "decided", "owner", "closed", "status", "hunks"]
+ITEMS_PLUGIN = dict.fromkeys(["items", "questions"], True)
 PLUGIN = dict.fromkeys(["events", "questions"], True)
 
 
@@ -49,7 +52,7 @@ class Editor:
         """Returns a title, or None to dismiss. It may be a coroutine function."""
         self.shown = []
         """The path and the text of each document, at the moment when it was shown."""
-        self.received = {name: [] for name in ("event", "question", "review", "closed", "status", "hunks")}
+        self.received = {name: [] for name in NOTIFICATIONS}
         self.client = pytest_lsp.LanguageClient(converter_factory=_converter)
         handlers = {
             types.WORKSPACE_APPLY_EDIT: lambda params: self.apply(params.edit),
@@ -98,6 +101,11 @@ class Editor:
     @property
     def events(self):
         return self.received["event"]
+
+    @property
+    def screen(self):
+        """What a plugin that announced `items` shows now."""
+        return Screen(self.received["transcript"])
 
     def uri(self, name):
         return (self.root / name).as_uri()

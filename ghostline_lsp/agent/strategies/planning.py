@@ -7,10 +7,10 @@ from ghostline_lsp.agent.strategies.submissions import CORRECTIONS, SubmitPlan, 
 from ghostline_lsp.errors import RunStopped
 from ghostline_lsp.events import Notice
 from ghostline_lsp.tools.scope import Scope
-from ghostline_lsp.user import ALLOW, REJECT, Question
+from ghostline_lsp.user import ALLOW, REJECT, Option, Question
 from ghostline_lsp.wording import one_line
 
-EDIT = "Edit the plan"
+EDIT = Option("edit", "Edit the plan")
 
 
 async def draw_up(agent: Agent, instruction: str, *, ask_user: bool) -> Plan | str:

@@ -20,7 +20,7 @@ class Status:
         self._looking = False
 
     def update(self) -> None:
-        if self._connection.client.handles("events"):
+        if self._connection.client.has_chat:
             asyncio.get_running_loop().call_soon(self._send)
 
     def _send(self) -> None:

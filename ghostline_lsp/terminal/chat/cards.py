@@ -86,7 +86,7 @@ class ChoiceCard(Decision[Answer]):
         return action == "leave" or self._question.kind == "approval"
 
     def action_choose(self, index: int) -> None:
-        self.settle(Answer(self._question.choices[index]))
+        self.settle(Answer(self._question.options[index]))
 
     def action_leave(self) -> None:
         if self._question.kind == "pick":

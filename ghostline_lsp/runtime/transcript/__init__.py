@@ -1,0 +1,1 @@
+"""The transcript: made from events as they happen, stored, and read back."""
