@@ -54,7 +54,7 @@ async def test_a_fork_becomes_the_current_session(bench):
     assert len(await bench.command("session.list")) == 2
 
 
-@pytest.mark.parametrize(("choice", "stays"), [("Apply", False), (KEEP_FILES, True)])
+@pytest.mark.parametrize(("choice", "stays"), [("Apply", False), (KEEP_FILES.label, True)])
 async def test_going_back_starts_a_branch_and_the_old_one_stays(bench, model, project, choice, stays):
     await bench.ask("One.")
     model.script(calls("write_file", path="a", content="text\n"))

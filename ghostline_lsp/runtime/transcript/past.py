@@ -96,7 +96,8 @@ class _Walk:
             for entry in entries:
                 mode = entry.value if isinstance(entry, Note) and entry.key == "mode" else mode
         for text in self._past.session.waiting:
-            if not self._show_unheard(text):
+            prompt = self._show_unheard(text)
+            if not (prompt and prompt.run_id in self._going):
                 self._shown[new_id()] = [NoticeItem(f"Not yet sent: {text}", id=new_id())]
         for run_id in self._going:
             self._show_stored(run_id)
@@ -120,14 +121,14 @@ class _Walk:
                 case _:
                     self._shown[new_id()] = self._derived(None, [entry], "agent")
 
-    def _show_unheard(self, text: str) -> bool:
-        """Whether a run shows this prompt, which it never sent to the model."""
+    def _show_unheard(self, text: str) -> PromptItem | None:
+        """Show the run, if any, that had this prompt and never sent it to the model."""
         for prompt in self._unheard:
             if prompt.text == text and (prompt.run_id in self._shown or prompt.run_id not in self._begun):
                 self._unheard.remove(prompt)
                 self._show_stored(prompt.run_id)
-                return True
-        return False
+                return prompt
+        return None
 
     def _derived(self, run_id: str | None, entries: list[Entry], mode: Mode) -> list[Item]:
         recorder = Recorder(run_id)
