@@ -19,6 +19,17 @@
     (save-excursion
       (replace-region-contents start end (lambda () text) 0.5))))
 
+(defun ghostline-edit--adopt-line-ends (text)
+  "Return TEXT as the current buffer should hold it.
+A buffer with no line end yet is saved with CRLF from now on if TEXT has
+only those.  It would otherwise show each CR, or save it twice."
+  (if (and (string-search "\r\n" text)
+           (not (string-match-p "\\(\\`\\|[^\r]\\)\n" text))
+           (save-excursion (goto-char (point-min)) (not (search-forward "\n" nil t))))
+      (progn (set-buffer-file-coding-system 'dos nil 'no-modification)
+             (string-replace "\r\n" "\n" text))
+    text))
+
 (defun ghostline-edit--apply (edits)
   "Apply the LSP text EDITS to the current buffer, as one undo step."
   (save-restriction
@@ -27,7 +38,7 @@
                             (let ((range (plist-get edit :range)))
                               (list (ghostline-sync-point (plist-get range :start))
                                     (ghostline-sync-point (plist-get range :end))
-                                    (plist-get edit :newText))))
+                                    (ghostline-edit--adopt-line-ends (plist-get edit :newText)))))
                           edits)))
       (undo-boundary)
       (with-undo-amalgamate

@@ -29,6 +29,14 @@ local function detach(buf)
   end
 end
 
+--- Neovim adds a missing final newline as it writes, but goes on reporting the buffer without one.
+local function note_final_newline(buf)
+  local options = vim.bo[buf]
+  if options.fixendofline and not (options.endofline or options.binary or options.modified) then
+    options.endofline = true
+  end
+end
+
 --- `vim.lsp.enable` alone would miss files without a filetype.
 function M.watch()
   local group = vim.api.nvim_create_augroup("ghostline.buffers", {})
@@ -42,6 +50,7 @@ function M.watch()
   end
   on({ "BufReadPost", "BufNewFile", "BufFilePost", "BufWritePost" }, attach)
   on("BufFilePre", detach)
+  on("BufWritePost", note_final_newline)
   attach(vim.api.nvim_get_current_buf())
   vim.iter(vim.api.nvim_list_bufs()):each(attach)
 end
@@ -95,13 +104,18 @@ function M.sync(params, client)
   return vim.NIL
 end
 
+--- Writes exactly what the buffer holds: no formatter runs, and no final newline is added.
 local function write(buf)
-  return M.without_formatters(function()
+  local fixes = vim.bo[buf].fixendofline
+  vim.bo[buf].fixendofline = false
+  local written = M.without_formatters(function()
     vim.api.nvim_buf_call(buf, function()
       -- The server has compared the file with the buffer; without "!" a newer timestamp would prompt.
       vim.cmd("silent lockmarks write! ++p")
     end)
   end)
+  vim.bo[buf].fixendofline = fixes
+  return written
 end
 
 function M.save(params, client)

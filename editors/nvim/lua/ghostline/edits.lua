@@ -12,10 +12,32 @@ local namespace = vim.api.nvim_create_namespace("ghostline.edits")
 ---@field old string[]
 ---@field new string[]
 
+local function line_end_of(buf)
+  return ({ unix = "\n", dos = "\r\n", mac = "\r" })[vim.bo[buf].fileformat]
+end
+
+--- A buffer with no line end yet takes those of its first text. It would otherwise show a ^M on each line.
+local function adopt_line_ends(buf, edits)
+  local text = #edits == 1 and edits[1].newText or ""
+  local only_crlf = text:find("\r\n") and not text:gsub("\r\n", ""):find("\n")
+  local lines = vim.api.nvim_buf_get_lines(buf, 0, 2, false)
+  if only_crlf and #lines == 1 and not vim.endswith(lines[1], "\r") then
+    vim.bo[buf].fileformat = "dos"
+  end
+end
+
+--- The final newline is an option in Neovim, so an edit of the last line has to set it.
+local function set_final_newline(buf, edit)
+  if edit and edit.range["end"].line >= vim.api.nvim_buf_line_count(buf) then
+    local keeps_a_whole_line = edit.newText == "" and edit.range.start.line > 0
+    vim.bo[buf].endofline = keeps_a_whole_line or vim.endswith(edit.newText, line_end_of(buf))
+  end
+end
+
 --- The server's edits replace whole lines, use the buffer's line ends, and come from the top down.
 ---@return ghostline.Hunk[] hunks From the bottom up, so that each leaves the next one's lines in place.
 local function to_hunks(buf, edits)
-  local line_end = ({ unix = "\n", dos = "\r\n", mac = "\r" })[vim.bo[buf].fileformat]
+  local line_end = line_end_of(buf)
   local hunks = vim.tbl_map(function(edit)
     local first, last = edit.range.start, edit.range["end"]
     assert(first.character == 0 and last.character == 0, "The edit does not cover whole lines.")
@@ -29,7 +51,7 @@ local function to_hunks(buf, edits)
       new = new,
     }
   end, edits)
-  -- Not sorted: two edits can start on one line, and then only their order says which comes first.
+  -- Not sorted: an older server starts two edits on one line, and only their order says which is first.
   return vim.iter(hunks):rev():totable()
 end
 
@@ -69,7 +91,9 @@ local function edit_text(document, edits)
   elseif not vim.bo[buf].modifiable or vim.bo[buf].readonly then
     error("The buffer is read-only.", 0)
   end
+  adopt_line_ends(buf, edits)
   local hunks = to_hunks(buf, edits)
+  set_final_newline(buf, edits[#edits])
   vim.bo[buf].buflisted = true
   end_undo_step(buf)
   for _, hunk in ipairs(hunks) do
@@ -78,11 +102,26 @@ local function edit_text(document, edits)
   end_undo_step(buf)
 end
 
+--- Deleting a buffer closes its windows, which would leave the user typing in the chat.
+local function keep_windows(uri)
+  local buf = vim.uri_to_bufnr(uri)
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    vim.api.nvim_win_call(win, function()
+      local previous = vim.fn.bufnr("#")
+      local usable = previous ~= buf and vim.fn.buflisted(previous) == 1
+      pcall(vim.api.nvim_win_set_buf, win, usable and previous or vim.api.nvim_create_buf(true, false))
+    end)
+  end
+end
+
 function M.apply(params, client)
   buffers.flush(client)
   -- Neovim writes a buffer as it renames the file.
   local applied, failure = buffers.without_formatters(function()
     for _, change in ipairs(params.edit.documentChanges) do
+      if change.kind == "delete" then
+        keep_windows(change.uri)
+      end
       if change.kind then
         vim.lsp.util.apply_workspace_edit({ documentChanges = { change } }, client.offset_encoding)
       else
