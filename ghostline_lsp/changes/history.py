@@ -76,6 +76,8 @@ async def without(
         before, after = await _texts(journal, entry)
         # An editor that closed without saving has discarded all of them, or the last few.
         if index == 0 and same_text(live, before or ""):
+            if before is not None and live == (await _texts(journal, entries[-1]))[1]:
+                return before, ()  # They changed only the final newline.
             return (live if before is not None else None), ()
         if not discarded_from and same_text(live, before):
             discarded_from = index
