@@ -150,7 +150,7 @@ class Buffer:
     def _read_disk(self) -> None:
         if (now := stamp(self.path)) == self._stamp:
             return
-        self._stamp, self.binary, self._newline_edited = now, False, False
+        self._stamp, self.binary, was = now, False, self._disk
         try:
             self._disk, self.encoding = decode(read_bytes(self.path, ""), "", self.held)
         except NotText:
@@ -159,6 +159,7 @@ class Buffer:
             self._disk = None
         if self._disk == "" and _is_mount_point(self.path):
             self._disk = None
+        self._newline_edited &= self._disk == was
 
 
 def _is_mount_point(path: Path) -> bool:

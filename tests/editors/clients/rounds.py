@@ -80,8 +80,8 @@ class Round:
         else:
             lines = self.varied(lines)
         text = self.join(lines)
-        if text == with_lf(self.text):
-            return
+        if self.alike(text, with_lf(self.text)) or (self.text.startswith(BOM) and not text.strip()):
+            return  # Editors disagree on whether an empty file keeps its BOM.
         content = text.replace("\n", self.model_ending)
         ending = "\r\n" if "\r\n" in self.text else "\n" if "\n" in self.text else self.model_ending
         meant = (BOM if self.text.startswith(BOM) else "") + text.replace("\n", ending)
@@ -127,8 +127,7 @@ class Round:
         self.tally.update([kind, "edits"])
         self.history.append((result["runId"], self.text))
         self.check(with_line(meant, word) if word else meant)
-        said = result["text"]
-        self.expect(said.startswith(("Created", "Edited", "Deleted")) or "already has" in said, "the report")
+        self.expect(result["text"].startswith(("Created", "Edited", "Deleted")), "the report")
 
     def type(self, word):
         self.client.type_line(self.path, with_lf(self.text).split("\n").index(BOTTOM), word)
@@ -174,7 +173,8 @@ class Round:
         if not self.path.exists():
             return False
         saved = self.path.read_bytes().decode()
-        if self.crlf and "\n" not in (self.text or ""):
+        exact = self.text is None and self.client.has_plugin
+        if self.crlf and "\n" not in (self.text or "") and not exact:
             # With no line end to go by, the file gets the model's or those that its editor remembers.
             ends = {meant.replace("\r\n", "\n").replace("\n", ending) for ending in ("\n", "\r\n")}
             return any(self.alike(saved, each) for each in ends)

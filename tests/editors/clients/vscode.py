@@ -38,7 +38,9 @@ class VSCode(Client):
         (folder := self.scratch / "extensions" / "tests.door-1.0.0").mkdir(parents=True)
         (folder / "package.json").write_text(json.dumps(MANIFEST))
         (folder / "door.js").write_text(DOOR % self.js.address)
-        self.editor = stack.enter_context(vscode(self.scratch, self.project, self.model.url + "/nowhere"))
+        small = {"width": 640, "height": 400}  # Drawing is most of the work.
+        nowhere = f"{self.model.url}/nowhere"
+        self.editor = stack.enter_context(vscode(self.scratch, self.project, nowhere, viewport=small))
         self.editor.configure(command=self.relay.command)
 
     def screen(self):

@@ -1,7 +1,13 @@
 /** Keeps the server's mirror of the open files exact, and loads and saves files for it. */
 
 import * as vscode from "vscode";
-import { type BaseLanguageClient, type Middleware, SetTraceNotification } from "vscode-languageclient/node";
+import {
+  type BaseLanguageClient,
+  type Middleware,
+  SetTraceNotification,
+  TextDocumentEdit,
+  type WorkspaceEdit,
+} from "vscode-languageclient/node";
 
 const MAX_CHARACTERS = 10 * 1024 * 1024;
 
@@ -28,6 +34,23 @@ export function sizeLimit(): Middleware {
 /** Send unsent typing now. The library does so before any message, so this sends one without effect. */
 export function flush(client: BaseLanguageClient): Promise<void> {
   return client.sendNotification(SetTraceNotification.type, { value: "off" });
+}
+
+/** Runs `apply`. A file that had no line end then takes the edit's, which VS Code would have made LF. */
+export async function adoptingLineEnds<T>(edit: WorkspaceEdit, apply: () => Promise<T>): Promise<T> {
+  const change = edit.documentChanges?.find(TextDocumentEdit.is);
+  const text = change?.edits.map((each) => ("newText" in each ? each.newText : "")).join("") ?? "";
+  const onlyCrlf = text.includes("\r\n") && !/(?<!\r)\n/.test(text);
+  const find = () => change && findDocument(change.textDocument.uri);
+  const hadLineEnd = (find()?.lineCount ?? 1) > 1;
+  const result = await apply();
+  const document = find();
+  if (onlyCrlf && !hadLineEnd && document?.eol === vscode.EndOfLine.LF && document.lineCount > 1) {
+    const conversion = new vscode.WorkspaceEdit();
+    conversion.set(document.uri, [vscode.TextEdit.setEndOfLine(vscode.EndOfLine.CRLF)]);
+    await vscode.workspace.applyEdit(conversion);
+  }
+  return result;
 }
 
 export function serveBuffers(client: BaseLanguageClient): void {
