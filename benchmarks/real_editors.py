@@ -10,6 +10,7 @@ import argparse
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks.setting import scratch
@@ -32,12 +33,11 @@ def main() -> int:
             subprocess.run(["git", "init", "-q", project], check=True)
             with CLIENTS[name](project, model, server=options.server, plugins=options.plugins) as client:
                 start = time.monotonic()
-                tally, wrong = play(
-                    client, options.edits or (2000 if client.has_plugin else 300), options.seed
-                )
+                edits = options.edits or (2000 if client.has_plugin else 300)
+                tally, wrong = play(client, edits, options.seed, partial(print, flush=True))
                 seconds = time.monotonic() - start
         counts = ", ".join(f"{count:,} {what}" for what, count in sorted(tally.items()))
-        print(*wrong, f"{name}: {len(wrong)} wrong. {counts}, in {seconds:.0f} s", sep="\n", flush=True)
+        print(f"{name}: {len(wrong)} wrong. {counts}, in {seconds:.0f} s", flush=True)
         failed |= bool(wrong)
     return int(failed)
 

@@ -223,13 +223,16 @@ def without_last_end(text):
     return text.removesuffix("\n").removesuffix("\r") if text.endswith("\n") else text
 
 
-def play(client, edits, first_seed=0):
+def play(client, edits, first_seed=0, show=None):
     """Play rounds until so many edits are made. Returns the counts, and an account of each wrong round."""
-    tally, wrong = Counter(), []
+    tally, wrong, show = Counter(), [], show or (lambda _: None)
     while tally["edits"] < edits:
         try:
             Round(client, first_seed + tally["rounds"], tally).play()
         except Wrong as failure:
             wrong.append(str(failure))
+            show(wrong[-1])
         tally["rounds"] += 1
+        if tally["rounds"] % 50 == 0:
+            show(f"… {tally['edits']:,} edits, {len(wrong)} wrong")
     return tally, wrong
