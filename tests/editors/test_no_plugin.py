@@ -103,6 +103,7 @@ def test_stock_eglot_fixes_unsaved_text_and_undoes(model, project, shapes, fix):
         emacs.wait_for("Done. Not yet saved: shapes.py.")
         assert (emacs.text("shapes.py"), shapes.read_text()) == (FIXED, CODE)
         assert all("unsaved marker" in seen for seen in model.requests[1].tool_results)
+        assert model.requests[-1].tool_results[-1].startswith("Edited shapes.py"), "no key was pressed since"
         emacs.press("C-_")
         emacs.until(lambda: emacs.text("shapes.py") == TYPED)
 

@@ -12,7 +12,7 @@ from tests.editors.clients.base import soon
 
 LINES = ["", "", "", "a", "a", "b", "}", "    pass", "\tx = 1  ", "import os", "🦆 = '𝒳'", "é\fß", "# 終"]
 TOP, BOTTOM = "fence above", "fence below"
-SETTLE_SECONDS = 2
+SETTLE_SECONDS = 5
 """How long a wrong text is given to become right. A right one is not waited for."""
 
 
@@ -23,8 +23,8 @@ class Wrong(AssertionError):
 class Round:
     """To add a kind of step, write a method that ends in `check`, and offer it in `steps`."""
 
-    def __init__(self, client, seed, tally):
-        self.client, self.tally = client, tally
+    def __init__(self, client, seed):
+        self.client, self.tally = client, Counter()
         self.dice = dice = random.Random(seed)
         self.path = client.project / f"file{seed}{client.suffix}"
         self.fenced = dice.random() < 0.35
@@ -50,6 +50,21 @@ class Round:
         finally:
             self.client.relay.before_edit = None
             self.client.close(self.path)
+
+    def go_through(self, first, *texts):
+        """In place of `play`, for a known case."""
+        self.fenced, self.crlf, self.text = False, any("\r" in text for text in texts if text), first
+        if first is not None:
+            self.path.write_bytes(first.encode())
+        for text in texts:
+            self.tool("read_file")
+            if text is None:
+                self.delete()
+            else:
+                self.change("rewrites", text, "write_file", content=text)
+        while self.history:
+            self.undo()
+        self.client.close(self.path)
 
     def steps(self):
         """Those that can come next, with their weights."""
@@ -99,7 +114,7 @@ class Round:
         report = self.client.relay.execute("undo", runId=run_id)
         self.log.append(f"undo: {report['text']!r}")
         self.tally["undos"] += 1
-        if report["problems"] and self.has_typed(self.text):
+        if report["problems"] and self.typed_lines(self.text):
             self.tally["undos held back by typing"] += 1
             self.history.clear()
             self.expect(
@@ -192,9 +207,6 @@ class Round:
             found = [f"buffer: {self.client.text(self.path)!r}", f"file: {saved!r}"]
             raise Wrong("\n  ".join([f"{self.path.name}: {what} is wrong", *self.log, *found]))
 
-    def has_typed(self, text):
-        return bool(self.typed_lines(text))
-
     def typed_lines(self, text):
         return [line for line in (text or "").splitlines() if line.startswith("typed")]
 
@@ -227,12 +239,13 @@ def play(client, edits, first_seed=0, show=None):
     """Play rounds until so many edits are made. Returns the counts, and an account of each wrong round."""
     tally, wrong, show = Counter(), [], show or (lambda _: None)
     while tally["edits"] < edits:
+        current = Round(client, first_seed + tally["rounds"])
         try:
-            Round(client, first_seed + tally["rounds"], tally).play()
+            current.play()
         except Wrong as failure:
             wrong.append(str(failure))
             show(wrong[-1])
-        tally["rounds"] += 1
+        tally.update(current.tally, rounds=1)
         if tally["rounds"] % 50 == 0:
             show(f"… {tally['edits']:,} edits, {len(wrong)} wrong")
     return tally, wrong

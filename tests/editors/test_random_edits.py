@@ -1,0 +1,42 @@
+"""The quick share of `benchmarks/real_editors.py`: six real clients, each in one session."""
+
+import subprocess
+
+import pytest
+
+from tests.editors.clients import CLIENTS
+from tests.editors.clients.rounds import Round, play
+from tests.support import needs
+
+pytestmark = pytest.mark.timeout(600)
+
+KNOWN = [
+    # A file's texts in turn. None is no file.
+    [None, "import os\n\n\ndef f():\n    pass\n", None],
+    ["a\nb\n", "a\nz\nb\nc\n"],
+    ["", "x\n\n", "", "\n"],
+    ["a", "a\n", "a\nb", "", "b"],
+    [None, "a\r\nb\r\n"],
+    [None, "\n"],
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "edits"),
+    [
+        ("neovim", 40),
+        ("emacs", 30),
+        pytest.param("vscode", 10, marks=pytest.mark.xdist_group("vscode")),
+        ("stock-neovim", 15),
+        ("eglot", 15),
+        ("helix", 15),
+    ],
+)
+def test_buffers_and_saved_bytes_are_what_was_meant_and_undo_restores_them(name, edits, project, model):
+    subprocess.run([needs("git"), "init", "-q", project], check=True)
+    with CLIENTS[name](project, model) as client:
+        for number, texts in enumerate(KNOWN):
+            Round(client, f"known{number}").go_through(*texts)
+        tally, wrong = play(client, edits)
+    assert not wrong, "\n".join(wrong)
+    assert tally["lines typed"]
