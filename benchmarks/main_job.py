@@ -73,7 +73,8 @@ def do_the_job(client, own_tests):
     end = text[-400:]
     edits = [{"old": middle, "new": f"# Reviewed.\n{middle}"}, {"old": end, "new": end + WHISPER}]
     pytest = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/test_shouting.py"]
-    command = f"PYTHONPATH={shlex.quote(str(package.parent))} {shlex.join([*pytest, *own_tests])}"
+    variables = ["PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", f"PYTHONPATH={package.parent}"]
+    command = shlex.join(["env", *variables, *pytest, *own_tests])
     model.script(
         calls(*(call("write_file", path=str(path), content=content) for path, content in new.items())),
         calls(call("read_file", path=str(index)), call("read_file", path=str(largest))),

@@ -29,6 +29,8 @@ class Quirks:
     """After a prompt it reports no change until the next key, so an edit needs other proof."""
     hides_carriage_returns: bool = False
     """It shows CRLF as LF and converts back on saving, so a CR that it is sent may be doubled."""
+    reports_edits_in_parts: bool = False
+    """It applies ranges from the bottom up, and reports the first at once if it has been idle."""
     plugin_edits_atomically: bool = False
     """Our plugin applies an edit, reports it and answers before the editor reads another key."""
     user_chooses_folders: bool = False
@@ -42,6 +44,7 @@ QUIRKS = {
         attaches_to_chats=True,
         prints_edit_labels=True,
         never_asks_before_edits=True,
+        reports_edits_in_parts=True,
         plugin_edits_atomically=True,
     ),
     "Emacs": Quirks(plugin_edits_atomically=True),

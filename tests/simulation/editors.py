@@ -31,13 +31,15 @@ class Habits:
     closed_files: str = "open"
     """`open`, `hide` (load without a word) or `write` (edit the disk)."""
     reports_edits: bool = True
+    reports_parts: bool = False
+    """Reports the last range of an edit before it applies the others."""
     declines: bool = False
     """Says true, and does nothing."""
     misapplies: Callable[[str, int], str] | None = None
     """Given the right result and the number of ranges, the text that it makes instead."""
 
 
-NEOVIM = Habits("Neovim", 0.15, when_stale="skip")
+NEOVIM = Habits("Neovim", 0.15, when_stale="skip", reports_parts=True)
 EGLOT = Habits("Eglot", 0.5, when_stale="error", counts_unsent_typing=False, moves_files=False, lf_only=True)
 HELIX = Habits("helix")
 VS_CODE = Habits("code-server", 0.25, first_version=1, utf8_only=True, opens_after_answering=True)
@@ -187,6 +189,9 @@ class SimulatedEditor:
         if late := late and to_path(changes[-1].text_document.uri) not in self.buffers:
             answer(types.ApplyWorkspaceEditResult(True))
         applied = self.habits.declines or all(self._change(change) for change in changes)
+        if self.habits.plugin:
+            for buffer in self.buffers.values():
+                self.flush(buffer)
         if not applied and self.habits.when_stale == "error":
             wanted = changes[-1].text_document.version
             return answer(RuntimeError(f"Edits on a document require version {wanted}, you have another"))
@@ -230,6 +235,9 @@ class SimulatedEditor:
             assert not (buffer.crlf and "\r" in edit.new_text)
             stray = habits.name == "Neovim" and edit.new_text and edit.range.start.line >= len(lines)
             lines[edit.range.start.line : edit.range.end.line] = [edit.new_text + "\n" * bool(stray)]
+            if habits.reports_parts and edit is change.edits[-1] and edit is not change.edits[0]:
+                self.set_text(buffer, "".join(lines))
+                self.flush(buffer)
         text = "".join(lines)
         if habits.misapplies and text != buffer.text:
             text = habits.misapplies(text, len(change.edits))

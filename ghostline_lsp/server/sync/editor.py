@@ -206,6 +206,7 @@ class LspEditor:
         self, path: Path, edit: InFlightEdit, changes: list[DocumentChange], written: Callable[[], bool]
     ) -> Outcome | _Unreported:
         was_open, plugin = self._mirror.is_open(path), self._client.handles("sync")
+        quirks = self._client.quirks
         version = buffer.version if (buffer := self._mirror.get(path)) else None
         with self._mirror.listening(path) as reports:
             answer = self._send(changes)
@@ -213,16 +214,18 @@ class LspEditor:
             answer.add_done_callback(lambda _: answered_at.append(len(reports)))
 
             def arrived() -> Applied | Displaced | None:
-                found = edit.find_in(reports) or (Applied() if not reports and written() else None)
-                if not plugin or found == Applied():
-                    return found
-                if not answered_at or _refusal(answer) is not None:
-                    return None  # A plugin's no is certain, and what it reported was typing.
-                atomic = answered_at[0] if self._client.quirks.plugin_edits_atomically else 0
-                if (wrong := edit.wrong_result(reports, version, atomic)) is not None:
-                    return Applied(confirmed=False, found=wrong, misapplied=True)
-                # A plugin checks the version, so any other difference was typed after the edit.
-                return Applied() if isinstance(found, Applied) else found
+                if plugin and not (reports and edit.is_result(reports[-1].text)):
+                    if not answered_at or _refusal(answer) is not None:
+                        return None  # A plugin's no is certain, and what it reported was typing.
+                    atomic = answered_at[0] if quirks.plugin_edits_atomically else 0
+                    if (made := edit.plugins_result(reports, version, atomic)) is not None:
+                        return (
+                            Applied() if edit.is_result(made) else Applied(False, found=made, misapplied=True)
+                        )
+                found = edit.find_in(reports, in_parts=quirks.reports_edits_in_parts)
+                if plugin and isinstance(found, Applied):
+                    return Applied()  # It checks the version, so any difference was typed after the edit.
+                return found or (Applied() if not reports and written() else None)
 
             def spoke_since() -> bool:
                 return bool(answered_at and _changes(reports[answered_at[0] :]))
@@ -242,8 +245,10 @@ class LspEditor:
                 return outcome
             if not answer.done() or not _changes(reports):
                 return _Unreported(accepted=answer.done() and _refusal(answer) is None)
+            if edit.unfinished is not None:
+                return Applied(confirmed=False, found=reports[-1].text)
             # The editor has spoken, and the edit is not there.
-            if was_open and not self._client.quirks.never_skips_edits:
+            if was_open and not quirks.never_skips_edits:
                 return Stale()
             return Refused("the editor said yes but left the text as it was, so the user may have declined.")
 

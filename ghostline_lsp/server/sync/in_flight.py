@@ -21,7 +21,8 @@ class InFlightEdit:
         If the buffer may hold `otherwise` instead of `before`, the edit gives `after` from either.
         """
         self._before, self._after, self._current = before, after, current
-        self._read = 0
+        self.unfinished: str | None = None
+        self._read, self._previous = 0, before
         self._found: Applied | Displaced | None = None
         old, new = split_lines(before), split_lines(after)
         self._splices = splices(old, new)
@@ -50,32 +51,51 @@ class InFlightEdit:
             for start, end, new in self._splices
         ]
 
-    def find_in(self, reports: list[Report]) -> Applied | Displaced | None:
-        """None while no report shows the edit. Typing may come before it, after it, or along with it."""
+    def find_in(self, reports: list[Report], *, in_parts: bool) -> Applied | Displaced | None:
+        """None while no report shows the edit. Typing may come before it, after it, or along with it.
+
+        With `in_parts`, a report may show the edit half made. That is passed over, and kept as `unfinished`.
+        """
         while self._found is None and self._read < len(reports):
             report = reports[self._read]
-            previous = reports[self._read - 1].text if self._read else self._before
             self._read += 1
+            if in_parts and not report.opened and self._is_part(report.text):
+                self.unfinished = report.text
+                continue
             if not report.opened:
-                self._found = self._judge(previous, report.text)
-            elif same_text(report.text, self._after) and not same_text(report.text, self._before):
+                self._found = self._judge(self._previous, report.text)
+            elif self.is_result(report.text) and not same_text(report.text, self._before):
                 self._found = Applied()  # Most editors open a file before they edit it, but not all.
+            self._previous = report.text
         return self._found
 
-    def wrong_result(self, reports: list[Report], version: int | None, atomic: int) -> str | None:
-        """The text that a plugin made of the edit, if that is wrong and certainly holds no typing.
+    def is_result(self, text: str) -> bool:
+        return same_text(text, self._after)
 
-        A report holds none if it is among the first `atomic`, or if its version is one on from `version`.
+    def plugins_result(self, reports: list[Report], version: int | None, atomic: int) -> str | None:
+        """What a plugin that said yes made of the edit, if a report shows that with certainly no typing.
+
+        The first `atomic` reports hold none, and nor does one whose version is the next after `version`.
         """
-        text = self._before
-        for index, report in enumerate(reports):
-            if report.opened:
-                text, version = report.text, report.version
-                continue
-            untyped = index + 1 == atomic or report.version - 1 == version
-            wrong = same_text(text, self._before) and not same_text(report.text, self._after)
-            return report.text if untyped and wrong else None
+        for report in reports:
+            if not report.opened:
+                if atomic and not reports[atomic - 1].opened:
+                    return reports[atomic - 1].text
+                return report.text if report.version - 1 == version else None
+            if not same_text(report.text, self._before):
+                return None
+            version = report.version
         return None
+
+    def _is_part(self, text: str) -> bool:
+        """Whether only the last few ranges are replaced, or a blank line at the end has yet to go."""
+        if same_text(text, self._onto(self._previous)):
+            return False
+        lines, wanted = split_lines(self._previous), with_lf(text).rstrip("\n")
+        return any(
+            with_lf("".join(spliced(lines, self._splices[first:]))).rstrip("\n") == wanted
+            for first in reversed(range(len(self._splices)))
+        )
 
     def _judge(self, previous: str, text: str) -> Applied | Displaced | None:
         moved = not same_text(previous, self._before)

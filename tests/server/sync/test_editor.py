@@ -135,6 +135,14 @@ async def test_no_two_edits_touch(desk):
     assert ranges(desk.editor.edits[0]) == [(1, 2, "z\nb\nc\n")]
 
 
+@pytest.mark.parametrize("last", ["C", "a far longer last line"])
+@at_desk(NEOVIM, PLUGIN)
+async def test_a_report_of_half_an_edit_is_neither_its_result_nor_typing(desk, last):
+    path = await desk.open("a.txt", "a\nb\nc\n")
+    assert (await desk.edit(path, "a", "a\nnew line", "c", last)).text == "Edited a.txt (+2 −1)."
+    assert (await desk.read("a.txt"), len(desk.editor.edits)) == (f"a\nnew line\nb\n{last}\n", 1)
+
+
 def loses_a_line(text, _ranges):
     return text.partition("\n")[2]
 
@@ -168,7 +176,7 @@ async def test_with_no_plugin_a_buffer_that_differs_is_unconfirmed_and_not_calle
     assert (await desk.seen.changes(), len(desk.editor.edits)) == ("", 1)
 
 
-@at_desk(PLUGIN)
+@at_desk(PLUGIN, replace(VS_CODE, plugin=True))
 async def test_typing_just_after_a_plugins_edit_is_not_taken_for_a_fault(desk):
     path = await desk.open("a.txt", "a\nb\n")
     type_soon = (desk.editor.type, path, "a", "typed")
