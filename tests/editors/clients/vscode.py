@@ -42,6 +42,7 @@ class VSCode(Client):
         nowhere = f"{self.model.url}/nowhere"
         self.editor = stack.enter_context(vscode(self.scratch, self.project, nowhere, viewport=small))
         self.editor.configure(command=self.relay.command)
+        self.js('await vscode.commands.executeCommand("workbench.action.closeSidebar")')
 
     def screen(self):
         return self.js("return vscode.window.activeTextEditor?.document.getText()")
