@@ -28,6 +28,11 @@ async def added_syntax_error(path: Path, before: str | None, after: str) -> str:
     return await asyncio.to_thread(_added_syntax_error, path, with_lf(before or ""), with_lf(after))
 
 
+async def count_syntax_errors(path: Path, text: str) -> int:
+    """0 for a file that cannot be checked. Some parsers stop at the first."""
+    return 0 if len(text) > MAX_CHECKED_CHARS else len(await asyncio.to_thread(_flaws, path, with_lf(text)))
+
+
 def added_diagnostics(before: list[Diagnostic], after: list[Diagnostic]) -> str:
     known = Counter((each.source, each.message) for each in before)
     added = []

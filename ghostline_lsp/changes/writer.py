@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ghostline_lsp.changes.without_typing import WithoutTyping
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.lifetime import maybe_in_thread
 from ghostline_lsp.store.journal import Change, Journal
@@ -181,6 +182,7 @@ class Writer:
                 await self.make_folder(path.parent)
             match outcome := await self._apply(path, before, after):
                 case Applied():
+                    await WithoutTyping(self._workspace).edited(path, before, after)
                     return Landed(before, after, outcome)
                 case Refused(reason):
                     raise GhostlineError(

@@ -21,6 +21,8 @@ PROTECTED_FOLDERS = (".git", PROJECT_FOLDER)
 MAX_FOLDERS = 32
 MAX_READ_CHARS = 2_000
 """Past these, a line is not searched for paths, and is asked."""
+SANDBOXED_COMMANDS = Grant("every sandboxed command")
+"""Not a rule: it covers what `auto` would run in the sandbox, and nothing else."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Decision:
     read_only: bool = False
     before_review: bool = False
     """A diff alone would not tell the user what is unusual here."""
+    offers_sandbox: bool = False
+    """The user may allow `SANDBOXED_COMMANDS`."""
 
 
 class Policy:
@@ -95,9 +99,19 @@ class Policy:
             return Decision(False, f"the rule {', '.join(covering)}", read_only=read_only)
         if free := self._runs_unasked(call, reads):
             return Decision(False, free, read_only=read_only)
+        plain = (
+            self._approval == "write"
+            and call.intent.process
+            and call.enclosure == "sandbox"
+            and not call.extras
+        )
+        if plain and SANDBOXED_COMMANDS in grants:
+            return Decision(False, f"the user allowed {SANDBOXED_COMMANDS}", read_only=read_only)
         unknown = unknown and [part for part in unknown if not any(r.matches_command(part) for r in rules)]
         reason = f"no sandbox, as {call.no_sandbox}" if call.no_sandbox else f"approval is {self._approval}"
-        return Decision(True, reason, bool(call.no_sandbox), _offers(call, unknown), read_only)
+        return Decision(
+            True, reason, bool(call.no_sandbox), _offers(call, unknown), read_only, offers_sandbox=plain
+        )
 
     def _refuse_denied(self, call: Call) -> None:
         rule = self._restricting(self._book.deny, call)

@@ -38,6 +38,8 @@ NEEDS: dict[Extra, re.Pattern[str]] = {
     ),
 }
 """Commands that are bound to fail in the sandbox, so that their one prompt comes before the first try."""
+COMMITS = re.compile(rf"{_GIT}(?:add|commit|stash(?! list| show))(?: .*)?")
+"""These record the saved files, so that unsaved text is left out for good."""
 OFFLINE = frozenset({"--offline", "--no-index"})
 
 WITH_SUBCOMMANDS = frozenset(
@@ -56,6 +58,10 @@ def only_reads(words: Words, *, sandboxed: bool) -> bool:
 
 def is_destructive(words: Words) -> bool:
     return bool(DESTRUCTIVE.fullmatch(_text(words)))
+
+
+def commits(words: Words) -> bool:
+    return bool(COMMITS.fullmatch(_text(words)))
 
 
 def needs(words: Words) -> set[Extra]:

@@ -7,7 +7,9 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
+from ghostline_lsp.changes.without_typing import WithoutTyping
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.lifetime import uncancellable
 from ghostline_lsp.permissions.policy import PROTECTED_FOLDERS, protected_folder
@@ -27,6 +29,9 @@ from ghostline_lsp.settings import Settings
 from ghostline_lsp.workspace.repository import territories
 from ghostline_lsp.workspace.workspace import Workspace
 
+Shown = Literal["unsaved", "parsing", "saved"]
+"""Which text of a buffer a program sees. `parsing` leaves out typing that stops the file from parsing."""
+
 
 @dataclass(frozen=True)
 class Enclosed:
@@ -35,21 +40,33 @@ class Enclosed:
     copies: Mapping[Path, Copy]
     """The unsaved buffers that are mounted."""
     survey: Survey
+    half_typed: Sequence[Path] = ()
+    """Those of the copies that lack the user's typing."""
     rewritten: dict[Path, bytes] = field(default_factory=dict)
     """After the block: what the program left in the copies that it changed."""
 
 
 @asynccontextmanager
 async def enclose(
-    shell: Shell, settings: Settings, launch: Launch, powers: Powers, *, write_copies: bool = False
+    shell: Shell,
+    settings: Settings,
+    launch: Launch,
+    powers: Powers,
+    *,
+    write_copies: bool = False,
+    show: Shown = "unsaved",
 ) -> AsyncIterator[Enclosed]:
     """Start `.launch` inside the block, and end it before leaving. Raises where there is no sandbox."""
     if isinstance(backend := await find_backend(), str):
         raise GhostlineError(f"This needs a sandbox, and {backend}.")
     host, roots = shell.host, tuple(shell.host.workspace.roots)
     book, temp = rule_book(settings.rules, roots), shell.temp.path
-    mounts = powers.read and backend.mounts
-    unsaved = await _unsaved(host.workspace, book) if mounts else {}
+    mounts = powers.read and backend.mounts and show != "saved"
+    texts = await _unsaved(host.workspace, book) if mounts else {}
+    stand_ins = await _stand_ins(host.workspace, texts) if show == "parsing" else {}
+    unsaved = {
+        path: (text, await host.workspace.encode(path, text)) for path, text in (texts | stand_ins).items()
+    }
     made = ExitStack()
 
     def build(backend: Backend) -> Enclosed:
@@ -66,7 +83,7 @@ async def enclose(
         environment = _without_secrets(launch.environment, settings)
         environment = with_private_caches(places.caches, environment, network=powers.network)
         inside = Launch(argv, launch.cwd, environment, contained=backend.mounts)
-        enclosed = Enclosed(inside, fence, copies, survey)
+        enclosed = Enclosed(inside, fence, copies, survey, list(stand_ins))
         if write_copies:
             made.callback(lambda: enclosed.rewritten.update(rewritten(copies)))
         return enclosed
@@ -81,12 +98,17 @@ async def enclose(
         await uncancellable(asyncio.to_thread(made.close))
 
 
-async def _unsaved(workspace: Workspace, book: RuleBook) -> dict[Path, tuple[str, bytes]]:
+async def _unsaved(workspace: Workspace, book: RuleBook) -> dict[Path, str]:
     return {
-        path: (text, await workspace.encode(path, text))
+        path: text
         for path, text in (await workspace.overlays()).items()
         if workspace.contains(path) and not book.closes(path) and not protected_folder(path, book.roots)
     }
+
+
+async def _stand_ins(workspace: Workspace, texts: Mapping[Path, str]) -> dict[Path, str]:
+    found = {path: await WithoutTyping(workspace).if_half_typed(path, text) for path, text in texts.items()}
+    return {path: text for path, text in found.items() if text is not None}
 
 
 def _protect(folders: set[Path], made: ExitStack, backend: Backend) -> list[Path]:

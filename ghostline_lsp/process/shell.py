@@ -45,6 +45,13 @@ class SessionTemp:
             await asyncio.to_thread(self._folder.cleanup)
 
 
+@dataclass
+class Saving:
+    """The user is asked once a run whether to save for a command that cannot see unsaved text."""
+
+    agreed: bool | None = None
+
+
 @dataclass(frozen=True)
 class Shell:
     """Where one run's commands run."""
@@ -52,5 +59,4 @@ class Shell:
     host: ShellHost
     temp: SessionTemp
     jobs: Jobs
-    left_unsaved: set[Path] = field(default_factory=set)
-    """Files that the user chose not to save for a command, and is not asked about again in this run."""
+    saving: Saving = field(default_factory=Saving)

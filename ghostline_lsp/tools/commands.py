@@ -13,6 +13,7 @@ from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.tools.shell.execute import execute
 from ghostline_lsp.tools.shell.jobs import report, start_job
 from ghostline_lsp.tools.shell.prepare import Program
+from ghostline_lsp.tools.shell.saving import save_for_job
 
 MAX_CODE_CHARS = 100_000
 MAX_SECONDS = 86_400
@@ -48,7 +49,7 @@ class RunCommand(Tool):
         cwd = permit.paths[self.cwd] if self.cwd else scope.workspace.root
         if not cwd.is_dir():
             raise GhostlineError(f"cwd {self.cwd} is not a folder.")
-        program = Program(self.command, cwd)
+        program = Program(self.command, cwd, background=self.background)
         if self.background:
             return await start_job(scope, permit, program)
         return await execute(scope, permit, program, self.intent().seconds or scope.settings.command_timeout)
@@ -86,6 +87,8 @@ class CheckJob(Tool):
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
         job = scope.shell.jobs.get(self.job)
+        if job.running and not self.stop:
+            job.notes += await save_for_job(scope, job.number)
         await (job.stop() if self.stop else job.wait(min(self.wait, scope.settings.command_timeout)))
         return report(job)
 

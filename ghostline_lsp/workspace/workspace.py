@@ -28,6 +28,16 @@ class Document:
     """Of the file, if the text came from there."""
 
 
+@dataclass(frozen=True)
+class AgentText:
+    """What the agent's unsaved edits make of a file's saved text."""
+
+    saved: str
+    text: str
+    moment: float
+    """Of its last edit, by `time.monotonic()`."""
+
+
 class Workspace:
     def __init__(self, editor: Editor, roots: Sequence[Path], database: Database) -> None:
         self.editor = editor
@@ -37,6 +47,7 @@ class Workspace:
         self.database = database
         self.runs: list[str] = []
         """The runs that changed files in this process, oldest first."""
+        self.agent_texts: dict[Path, AgentText] = {}
         self.in_flight = Lifetime()
         """Owns the changes that an editor has yet to answer, which outlast a cancelled run."""
         self.reversing = asyncio.Lock()

@@ -1,6 +1,7 @@
 """A server's tools and resources as tools of ours, so that they pass the one gate."""
 
 import re
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from hashlib import sha256
 
@@ -11,6 +12,8 @@ from ghostline_lsp.permissions.intent import Intent, Permit
 from ghostline_lsp.permissions.questions import headline, visible
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.tools.shell.execute import with_notes
+from ghostline_lsp.tools.shell.saving import save_for_server
 
 DIGEST_CHARS = 6
 
@@ -55,7 +58,9 @@ def _tool(server: Server, listed: ToolSpec) -> type[Tool]:
         parameters = listed.parameters
 
         async def run(self, scope: Scope, permit: Permit) -> Result:
-            return await server.request(lambda connection: connection.call(listed.name, self.arguments()))
+            notes = await save_for_server(scope, server.name)
+            result = await server.request(lambda connection: connection.call(listed.name, self.arguments()))
+            return replace(result, text=with_notes(result.text, notes)) if notes else result
 
     return McpTool
 

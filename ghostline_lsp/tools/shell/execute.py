@@ -13,7 +13,8 @@ from ghostline_lsp.tools.base import Result
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.tools.shell.changes import Watch, write_back
 from ghostline_lsp.tools.shell.hints import sandbox_hints
-from ghostline_lsp.tools.shell.prepare import Program, prepared, save_for
+from ghostline_lsp.tools.shell.prepare import Program, prepared
+from ghostline_lsp.tools.shell.saving import save_for, save_to_replace
 
 STREAM_SECONDS = 0.1
 ENDED_CHILD = "What it started with & was ended when it returned. To keep a process, use background=true."
@@ -66,6 +67,8 @@ async def execute(scope: Scope, permit: Permit, program: Program, seconds: float
     output = stream.whole.take()
     if enclosed:
         notes += sandbox_hints(scope, permit, enclosed, program.code, output, failed=code != 0)
+        if not permit.read_only:
+            notes += await save_to_replace(scope, enclosed, program.code, output)
     if code is None:
         summary = f"timed out after {seconds:g} s"
         notes.insert(

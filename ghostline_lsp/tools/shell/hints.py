@@ -30,7 +30,7 @@ def sandbox_hints(
     if READ_ONLY.search(output):
         if scope.mode in ("ask", "plan"):
             hints.append(f"Refused: in mode {scope.mode} the sandbox lets commands write only /tmp.")
-        elif locked := _mentioned(fence.locked, code + output):
+        elif locked := mentioned(fence.locked, code + output):
             hints.append(
                 f"The user's rules keep commands from writing {file_names(locked, scope.workspace)}. "
                 "Use the file tools, which ask where the rules allow that."
@@ -40,16 +40,15 @@ def sandbox_hints(
                 "The sandbox lets commands write only the workspace (but not .git or .ghostline) and /tmp. "
                 "If this must write elsewhere, use run_command with sandbox=false."
             )
-    if BUSY.search(output) and (pinned := _mentioned(fence.pinned, output)):
+    if BUSY.search(output) and (pinned := mentioned(fence.pinned, output)):
         hints.append(
             f"A command cannot move or remove {file_names(pinned, scope.workspace)}: something closed or "
             "read-only lies inside. rename_file asks the user, where their rules allow it."
         )
-    if enclosed.copies and BUSY.search(output):
-        busy = [path for path in enclosed.copies if path.name in code + output] or list(enclosed.copies)
+    if enclosed.half_typed:
         hints.append(
-            f"An unsaved file cannot be renamed, replaced or removed in the sandbox: ask the user to save "
-            f"{file_names(busy, scope.workspace)} first, or use the file tools."
+            f"The user is typing in {file_names(enclosed.half_typed, scope.workspace)}, which does not parse "
+            "yet. The command got it with your changes and without that typing. Leave their line alone."
         )
     if not fence.network and NO_NETWORK.search(output):
         hints.append(
@@ -62,10 +61,10 @@ def sandbox_hints(
     return hints
 
 
-def _mentioned(paths: Iterable[Path], text: str) -> list[Path]:
+def mentioned(paths: Iterable[Path], text: str) -> list[Path]:
     return [path for path in paths if re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w.-])", text)]
 
 
 def _named(paths: Iterable[Path], text: str) -> list[Path]:
     """A name without a dot may be an ordinary word, so it counts only with its folder."""
-    return [path for path in _mentioned(paths, text) if "." in path.name or str(path) in text]
+    return [path for path in mentioned(paths, text) if "." in path.name or str(path) in text]

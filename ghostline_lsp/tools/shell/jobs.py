@@ -11,7 +11,8 @@ from ghostline_lsp.tools.base import Result
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.tools.shell.execute import with_notes
 from ghostline_lsp.tools.shell.hints import sandbox_hints
-from ghostline_lsp.tools.shell.prepare import Program, prepared, save_for
+from ghostline_lsp.tools.shell.prepare import Program, prepared
+from ghostline_lsp.tools.shell.saving import save_for
 
 START_SECONDS = 0.5
 """Long enough to see most failures to start."""

@@ -9,21 +9,18 @@ from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.permissions.intent import Permit
-from ghostline_lsp.permissions.questions import SAVE_AND_RUN, file_names, headline, rejection, visible
 from ghostline_lsp.permissions.shell import leaves_a_child
-from ghostline_lsp.process.enclose import Enclosed, enclose
+from ghostline_lsp.process.enclose import Enclosed, Shown, enclose
 from ghostline_lsp.process.environment import (
     command_environment,
     find_program,
     virtual_environment,
 )
 from ghostline_lsp.process.launch import Launch
-from ghostline_lsp.process.sandbox.backends import can_mount
 from ghostline_lsp.process.sandbox.fence import Powers
 from ghostline_lsp.search.git import without_hooks
 from ghostline_lsp.search.programs import find_trusted
 from ghostline_lsp.tools.scope import Scope
-from ghostline_lsp.user import ALLOW, REJECT, Question
 from ghostline_lsp.workspace.repository import territories
 
 
@@ -32,33 +29,12 @@ class Program:
     code: str
     cwd: Path
     python: bool = False
+    background: bool = False
+    """It sees the saved files: a copy would hide every later save from it."""
 
     @property
     def leaves_a_child(self) -> bool:
         return not self.python and leaves_a_child(self.code)
-
-
-async def save_for(scope: Scope, permit: Permit, program: Program) -> list[str]:
-    """Save what may be saved, and return a note for the model if the program will miss any unsaved text."""
-    workspace = scope.workspace
-    await workspace.editor.flush()
-    may_save = scope.mode not in ("ask", "plan")
-    unsaved = await scope.edits.save() if may_save else list(await workspace.overlays())
-    unsaved = [path for path in unsaved if workspace.contains(path)]
-    if not unsaved or await can_mount(permit.enclosure):
-        return []
-    save, declined = permit.save, scope.shell.left_unsaved
-    if save is None and may_save and workspace.editor.can_save and not declined.issuperset(unsaved):
-        title = f"Run (it will not see unsaved text in {file_names(unsaved, workspace)}): "
-        question = Question(visible(title + headline(program.code)), (REJECT, ALLOW, SAVE_AND_RUN))
-        if not (answer := await scope.gate.user.ask(question)).approved:
-            raise rejection(answer)
-        save = answer.choice == SAVE_AND_RUN
-    if save:
-        unsaved = await scope.edits.save_all(unsaved)
-    declined.update(unsaved)
-    note = f"It saw the old, saved state of: {file_names(unsaved, workspace)}. Their latest text is unsaved."
-    return [note] if unsaved else []
 
 
 @asynccontextmanager
@@ -72,7 +48,10 @@ async def prepared(
     network = "network" in permit.extras or (scope.settings.sandbox_network and not permit.read_only)
     powers = Powers(write=not permit.read_only, network=network)
     write_copies &= powers.write
-    async with enclose(scope.shell, scope.settings, launch, powers, write_copies=write_copies) as enclosed:
+    show: Shown = "saved" if program.background else "parsing"
+    async with enclose(
+        scope.shell, scope.settings, launch, powers, write_copies=write_copies, show=show
+    ) as enclosed:
         yield enclosed.launch, enclosed
 
 

@@ -124,3 +124,104 @@ async def test_one_prompt_covers_leaving_the_sandbox_and_saving(start_editor, sa
     assert await run(editor, "git commit -qam Second") == "[exit code 0]"
     assert len(editor.prompts) == 1
     assert git(project, "show", "HEAD:a") == "typed\n"
+
+
+async def test_a_locked_file_cannot_be_changed_through_its_copy(start_editor, sandbox, run):
+    editor = await start_editor(approval="auto", rules={"deny": ["edit_file(*.sql)"]})
+    editor.open("a.sql", "saved\n")
+    editor.type("a.sql", "typed\n")
+    assert "rules keep commands from writing a.sql" in await run(editor, "echo more >> a.sql")
+    assert editor.text("a.sql") == "typed\n"
+
+
+def edit(path, old, new):
+    return calls("edit_file", path=path, edits=[{"old": old, "new": new}])
+
+
+SOURCE = "def one():\n    return 0\n\n\ndef two():\n    return 2\n"
+HALF_TYPED = "\n\ndef three(a,\n"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+async def test_a_half_typed_line_is_left_out_and_survives_what_the_command_writes(
+    start_editor, sandbox, project, run, end
+):
+    editor = await start_editor(approval="auto")
+    editor.open("a.py", SOURCE.replace("\n", end))
+    editor.type("a.py", (SOURCE + HALF_TYPED).replace("\n", end))
+    write(project, {"test_a.py": "import a\ndef test_one(): assert a.one() == 1\n"})
+    result = await run(editor, PYTEST, edit("a.py", "return 0", "return 1"))
+    assert "1 passed" in result
+    assert "The user is typing in a.py" in result
+    await run(editor, "sed s/two/deux/ a.py > /tmp/a && cat /tmp/a > a.py")
+    expected = SOURCE.replace("0", "1").replace("two", "deux")
+    assert editor.text("a.py") == (expected + HALF_TYPED).replace("\n", end)
+    assert (await run(editor, "cat a.py")).replace("\r", "").startswith(expected + "[exit code 0]")
+
+
+@pytest.mark.parametrize("then", ["takes it back", "changes it and saves"])
+async def test_the_copy_follows_what_the_user_does_with_the_agents_change(start_editor, sandbox, run, then):
+    editor = await start_editor(approval="auto")
+    editor.open("a.py", SOURCE)
+    await run(editor, "true", edit("a.py", "def one", "import os\ndef one"))
+    text = SOURCE if then == "takes it back" else f"import sys\n{SOURCE}"
+    editor.type("a.py", text)
+    if then == "changes it and saves":
+        editor.save("a.py")
+    editor.type("a.py", text + HALF_TYPED)
+    assert (await run(editor, "cat a.py")).startswith(text + "[exit code 0]")
+
+
+async def test_typing_that_parses_and_the_agents_own_slip_are_both_seen(start_editor, sandbox, run):
+    editor = await start_editor(approval="auto")
+    editor.open("a.py", SOURCE)
+    editor.type("a.py", SOURCE + "N = 1\n")
+    result = await run(editor, "cat a.py", edit("a.py", "return 0", "return (0"))
+    assert result == SOURCE.replace("return 0", "return (0") + "N = 1\n[exit code 0]"
+
+
+async def test_a_job_sees_saved_files_and_every_later_save(start_editor, sandbox, project, model):
+    editor = await start_editor(approval="auto", plugin=SAVING)
+    let_save(editor)
+    editor.open("a", "old\n")
+    editor.type("a", "typed\n")
+    watch = "until grep -q agent a; do sleep 0.05; done; cat a"
+    model.script(
+        calls("run_command", command=watch, background=True), calls("check_job", job=1), says("Done.")
+    )
+    await editor.ask("Go.")
+    assert all("It sees the old, saved state of: a." in each.tool_results[-1] for each in model.requests[1:])
+    assert len(editor.prompts) == 1
+    editor.choose = lambda prompt: "Save"
+    model.script(edit("a", "typed\n", "typed\nagent\n"), calls("check_job", job=1, wait=30), says("Done."))
+    await editor.ask("Go.", sessionId=(await editor.command("session.list"))[0]["sessionId"])
+    assert model.requests[-1].tool_results[-1] == "typed\nagent\n[job 1 ended with exit code 0]"
+
+
+async def test_one_yes_saves_for_every_command_of_the_run_that_replaces_a_file(
+    start_editor, sandbox, project, run
+):
+    editor = await start_editor(approval="auto", plugin=SAVING, save="never")
+    let_save(editor)
+    editor.open("a", "old\n")
+    editor.open("b", "old\n")
+    editor.choose = lambda prompt: "Save"
+    steps = (
+        edit("a", "old", "new"),
+        calls("run_command", command="sed -i s/new/sed/ a"),
+        edit("b", "old", "new"),
+    )
+    assert "has now saved b: run the failed part again" in await run(editor, "sed -i s/new/sed/ b", *steps)
+    assert tree(project) == {"a": b"new\n", "b": b"new\n"}
+    assert len(editor.prompts) == 1
+
+
+async def test_a_commit_without_the_agents_unsaved_edit_is_never_silent(start_editor, project, run):
+    repository(project, {"a": "old\n"})
+    editor = await start_editor(approval="auto", sandbox="off")
+    editor.open("a")
+    editor.choose = lambda prompt: "Reject"
+    steps = edit("a", "old", "new"), calls("run_command", command="true")
+    assert "rejected" in await run(editor, "git commit -q --allow-empty -am Second", *steps)
+    assert len(editor.prompts) == 1
+    assert git(project, "log", "--format=%s") == "Start\n"
