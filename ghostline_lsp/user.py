@@ -9,12 +9,15 @@ from typing import Any, Literal, Protocol, TypeVar
 
 T = TypeVar("T")
 
-OptionKind = Literal["allow", "reject", "session", "always", "save", "edit", "keep", "rest", "pick"]
+OptionKind = Literal[
+    "allow", "reject", "session", "always", "commands", "save", "edit", "keep", "rest", "pick"
+]
 KEYS: dict[OptionKind, str] = {
     "allow": "a",
     "reject": "r",
     "session": "S",
     "always": "P",
+    "commands": "C",
     "save": "W",
     "edit": "E",
     "keep": "K",

@@ -11,7 +11,7 @@ from ghostline_lsp.messages import Mode
 from ghostline_lsp.permissions import programs
 from ghostline_lsp.permissions.intent import Effect, Enclosure, Intent, Permit
 from ghostline_lsp.permissions.moves import guarded_by_move
-from ghostline_lsp.permissions.policy import MAX_FOLDERS, Call, Decision, Policy
+from ghostline_lsp.permissions.policy import MAX_FOLDERS, SANDBOXED_COMMANDS, Call, Decision, Policy
 from ghostline_lsp.permissions.questions import TimedUser, approval, rejection
 from ghostline_lsp.permissions.rules import RuleBook, rule_book
 from ghostline_lsp.permissions.shell import Words, read_line
@@ -156,6 +156,8 @@ class Gate:
         elif answer.choice.kind == "always":
             for grant in decision.offers:
                 await add_grant(self._database, self._workspace.root, grant)
+        elif answer.choice.kind == "commands":
+            await add_grant(self._database, self._workspace.root, SANDBOXED_COMMANDS)
         elif call.intent.host and not call.intent.mutates:
             self._run_grants.update(decision.offers)
         return replace(

@@ -13,6 +13,9 @@ from ghostline_lsp.user import ALLOW, APPLY, REJECT, Answer, Option, Question, R
 from ghostline_lsp.workspace.workspace import Workspace
 
 SAVE_AND_RUN = Option("save", "Save and run")
+ALL_SANDBOXED = Option(
+    "commands", "Allow all sandboxed commands in this project (they write to disk before review)"
+)
 LINE_CHARS = 160
 MAX_NAMED_FILES = 8
 
@@ -25,6 +28,8 @@ def approval(call: Call, decision: Decision, workspace: Workspace, unsaved: Sequ
         notes.append(f"it will not see unsaved text in {file_names(unsaved, workspace)}")
     if decision.offers:
         options += remembering(decision.offers)
+    if decision.offers_sandbox:
+        options.append(ALL_SANDBOXED)
     note = f" ({'; '.join(notes)})" if notes else ""
     title, detail = call.intent.title + note, call.intent.detail
     if call.intent.process:

@@ -247,7 +247,8 @@ async def test_a_prompt_shows_exactly_what_will_run(desk, sandbox):
 )
 async def test_the_prefix_on_offer_is_never_wider_than_it_looks(desk, sandbox, command, offer):
     await desk.outcome(run(command))
-    assert desk.user.questions[0].choices[2:3] == ((f"Allow {offer} for this session",) if offer else ())
+    option = desk.user.questions[0].option("session")
+    assert (option and option.label) == (offer and f"Allow {offer} for this session")
 
 
 async def test_a_prefix_is_remembered_for_the_session_or_for_good(desk, sandbox):
@@ -261,6 +262,44 @@ async def test_a_prefix_is_remembered_for_the_session_or_for_good(desk, sandbox)
     assert len(desk.user.questions) == 2
     for call in (run("pytest b"), run("npm install b", sandbox=False), run("npm install && make")):
         assert await desk.outcome(call) == "asked"
+
+
+async def test_allowing_all_sandboxed_commands_loosens_nothing_else(desk, sandbox):
+    desk.choose("Allow all")
+    assert await desk.outcome(run("pytest")) == "asked"
+    assert "write to disk before review" in desk.user.questions[0].option("commands").label
+    desk.session = set()
+    desk.user.answer = lambda question: Answer("Allow")
+    for call in (run("make $(echo all) > log"), python("1")):
+        assert await desk.outcome(call) == "ran"
+    for call, settings in [
+        *((run(line), {}) for line in ("rm -rf x", "npm install", "git commit")),
+        *((run("make", **more), {}) for more in ({"network": True}, {"sandbox": False}, {"timeout": 99})),
+        (run("make", cwd="link"), {}),
+        (mcp("mcp__db__query"), {}),
+        (run("make"), {"rules": {"ask": ["run_command(make)"]}}),
+        (run("make"), {"sandbox": "off"}),
+        (run("make"), {"commandWrapper": ["env"]}),
+        (run("make"), {"approval": "all"}),
+    ]:
+        assert await desk.outcome(call, **settings) == "asked"
+        assert desk.user.questions[-1].option("commands") is None
+    assert await desk.outcome(edit("a.py")) == "reviewed"
+    assert await desk.outcome(run("make"), rules={"deny": ["run_command(make)"]}) == "refused"
+
+
+async def test_all_sandboxed_commands_are_taken_back_with_allowed(start_bench, sandbox):
+    bench = await start_bench()
+    agree = bench.user.answer
+    bench.user.answer = lambda question: Answer(question.option("commands"))
+    for command in ("touch a", "mkdir b"):
+        await bench.tool("run_command", command=command)
+    assert len(bench.user.questions) == 1
+    bench.user.answer = agree
+    await bench.ask("/allowed")
+    assert bench.user.questions[-1].choices == ("every sandboxed command",)
+    await bench.tool("run_command", command="touch c")
+    assert len(bench.user.questions) == 3
 
 
 async def test_a_host_is_asked_once_in_a_run_even_by_calls_side_by_side(desk):

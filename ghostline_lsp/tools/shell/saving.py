@@ -66,13 +66,11 @@ async def save_to_replace(scope: Scope, enclosed: Enclosed, code: str, output: s
     if not (errors and busy):
         return []
     problem = "An unsaved file cannot be renamed, replaced or removed in the sandbox"
-    if left := await _offer(scope, busy, "the command can replace"):
-        return [
-            f"{problem}: use the file tools, or ask the user to save {file_names(left, scope.workspace)} first."
-        ]
-    return [
-        f"{problem}. The user has now saved {file_names(busy, scope.workspace)}: run the failed part again."
-    ]
+    left = await _offer(scope, busy, "the command can replace")
+    names = file_names(left or busy, scope.workspace)
+    if left:
+        return [f"{problem}: use the file tools, or ask the user to save {names} first."]
+    return [f"{problem}. The user has now saved {names}: run the failed part again."]
 
 
 async def _save_the_agents(scope: Scope) -> list[Path]:
@@ -86,7 +84,7 @@ async def _save_the_agents(scope: Scope) -> list[Path]:
 async def _save_untyped(scope: Scope, paths: Sequence[Path]) -> list[Path]:
     """An earlier yes covers the agent's later edits, but not what the user has typed since."""
     buffers = filter(None, map(scope.workspace.editor.buffer, paths))
-    untyped = [each.path for each in buffers if not (each.has_typing or each.outdated or each.overtaken)]
+    untyped = [each.path for each in buffers if each.is_safe_to_save]
     left = await scope.edits.save_all(untyped) if untyped else []
     return [path for path in paths if path in left or path not in untyped]
 
