@@ -42,7 +42,7 @@ class Agent:
         return (await work(self.conversation, self.toolbox, until)).text
 
     async def follow(self, instruction: str) -> str:
-        """Work on an instruction of Ghostline's own."""
+        """Work on an instruction that comes from Ghostline, not from the user."""
         self.tell(instruction)
         return await self.answer()
 

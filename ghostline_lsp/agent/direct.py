@@ -16,7 +16,7 @@ ERROR_CHARS = 600
 
 
 async def call_directly(scope: Scope, history: History, toolbox: Toolbox, inbox: deque[Ask]) -> str:
-    """The session keeps the result, so that "now mend that tool" can be the next request."""
+    """The session keeps the result, so that "now fix that tool" can be the next request."""
     ask = inbox[0]
     assert ask.call
     await history.append(UserMessage(well_formed(ask.prompt)), ticket=ask.ticket)

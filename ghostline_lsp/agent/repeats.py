@@ -20,7 +20,7 @@ class Repeats:
         self._nudged: set[int] = set()
 
     def watch(self, calls: Sequence[ToolCall], results: Sequence[ToolMessage]) -> list[Attachment]:
-        """A nudge when a call has had the same result a few times; if it goes on, the end of the run."""
+        """Warn the model when a call keeps getting the same result. If it still goes on, stop the run."""
         this_round = {
             hash((call.name, json.dumps(call.arguments, sort_keys=True), result.text)): result
             for call, result in zip(calls, results, strict=True)

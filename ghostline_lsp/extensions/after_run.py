@@ -22,8 +22,9 @@ async def after_run(scope: Scope, status: RunStatus) -> None:
     changed = shlex.quote("\n".join(map(scope.workspace.label, scope.edits.changed)))
     line = f"export GHOSTLINE_STATUS={status} GHOSTLINE_CHANGED={changed}\n{settings.after_run}"
     quiet = replace(scope, settings=settings, emit=lambda _: None)
+    read_only = scope.mode in ("ask", "plan")
     try:
-        result = await run_shell(quiet, line, read_only=scope.mode in ("ask", "plan"))
+        result = await run_shell(quiet, line, read_only=read_only)
     except GhostlineError as error:
         scope.emit(Notice(f"afterRun could not run. {error}", "warning"))
         return
@@ -31,8 +32,12 @@ async def after_run(scope: Scope, status: RunStatus) -> None:
     output, *notes = re.split(rf"(?m)^\[(?:It )?{re.escape(result.summary)}", result.text)
     output = output.strip()[-SHOWN_OUTPUT_CHARS:]
     if result.status != "ok":
-        blocked = "sandbox" in "".join(notes)
-        remedy = "\nTo run it outside the sandbox, set afterRunSandbox = false." if blocked else ""
+        if "sandbox" not in "".join(notes):
+            remedy = ""
+        elif read_only:
+            remedy = f"\nAfter a run in mode {scope.mode}, it cannot change files."
+        else:
+            remedy = "\nTo run it outside the sandbox, set afterRunSandbox = false."
         scope.emit(Notice(f"afterRun failed ({result.summary}). {output}".strip() + remedy, "warning"))
     elif output:
         scope.emit(Notice(f"afterRun: {output}"))

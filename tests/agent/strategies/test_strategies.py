@@ -350,6 +350,7 @@ async def test_after_run_may_write_only_once_the_plan_is_approved(start, model, 
 
     await bench.ask("Is it built?", mode="plan")
     assert not (project / "log.txt").exists()
+    assert bench.events(events.Notice)[-1].text.endswith("in mode plan, it cannot change files.")
     await bench.ask("Build", mode="plan")
     assert (project / "log.txt").read_text() == "ran\n"
 
