@@ -7,6 +7,8 @@ Mode = Literal["agent", "ask", "plan", "edit"]
 Strategy = Literal["direct", "planned", "iterative", "parallel", "auto"]
 Role = Literal["main", "subagent", "summary", "audit"]
 Stop = Literal["end", "tools", "length", "refusal"]
+Repair = Literal["reasoning", "old_images", "images", "calls", "unanswered", "earlier"]
+"""What is set aside from a history that a service refused. context/repairs.py has the meaning of each."""
 CallStatus = Literal["ok", "error", "rejected", "cancelled"]
 
 
@@ -101,6 +103,11 @@ class AssistantMessage:
     replay: Replay | None = None
     role: Literal["assistant"] = "assistant"
 
+    @property
+    def is_empty(self) -> bool:
+        """It ended by itself, with neither an answer nor a call. Reasoning is no answer."""
+        return self.stop == "end" and not self.calls and not self.text.strip()
+
 
 @dataclass(frozen=True, slots=True)
 class ToolMessage:
@@ -136,6 +143,7 @@ class FreshStart:
     """Stands for all earlier messages but the last `kept`."""
     kept: int = 0
     role: Literal["start"] = "start"
+    set_aside: tuple[Repair, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

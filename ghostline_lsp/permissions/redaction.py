@@ -1,10 +1,18 @@
 """Keeps the keys of model services out of results, logs and child processes."""
 
 import os
+import re
 
 from ghostline_lsp.settings import Settings
 
 VENDOR_KEYS = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY", "ollama": "OLLAMA_API_KEY"}
+CLOUD_KEYS = {
+    "azure": ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"),
+    "bedrock": ("AWS_BEARER_TOKEN_BEDROCK",),
+}
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+"""As it is written in the `headers` setting."""
+SECRET_HEADER = re.compile(r"auth|key|token|secret|password|cookie", re.IGNORECASE)
 SECRET_VARIABLES = frozenset(
     {
         *VENDOR_KEYS.values(),
@@ -30,6 +38,9 @@ def remember_keys(settings: Settings) -> None:
     """Have `redact` hide the keys in the environment, whether or not they get used."""
     for name in _variables(settings):
         remember_key(os.environ.get(name, ""))
+    for value in _secret_headers(settings):
+        if not VARIABLE.search(value):
+            remember_key(value.rpartition(" ")[2])  # Without a scheme such as `Bearer`.
 
 
 def child_environment(settings: Settings) -> dict[str, str]:
@@ -41,7 +52,17 @@ def child_environment(settings: Settings) -> dict[str, str]:
 
 def _variables(settings: Settings) -> frozenset[str]:
     profiles = (settings, *settings.profiles.values())
-    return SECRET_VARIABLES | {profile.api_key_env for profile in profiles if profile.api_key_env}
+    return SECRET_VARIABLES.union(
+        (profile.api_key_env for profile in profiles if profile.api_key_env),
+        # Only where a model uses them: otherwise they are the keys of the user's own program.
+        *(CLOUD_KEYS.get(profile.provider or "", ()) for profile in profiles),
+        *map(VARIABLE.findall, _secret_headers(settings)),
+    )
+
+
+def _secret_headers(settings: Settings) -> list[str]:
+    tables = (profile.headers or {} for profile in (settings, *settings.profiles.values()))
+    return [value for table in tables for name, value in table.items() if SECRET_HEADER.search(name)]
 
 
 def remember_key(key: str) -> str:

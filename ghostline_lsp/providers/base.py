@@ -2,33 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
-from urllib.parse import urlsplit
+from typing import Protocol
+from urllib.parse import parse_qsl, urlsplit
 
-from ghostline_lsp.events import Emit
 from ghostline_lsp.messages import AssistantMessage, Request
-from ghostline_lsp.settings.models import Profile, ProviderName
+from ghostline_lsp.providers.progress import Progress
+from ghostline_lsp.providers.services import BY_PROVIDER, Quirk, Service, Wire, rows_for
+from ghostline_lsp.settings.models import CLOUDS, Profile, ProviderName
 
 CONNECT_SECONDS = 5
-LOOKUP_SECONDS = 3
+LOOKUP_SECONDS = 20
+PATIENCE_SECONDS = 3
+"""How long a user is kept waiting for a look-up. It may go on without them."""
 NO_KEY = "none"
 """Sent to a server that needs no key, because the SDKs insist on one."""
-
-Wire = Literal["anthropic", "responses", "chat", "ollama"]
-Quirk = Literal[
-    "no_temperature",
-    "no_effort",
-    "no_thinking",
-    "no_usage_option",
-    "no_prompt_cache",
-    "no_replay",
-    "completion_tokens",
-    "alternating_roles",
-    "short_ids",
-    "reasoning_required",
-    "signature_required",
-]
-"""A demand that a service makes only by refusing a request. quirks.py recognises each."""
 
 
 @dataclass(frozen=True)
@@ -42,11 +29,37 @@ class Endpoint:
     vendor: bool
     """The provider's own address, to which its usual key and headers may go."""
     timeout: float
+    region: str = ""
+
+    def __hash__(self) -> int:
+        return hash((self.url, self.profile.model))  # A profile holds tables, which have no hash.
 
     @property
     def host(self) -> str:
         """The address without any password in it, fit to show and to store."""
         return urlsplit(self.url).netloc.rpartition("@")[2]
+
+    @property
+    def root(self) -> str:
+        """What a request's path is added to."""
+        return self.url.partition("?")[0].rstrip("/")
+
+    @property
+    def query(self) -> dict[str, str]:
+        return dict(parse_qsl(urlsplit(self.url).query, keep_blank_values=True))
+
+    @property
+    def is_cloud(self) -> bool:
+        return self.provider in CLOUDS
+
+    @property
+    def service(self) -> Service:
+        return BY_PROVIDER[self.provider]
+
+    def rows(self, model: str) -> list[Service]:
+        """All that is known beforehand of this model at this address."""
+        provider = self.provider if self.vendor or self.is_cloud else None
+        return rows_for(provider, urlsplit(self.url).hostname or "", model)
 
 
 @dataclass(frozen=True)
@@ -80,6 +93,15 @@ class ModelInfo:
     quirks: frozenset[Quirk] = frozenset()
     prompt: str = ""
     """What the user adds to the system prompt of the role that was asked for."""
+    output_limit: int | None = None
+    """The limit to send. With none, the service's own applies."""
+    output_ceiling: int | None = None
+    """The highest limit that the service takes, where that is known."""
+    max_tools: int | None = None
+    simplified: frozenset[str] = frozenset()
+    """Tools that are declared with only the plainest keywords, since their schemas were refused."""
+    left_out: frozenset[str] = frozenset()
+    """Tools that were refused even so."""
 
     @property
     def name(self) -> str:
@@ -94,8 +116,8 @@ class Provider(Protocol):
 
     async def describe(self, model: str) -> Abilities: ...
 
-    async def respond(self, request: Request, info: ModelInfo, emit: Emit) -> AssistantMessage:
-        """Send the request once, and emit text and thinking as they arrive. A cancel closes the stream."""
+    async def respond(self, request: Request, info: ModelInfo, progress: Progress) -> AssistantMessage:
+        """Send the request once, and report text and thinking as they arrive. A cancel closes the stream."""
 
     async def embed(self, texts: Sequence[str], model: str) -> list[list[float]]: ...
 

@@ -5,10 +5,10 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.providers.base import Endpoint
-from ghostline_lsp.providers.failures import ServiceError
-from ghostline_lsp.providers.model import connect, unreadable_as_error
+from ghostline_lsp.providers.base import PATIENCE_SECONDS, Endpoint
+from ghostline_lsp.providers.failures import ServiceError, unreadable_as_error
 from ghostline_lsp.providers.routing import PROVIDERS, find_endpoint
+from ghostline_lsp.providers.wires.connect import connect, key_for
 from ghostline_lsp.settings import Settings
 
 
@@ -34,9 +34,12 @@ async def offers(settings: Settings) -> list[Offer]:
 
 async def _offers_at(endpoint: Endpoint) -> list[Offer]:
     try:
-        async with aclosing(await connect(endpoint)) as provider:
+        async with (
+            aclosing(await connect(endpoint, await key_for(endpoint))) as provider,
+            asyncio.timeout(PATIENCE_SECONDS),
+        ):
             with unreadable_as_error():
                 names = await provider.models()
-    except (GhostlineError, ServiceError):
+    except (GhostlineError, ServiceError, TimeoutError):
         return []
     return [Offer(f"{endpoint.provider}:{name}", endpoint.provider, name) for name in names]

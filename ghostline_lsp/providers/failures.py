@@ -1,71 +1,88 @@
 """What went wrong at a service, in terms common to all of them, and what the user can do about it."""
 
+import json
 import re
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
+from logging import getLogger
 from typing import Any, Literal
 
 from ghostline_lsp.errors import RunStopped
 from ghostline_lsp.permissions.redaction import redact
 from ghostline_lsp.providers.base import Endpoint
 from ghostline_lsp.providers.keys import key_advice
+from ghostline_lsp.providers.network import proxy_variable
 
 MAX_QUOTED_CHARS = 400
+MAX_READ_CHARS = 20_000
+"""A service may quote the whole request in its error."""
 
-Kind = Literal["unreachable", "passing", "overflow", "key", "quota", "model", "address", "request"]
+Kind = Literal[
+    "unreachable",
+    "certificate",
+    "proxy",
+    "passing",
+    "rate",  # Too much was sent just now.
+    "allowance",  # This one request is more than a whole minute's quota.
+    "overflow",
+    "size",  # Too many bytes, whatever the tokens.
+    "key",
+    "quota",
+    "model",
+    "address",
+    "request",
+]
 
+_WINDOW = r"context[ _-]?(length|window|size|limit)|n_ctx|(model|sequence|seq|prompt|input)[ _]len(gth)?\b"
+_BEYOND = r"exceed|too (long|large|many|big)|(long|great|larg)er than|overflow|>|is full|maximum|reached"
 _OVERFLOW = re.compile(
-    r"prompt (is )?too long|context_length_exceeded|context_window_exceeded|exceed_context_size"
-    r"|exceeds? (the )?(available |max |model's )?context|maximum context length|maximum prompt length"
-    r"|maximum number of tokens allowed|maximum model length|greater than the context length"
-    r"|reduce the length of the messages|request_too_large"
+    rf"({_WINDOW}).{{0,120}}({_BEYOND})|({_BEYOND}).{{0,120}}({_WINDOW})"
+    r"|(prompt|input|conversation)( is)?[ _]too[ _]long|too many (input |total text )?(tokens|bytes)"
+    r"|maximum number of (input )?tokens|(input|prompt) tokens?\b.{0,60}exceed|exceeded model token limit"
+    r"|max_new_tokens.{0,10} must be <=|max_prompt_tokens|tokens_limit_reached|range of input length"
+    r"|reduce the length of the (messages|prompt)|string_above_max_length.*content"
 )
+_SIZE = re.compile(r"request_too_large|(payload|entity|body)( is)? too large|payload size exceeds")
+_PER_MINUTE = re.compile(r"tokens per min|\b[io]?tpm\b")
+_ASKED = re.compile(r"limit:? (\d+).*requested:? ~?(\d+)")
+_RATE = re.compile(r"rate[ _-]?limit|too[ _]many[ _]requests|throttl|resource_exhausted|wait before trying")
 _QUOTA = re.compile(r"insufficient[_ ](quota|balance|credits)|credit balance|billing_error|usage limits")
-_KEY = re.compile(r"authentication_error|invalid_api_key|api key not valid|(incorrect|a valid) api key")
+_KEY = re.compile(
+    r"authentication_error|invalid_api_key|api key (not valid|expired)|(incorrect|a valid) api key"
+)
 _MODEL = re.compile(
-    r"model_not_found|(unknown|invalid|valid|no such) model"
+    r"model_not_found|deploymentnotfound|(unknown|invalid|valid|no such) model|model identifier is invalid"
     r"|\bmodel\b.{0,100}(not found|not exist)|\bmodel: .*not_found_error"
 )
-_INVALID = re.compile(r"invalid_request|invalid_prompt|policy")
+_INVALID = re.compile(r"invalid_request|invalid_prompt|invalid_image|validationexception|policy")
+_UNREADABLE = re.compile(r"\bimage|jinja|template|cannot unmarshal|json schema")
+"""Local servers answer 500 to these, though they would do so every time."""
+_WAIT = re.compile(r"(?:retry_?delay\W+|(?:try again|retry) (?:in|after) )((?:[\d.]+ ?[a-z]+ ?)+)")
+_SPAN = re.compile(r"(\d+(?:\.\d+)?) ?(ms|milli|h|m|s)")
+_SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
+
+log = getLogger(__name__)
 
 
 class ServiceError(Exception):
     """One failed attempt. `status` is None when the failure did not come as an HTTP status."""
 
     def __init__(
-        self, message: str, status: int | None = None, code: str = "", retry_after: float | None = None
+        self,
+        message: str,
+        status: int | None = None,
+        code: str = "",
+        retry_after: float | None = None,
+        *,
+        kind: Kind | None = None,
     ) -> None:
         super().__init__(" ".join(redact(message).split())[:MAX_QUOTED_CHARS])
         self.status = status
-        self.retry_after = retry_after
-        self.words = f"{message} {code}".lower()
-
-    @property
-    def kind(self) -> Kind:
-        status, words = self.status, self.words
-        if status == 402 or _QUOTA.search(words):
-            return "quota"
-        if status != 429 and (status == 413 or _OVERFLOW.search(words)):
-            return "overflow"
-        if status in (401, 403) or _KEY.search(words):
-            return "key"
-        if status in (400, 404, 422, None) and _MODEL.search(words):
-            return "model"
-        if status is None:
-            return "request" if _INVALID.search(words) and "tool_use_failed" not in words else "passing"
-        if status in (408, 409, 429) or status >= 500:
-            return "passing"
-        return "address" if status in (404, 405) else "request"
-
-
-class Unreachable(ServiceError):
-    """No connection could be made."""
-
-    @property
-    def kind(self) -> Kind:
-        return "unreachable"
+        self.words = " ".join(f"{message[:MAX_READ_CHARS]} {code[:MAX_READ_CHARS]}".lower().split())
+        self.retry_after = _wait_in(self.words) if retry_after is None else retry_after
+        self.kind = kind or _kind(status, self.words)
 
 
 class Unavailable(RunStopped):
@@ -76,81 +93,200 @@ class Misconfigured(Unavailable):
     """Its remedy is another key or another model, so nothing known about this one should be kept."""
 
 
+class Refused(RunStopped):
+    """The service would not take the request. It might, with something in the history set aside."""
+
+    def __init__(self, message: str, error: ServiceError) -> None:
+        super().__init__(message)
+        self.error = error
+
+
+def _kind(status: int | None, words: str) -> Kind:
+    if status == 402 or _QUOTA.search(words):
+        return "quota"
+    if _PER_MINUTE.search(words):
+        asked = _ASKED.search(words)
+        too_large = int(asked[2]) > int(asked[1]) if asked else status == 413 or "too large" in words
+        return "allowance" if too_large else "rate"
+    if status == 429 or (status is None and _RATE.search(words)):
+        return "rate"
+    if _OVERFLOW.search(words):
+        return "overflow"
+    if status == 413 or _SIZE.search(words):
+        return "size"
+    if status == 407:
+        return "proxy"
+    if status == 403 and "flagged" in words:
+        return "request"
+    if status in (401, 403) or _KEY.search(words):
+        return "key"
+    if status in (400, 404, 422, None) and _MODEL.search(words):
+        return "model"
+    if status is None:
+        return "request" if _INVALID.search(words) and "tool_use_failed" not in words else "passing"
+    if status == 500 and "<html" not in words and _UNREADABLE.search(words):
+        return "request"
+    if status in (408, 409) or status >= 500:
+        return "passing"
+    return "address" if status in (404, 405) or status < 400 else "request"
+
+
 def ended_early() -> ServiceError:
     return ServiceError("the reply ended before it was complete")
 
 
+def silent() -> ServiceError:
+    return ServiceError("it was silent for longer than `streamTimeout`")
+
+
+@contextmanager
+def unreadable_as_error() -> Iterator[None]:
+    """A server may send anything at all, and that is its failure, not a crash of ours."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        log.debug("Could not read a service's answer", exc_info=True)
+        raise ServiceError("its answer was not in the format of this API") from error
+
+
 def from_body(body: Any, status: int | None = None, headers: Mapping[str, str] | None = None) -> ServiceError:
     """The error in a response or an event, however the service wraps it."""
-    if isinstance(body, list) and body:
-        body = body[0]
-    if isinstance(body, dict) and body.get("error"):
-        return from_body(body["error"], status, headers)
-    wait = _retry_after(headers or {})
-    if not isinstance(body, dict):
-        return ServiceError(str(body or "no reason given"), status, retry_after=wait)
-    code = " ".join(str(body[key]) for key in ("code", "type", "param", "metadata") if body.get(key))
-    if status is None and isinstance(body.get("code"), int):
-        status = body["code"]
-    return ServiceError(str(body.get("message") or body.get("detail") or body), status, code, wait)
+    body = _unwrapped(body)
+    code = ""
+    if isinstance(body, dict):
+        keys = ("code", "type", "param", "status", "metadata", "details", "innererror")
+        code = " ".join(str(body[key]) for key in keys if body.get(key))
+        if status is None and isinstance(body.get("code"), int):
+            status = body["code"]
+    return ServiceError(_message(body), status, code, _retry_after(headers or {}))
 
 
 def from_transport(error: BaseException) -> ServiceError:
     """By the name of the exception, since `httpx` and `httpx2` each have classes of their own."""
+    if found := re.search(r"certificate verify failed: ([^(]+)|(.*certificate.*)", str(error)):
+        return ServiceError(found[1] or found[2], kind="certificate")
     match type(error).__name__:
-        case "ConnectError" | "ConnectTimeout" | "ConnectionError" | "ProxyError":
-            return Unreachable(str(error) or "no answer")
+        case "ConnectError" | "ConnectTimeout" | "ConnectionError":
+            return ServiceError(str(error) or "no answer", kind="unreachable")
+        case "ProxyError" | "ProtocolError":  # The second is the SOCKS library's.
+            return ServiceError(str(error), kind="proxy")
         case "ReadTimeout" | "WriteTimeout":
-            return ServiceError("it was silent for longer than `streamTimeout`")
+            return silent()
         case _:
             return ServiceError("the connection was lost")
 
 
+def from_cloud(error: BaseException) -> ServiceError | None:
+    """A cloud's SDK looks for credentials as it sends, and fails in the classes of its own libraries."""
+    package = type(error).__module__.partition(".")[0]
+    if package in ("botocore", "google", "openai") or "credentials" in str(error).lower():
+        return ServiceError(f"it found no valid credentials ({error})", kind="key")
+    return None
+
+
 def describe(error: ServiceError, endpoint: Endpoint) -> str:
     """The cause, as a sentence."""
-    if error.kind == "unreachable":
-        return f"Cannot reach {endpoint.provider} at {endpoint.host}."
-    verb = f"answered {error.status}" if error.status else "failed"
-    return f"{endpoint.provider} at {endpoint.host} {verb}: {str(error).rstrip('.')}."
+    service, cause = f"{endpoint.provider} at {endpoint.host}", str(error).rstrip(".")
+    match error.kind:
+        case "unreachable" | "proxy":
+            variable = proxy_variable(endpoint.url)
+            return f"Cannot reach {service}{f' through {variable}' if variable else ''}: {cause}."
+        case "certificate":
+            return f"The certificate of {service} is not trusted: {cause}."
+        case _:
+            return f"{service} {f'answered {error.status}' if error.status else 'failed'}: {cause}."
 
 
 def explain(error: ServiceError, endpoint: Endpoint, model: str) -> RunStopped:
     """The cause with its remedy, once trying again is of no use."""
-    failure = {"request": RunStopped, "key": Misconfigured, "model": Misconfigured}.get(
-        error.kind, Unavailable
-    )
-    return failure(f"{describe(error, endpoint)} {_remedy(error.kind, endpoint, model)}")
+    message = f"{describe(error, endpoint)} {_remedy(error, endpoint, model)}"
+    if error.kind in ("request", "size"):
+        return Refused(message, error)
+    return (Misconfigured if error.kind in ("key", "model", "certificate") else Unavailable)(message)
 
 
-def _remedy(kind: Kind, endpoint: Endpoint, model: str) -> str:
+def _remedy(error: ServiceError, endpoint: Endpoint, model: str) -> str:
     ollama = endpoint.provider == "ollama"
-    match kind:
+    match error.kind:
+        case "unreachable" if "wrong_version_number" in error.words or "record layer" in error.words:
+            return "That port does not speak TLS. Begin `baseUrl` with http://."
+        case "unreachable" | "proxy" if error.kind == "proxy" or proxy_variable(endpoint.url):
+            return "Check the proxy's address and password, or name this host in NO_PROXY."
         case "unreachable" if ollama:
             return "Start it with `ollama serve`, or correct OLLAMA_HOST or `baseUrl`."
         case "unreachable" if endpoint.vendor:
             return "Check your network connection and proxy, then ask again."
         case "unreachable":
             return "Check that the server is running and that `baseUrl` is right."
+        case "certificate" if "mismatch" in error.words:
+            return "Use the host name that is in the certificate in `baseUrl`."
+        case "certificate" if "expired" in error.words:
+            return "Have the certificate renewed, or correct this machine's clock."
+        case "certificate":
+            return "Where the editor starts, set SSL_CERT_FILE to a PEM file with it or its authority's."
+        case "key" if error.status == 403:
+            return f"The key was not accepted, or may not use {model}. {key_advice(endpoint)}"
         case "key":
-            return f"The API key was not accepted. {key_advice(endpoint)}"
+            return (
+                f"The API key was not accepted. {key_advice(endpoint)}"
+                if error.status
+                else key_advice(endpoint)
+            )
         case "quota":
             return "The account is out of quota: add credit, or choose another model with /model."
+        case "allowance":
+            return (
+                "Waiting cannot help, since this request alone is over the limit. Set `contextTokens` below "
+                "that limit, raise the account's tier, or name other models in `fallbacks`."
+            )
         case "model" if ollama:
             return f"Install it with `ollama pull {model}`, or choose another model with /model."
         case "model":
             return f"Correct the `model` setting ({model}), or choose another model with /model."
         case "address":
             return f"Check `model` ({model}), `api` and `baseUrl`, which for `openai` usually ends in /v1."
+        case "rate":
+            return "Ask again in a while, set `requestsPerMinute`, or name other models in `fallbacks`."
         case "passing":
             return "Ask again in a while, or name other models in `fallbacks`."
+        case _ if any(name.lower() in error.words for name in endpoint.profile.extra_body or ()):
+            return "Check `extraBody`."
         case _:
-            return "Check the model's settings, start a new session, or choose another model with /model."
+            return "Check the model's settings, or ask again: what the service refuses is then set aside."
+
+
+def _unwrapped(body: Any) -> Any:
+    if isinstance(body, list) and body:
+        body = body[0]
+    return _unwrapped(body["error"]) if isinstance(body, dict) and body.get("error") else body
+
+
+def _message(body: Any) -> str:
+    if not isinstance(body, dict):
+        return str(body or "no reason given")
+    message = str(body.get("message") or body.get("Message") or body.get("detail") or body)
+    metadata = body.get("metadata")
+    if isinstance(metadata, dict) and (
+        raw := metadata.get("raw")
+    ):  # OpenRouter's, from the service behind it.
+        with suppress(ValueError, TypeError):
+            raw = json.loads(raw)
+        return f"{message} ({metadata.get('provider_name') or 'upstream'}): {_message(_unwrapped(raw))}"
+    return message
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
     value = headers.get("retry-after", "")
     with suppress(ValueError):
+        return max(0.0, float(headers.get("retry-after-ms", "")) / 1000)
+    with suppress(ValueError):
         return max(0.0, float(value))
     with suppress(ValueError):
         return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
     return None
+
+
+def _wait_in(words: str) -> float | None:
+    """Such as "try again in 1m2.5s"."""
+    spans = _SPAN.findall(found[1]) if (found := _WAIT.search(words)) else []
+    return sum(float(number) * _SECONDS[unit] for number, unit in spans) if spans else None

@@ -1,11 +1,12 @@
-"""Loads the key for a model service."""
+"""Loads the key and the headers for a model service."""
 
 import asyncio
 import os
+import re
 from subprocess import DEVNULL, PIPE
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.permissions.redaction import VENDOR_KEYS, remember_key
+from ghostline_lsp.permissions.redaction import CLOUD_KEYS, VARIABLE, VENDOR_KEYS, remember_key
 from ghostline_lsp.providers.base import Endpoint
 
 KEYRING_SERVICE = "ghostline"
@@ -19,8 +20,31 @@ def custom_header_names(variable: str) -> list[str]:
     ]
 
 
+def headers_for(endpoint: Endpoint) -> dict[str, str]:
+    """The `headers` setting, with its variables filled in."""
+
+    def value_of(variable: re.Match[str]) -> str:
+        if not (value := os.environ.get(variable[1], "").strip()):
+            raise GhostlineError(f"`headers` needs {variable[1]}. Set it where the editor starts.")
+        return value
+
+    given = (endpoint.profile.headers or {}).items()
+    headers = {name: VARIABLE.sub(value_of, value).strip() for name, value in given}
+    for name, value in headers.items():
+        if not (value.isascii() and value.isprintable()):
+            raise GhostlineError(f"The header {name} holds characters that no header may. Correct `headers`.")
+    return headers
+
+
+def cloud_project(endpoint: Endpoint) -> str:
+    variables = map(os.environ.get, ("ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT"))
+    if project := endpoint.profile.cloud_project or next(filter(None, variables), None):
+        return project
+    raise GhostlineError("Google Vertex needs a project. Set `cloudProject` or GOOGLE_CLOUD_PROJECT.")
+
+
 async def load_key(endpoint: Endpoint) -> str | None:
-    """None for a server that may need no key."""
+    """None for a server that may need no key, and for a cloud whose SDK finds credentials by itself."""
     profile = endpoint.profile
     if profile.api_key_command:
         key = await _from_command(profile.api_key_command)
@@ -28,6 +52,10 @@ async def load_key(endpoint: Endpoint) -> str | None:
         key = await asyncio.to_thread(_from_keyring, profile.api_key_keyring)
     elif profile.api_key_env:
         key = os.environ.get(profile.api_key_env, "")
+    elif endpoint.is_cloud:
+        key = next(filter(None, map(os.environ.get, CLOUD_KEYS.get(endpoint.provider, ()))), "")
+        if not key and endpoint.service.sign_in:
+            return None
     else:
         key = os.environ.get(VENDOR_KEYS[endpoint.provider], "") if endpoint.vendor else ""
         if not key and (profile.base_url or endpoint.provider == "ollama"):
@@ -49,6 +77,10 @@ def key_advice(endpoint: Endpoint) -> str:
     if profile.api_key_env:
         # The name is not repeated here: people paste the key itself into that setting.
         variable = "the variable that `apiKeyEnv` names"
+    elif endpoint.service.sign_in:
+        return f"{endpoint.service.sign_in} where the editor starts."
+    elif endpoint.is_cloud:
+        variable = CLOUD_KEYS[endpoint.provider][0]
     elif endpoint.vendor:
         variable = VENDOR_KEYS[endpoint.provider]
     else:

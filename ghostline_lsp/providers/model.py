@@ -2,27 +2,28 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
 from dataclasses import replace
 
-from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.events import Activity, Emit, Event, Notice
+from ghostline_lsp.events import Emit, Notice
 from ghostline_lsp.messages import AssistantMessage, Request
-from ghostline_lsp.providers.base import Abilities, Endpoint, ModelInfo, Provider
-from ghostline_lsp.providers.failures import ServiceError, Unavailable, explain
-from ghostline_lsp.providers.keys import load_key
+from ghostline_lsp.providers.base import PATIENCE_SECONDS, Abilities, Endpoint, ModelInfo, Provider
+from ghostline_lsp.providers.failures import ServiceError, Unavailable, explain, silent, unreadable_as_error
+from ghostline_lsp.providers.fitting.fitter import Fitter
 from ghostline_lsp.providers.prices import Listing, find_listing
+from ghostline_lsp.providers.progress import Progress
 from ghostline_lsp.providers.routing import OLLAMA_PORT
+from ghostline_lsp.providers.services import BY_PROVIDER
 from ghostline_lsp.providers.text_protocol.calls import with_written_calls
 from ghostline_lsp.providers.text_protocol.tools import as_text, from_text
+from ghostline_lsp.providers.wires.connect import connect, key_for
 
-DEFAULT_MODELS = {"anthropic": "claude-sonnet-5-6", "openai": "gpt-6.2-sol"}
 LOCAL_WINDOW = 32_768
 """Ollama takes memory for the whole window, so a model's ceiling is no good default."""
 ASSUMED_WINDOW = 128_000
 ASSUMED_OUTPUT = 16_000
-SLOW_SECONDS = 2.0
+LOOKUP_PAUSES = (0, 0, 5, 30, 120, 600)
+"""Seconds before a look-up is tried again, after each failure in turn."""
 
 NO_MODEL = (
     "No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY where the editor starts, start Ollama "
@@ -37,70 +38,140 @@ log = logging.getLogger(__name__)
 
 
 class Model:
-    def __init__(self, endpoint: Endpoint, provider: Provider, name: str, listing: Listing | None) -> None:
+    def __init__(
+        self, endpoint: Endpoint, key: str | None, provider: Provider, name: str, listing: Listing
+    ) -> None:
         self.endpoint = endpoint
         self.provider = provider
+        self.listing = listing
+        self.fitter = Fitter()
         self.is_local = endpoint.provider == "ollama"
+        self._key = key
         self._name = name
-        self._listing = listing
+        self._replaced: list[Provider] = []
+        self._reconnecting = asyncio.Lock()
         self._abilities: Abilities | None = None
+        self._lookup: asyncio.Task[None] | None = None
+        self._failed_lookups = 0
+        self._next_lookup = 0.0
         self._warned = False
-        self.info = self._info(Abilities())
+        self.info = self._with(Abilities(), self._from_the_table())
 
     @classmethod
     async def open(cls, endpoint: Endpoint) -> "Model":
-        provider = await connect(endpoint)
+        key = await key_for(endpoint)
+        provider = await connect(endpoint, key)
         try:
             name = endpoint.profile.model or await _default_model(endpoint, provider)
-            return cls(endpoint, provider, name, await asyncio.to_thread(find_listing, endpoint, name))
+            return cls(endpoint, key, provider, name, await asyncio.to_thread(find_listing, endpoint, name))
         except BaseException:
             await provider.aclose()
             raise
 
+    async def aclose(self) -> None:
+        if self._lookup:
+            self._lookup.cancel()
+            await asyncio.wait([self._lookup])
+        for provider in (*self._replaced, self.provider):
+            await provider.aclose()
+
     async def look_up(self) -> None:
-        """Ask the service about the model, until it has once been there to ask."""
-        if self._abilities:
+        """Ask the service about the model, until it has answered. A slow answer is taken when it comes."""
+        if self._abilities or self._lookup or time.monotonic() < self._next_lookup:
             return
+        self._lookup = asyncio.create_task(self._describe())
+        await asyncio.wait([self._lookup], timeout=PATIENCE_SECONDS)
+
+    async def renew_key(self, refused: Provider) -> bool:
+        """Whether there is now another key than the one that `refused` sent."""
+        async with self._reconnecting:
+            if self.provider is refused and (key := await key_for(self.endpoint)) != self._key:
+                await self._reconnect(self.endpoint, key)
+        return self.provider is not refused
+
+    async def switch_to_responses(self) -> None:
+        async with self._reconnecting:
+            if self.endpoint.wire != "responses":
+                await self._reconnect(replace(self.endpoint, wire="responses"), self._key)
+                self.info = replace(self.info, service=self._service(), max_tools=None)
+
+    async def attempt(self, request: Request, info: ModelInfo, emit: Emit) -> AssistantMessage:
+        sent, offered = await self.fitter.fit(request, info, emit), self.fitter.offered(request, info)
+        loading = " to load and read the prompt" if self.is_local else ""
+        progress = Progress(emit, f"Waiting for {self._name}{loading}")
+        try:
+            async with progress.within(self.endpoint.timeout):
+                with unreadable_as_error():
+                    reply = await self.provider.respond(sent if info.tools else as_text(sent), info, progress)
+                    reply = (with_written_calls if info.tools else from_text)(reply, sent.tools)
+        except TimeoutError:
+            raise silent() from None
+        for loss in offered.losses:
+            self.fitter.tell(request, loss, emit)
+        if not self._warned and self._cuts_silently(request, reply):
+            self._warned = True
+            emit(Notice(CUTS_SILENTLY, "warning"))
+        return replace(offered.restore(reply), usage=self.listing.priced(reply.usage))
+
+    async def _reconnect(self, endpoint: Endpoint, key: str | None) -> None:
+        provider = await connect(endpoint, key)
+        self._replaced.append(self.provider)  # Not closed yet: another run may be streaming from it.
+        self.endpoint, self._key, self.provider = endpoint, key, provider
+
+    async def _describe(self) -> None:
         try:
             with unreadable_as_error():
                 self._abilities = await self.provider.describe(self._name)
         except ServiceError as error:
             log.info("Could not look up %s: %s", self._name, error)
-            if error.kind == "unreachable":
-                return
-            self._abilities = Abilities()
-        self.info = self._info(self._abilities)
+            if error.kind in ("address", "request", "model"):
+                self._abilities = Abilities()
+            elif error.kind != "unreachable":
+                pause = LOOKUP_PAUSES[min(self._failed_lookups, len(LOOKUP_PAUSES) - 1)]
+                self._failed_lookups, self._next_lookup = self._failed_lookups + 1, time.monotonic() + pause
+        else:
+            self.info = self._with(self._abilities, self.info)
+        finally:
+            self._lookup = None
 
-    async def attempt(self, request: Request, emit: Emit) -> AssistantMessage:
-        info = self.info
-        with unreadable_as_error(), self._showing_a_wait(emit) as emit:
-            if info.tools:
-                reply = with_written_calls(await self.provider.respond(request, info, emit), request.tools)
-            else:
-                reply = from_text(await self.provider.respond(as_text(request), info, emit), request.tools)
-        self._abilities = self._abilities or Abilities()
-        if not self._warned and self._cuts_silently(request, reply):
-            self._warned = True
-            emit(Notice(CUTS_SILENTLY, "warning"))
-        return replace(reply, usage=self._listing.priced(reply.usage)) if self._listing else reply
+    def _service(self) -> str:
+        return f"{self.endpoint.wire} {self.endpoint.host} {self._name}"
 
-    def _info(self, abilities: Abilities) -> ModelInfo:
-        endpoint, profile = self.endpoint, self.endpoint.profile
+    def _from_the_table(self) -> ModelInfo:
+        endpoint, profile, rows = self.endpoint, self.endpoint.profile, self.endpoint.rows(self._name)
+        limits = [row.max_chat_tools for row in rows if row.max_chat_tools and endpoint.wire == "chat"]
+        return ModelInfo(
+            endpoint.provider,
+            self._name,
+            self._service(),
+            ASSUMED_WINDOW,
+            ASSUMED_OUTPUT,
+            tools=profile.tool_calling is not False,
+            images=profile.vision is not False,
+            quirks=frozenset(quirk for row in rows for quirk in row.quirks),
+            max_tools=min(limits, default=None),
+        )
+
+    def _with(self, abilities: Abilities, known: ModelInfo) -> ModelInfo:
+        """The user's word beats the service's, and what refusals have taught is kept."""
+        profile = self.endpoint.profile
         if self.is_local:
             wanted = profile.context_tokens or abilities.usual_context_tokens or LOCAL_WINDOW
             window = min(wanted, abilities.context_tokens or wanted)
         else:
-            listed = self._listing.model.context_window if self._listing else None
-            window = profile.context_tokens or abilities.context_tokens or listed or ASSUMED_WINDOW
-        return ModelInfo(
-            endpoint.provider,
-            self._name,
-            service=f"{endpoint.wire} {endpoint.host} {self._name}",
+            listed = self.listing.context_tokens or ASSUMED_WINDOW
+            window = profile.context_tokens or abilities.context_tokens or listed
+        room = profile.output_tokens or min(abilities.output_tokens or ASSUMED_OUTPUT, window // 4 or 1)
+        room = min(room, known.output_ceiling or room)
+        must_send = profile.output_tokens or self.endpoint.wire == "anthropic"
+        return replace(
+            known,
             context_tokens=window,
-            output_tokens=profile.output_tokens
-            or min(abilities.output_tokens or ASSUMED_OUTPUT, window // 4 or 1),
-            tools=abilities.tools if profile.tool_calling is None else profile.tool_calling,
-            images=abilities.images if profile.vision is None else profile.vision,
+            output_tokens=room,
+            output_limit=room if must_send else known.output_limit,
+            output_ceiling=known.output_ceiling or profile.output_tokens or abilities.output_tokens,
+            tools=known.tools and (abilities.tools or bool(profile.tool_calling)),
+            images=known.images and (abilities.images or bool(profile.vision)),
             thinks=abilities.thinks,
         )
 
@@ -116,81 +187,22 @@ class Model:
         sent = sum(len(each.content if each.role == "user" else each.text) for each in request.messages)
         return sent > 6 * counted
 
-    @contextmanager
-    def _showing_a_wait(self, emit: Emit) -> Iterator[Emit]:
-        """Until the first word arrives, say for how long the model has been silent."""
-        loop = asyncio.get_running_loop()
-        timer: asyncio.TimerHandle
-        waiting = f"Waiting for {self._name}{' to load and read the prompt' if self.is_local else ''}"
-
-        def tick(seconds: float) -> None:
-            nonlocal timer
-            emit(Activity(f"{waiting} ({seconds:.0f} s)"))
-            timer = loop.call_later(SLOW_SECONDS, tick, seconds + SLOW_SECONDS)
-
-        def emit_and_stop_ticking(event: Event) -> None:
-            timer.cancel()
-            emit(event)
-
-        timer = loop.call_later(SLOW_SECONDS, tick, SLOW_SECONDS)
-        try:
-            yield emit_and_stop_ticking
-        finally:
-            timer.cancel()
-
-
-async def connect(endpoint: Endpoint) -> Provider:
-    try:
-        key = await load_key(endpoint)
-    except GhostlineError as error:
-        raise Unavailable(str(error)) from None
-    return await asyncio.to_thread(_make_provider, endpoint, key)
-
-
-@contextmanager
-def unreadable_as_error() -> Iterator[None]:
-    """A server may send anything at all, and that is its failure, not a crash of ours."""
-    try:
-        yield
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        log.debug("Could not read a service's answer", exc_info=True)
-        raise ServiceError("its answer was not in the format of this API") from error
-
-
-def _make_provider(endpoint: Endpoint, key: str | None) -> Provider:
-    """Blocking: an SDK takes up to two seconds to import."""
-    match endpoint.wire:
-        case "anthropic":
-            from ghostline_lsp.providers.wires.anthropic import AnthropicProvider
-
-            return AnthropicProvider(endpoint, key)
-        case "responses":
-            from ghostline_lsp.providers.wires.responses import ResponsesProvider
-
-            return ResponsesProvider(endpoint, key)
-        case "chat":
-            from ghostline_lsp.providers.wires.chat import ChatProvider
-
-            return ChatProvider(endpoint, key)
-        case "ollama":
-            from ghostline_lsp.providers.wires.ollama import OllamaProvider
-
-            return OllamaProvider(endpoint, key)
-
 
 async def _default_model(endpoint: Endpoint, provider: Provider) -> str:
     profile = endpoint.profile
-    if endpoint.vendor and endpoint.provider in DEFAULT_MODELS:
-        return DEFAULT_MODELS[endpoint.provider]
+    if endpoint.vendor and endpoint.service.default_model:
+        return endpoint.service.default_model
+    if endpoint.is_cloud:
+        raise Unavailable(f"Set `model` to the name that the model has at {endpoint.service.name}.")
     try:
         with unreadable_as_error():
             names = await provider.models()
     except ServiceError as error:
         if not (profile.provider or profile.base_url):
             raise Unavailable(NO_MODEL) from None
-        if error.kind == "unreachable" or not profile.base_url:
+        if error.kind in ("unreachable", "certificate", "proxy") or not profile.base_url:
             raise explain(error, endpoint, "none") from None
-        return DEFAULT_MODELS["anthropic"] if endpoint.provider == "anthropic" else "default"
+        return BY_PROVIDER["anthropic"].default_model if endpoint.provider == "anthropic" else "default"
     if names:
         return names[0]
     remedy = "Install one, as with `ollama pull qwen3`" if endpoint.provider == "ollama" else "Set `model`"

@@ -12,9 +12,15 @@ from ghostline_lsp.events import Emit, Retry, Text, Thinking
 from ghostline_lsp.messages import AssistantMessage, Request, Role, Usage
 from ghostline_lsp.permissions.redaction import remember_keys
 from ghostline_lsp.providers.base import Endpoint, ModelInfo
-from ghostline_lsp.providers.failures import Misconfigured, ServiceError, Unavailable, explain
+from ghostline_lsp.providers.failures import (
+    Misconfigured,
+    ServiceError,
+    Unavailable,
+    explain,
+    unreadable_as_error,
+)
 from ghostline_lsp.providers.meter import Meter, Pace
-from ghostline_lsp.providers.model import Model, unreadable_as_error
+from ghostline_lsp.providers.model import Model
 from ghostline_lsp.providers.retries import Call
 from ghostline_lsp.providers.routing import chosen, find_endpoint
 from ghostline_lsp.settings import Settings
@@ -67,6 +73,10 @@ class Models:
         """The model that a value of `model` would give. Raises if it has no key or cannot be named."""
         return (await self._model(find_endpoint(self._settings, reference))).info
 
+    async def price_basis(self) -> str:
+        """Where the main model's price comes from, if not simply from the table."""
+        return (await self._model(self._line("main")[0])).listing.basis
+
     async def respond(self, request: Request, *, role: Role, meter: Meter, emit: Emit) -> AssistantMessage:
         """Raises `ContextOverflow` or `ModelChanged` when the caller should prepare the request again."""
         meter.check()
@@ -96,7 +106,7 @@ class Models:
 
     async def aclose(self) -> None:
         for model in [*self._open.values(), *self._retired]:
-            await model.provider.aclose()
+            await model.aclose()
 
     def _line(self, role: Role) -> list[Endpoint]:
         """The role's model, then the fallbacks, with those that were down just now at the end."""
@@ -125,7 +135,8 @@ class Models:
             call.emit(await call.meter.record(reply.model, call.role, Usage(), 0, failed=False))
             return reply
         reply = await call.answer(model)
-        if reply.stop in ("end", "tools") and not any(each.problem for each in reply.calls):
+        usable = not reply.is_empty and not any(each.problem for each in reply.calls)
+        if usable and reply.stop in ("end", "tools"):
             await cache_reply(self._database, digest, reply)
         return reply
 

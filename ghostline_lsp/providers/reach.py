@@ -3,10 +3,10 @@
 from contextlib import aclosing
 
 from ghostline_lsp.providers.base import ModelInfo
-from ghostline_lsp.providers.failures import ServiceError, explain
-from ghostline_lsp.providers.model import connect, unreadable_as_error
+from ghostline_lsp.providers.failures import ServiceError, explain, unreadable_as_error
 from ghostline_lsp.providers.models import Models
 from ghostline_lsp.providers.routing import chosen, find_endpoint
+from ghostline_lsp.providers.wires.connect import connect, key_for
 from ghostline_lsp.settings import Settings
 
 
@@ -14,12 +14,14 @@ async def reach(models: Models, settings: Settings) -> tuple[ModelInfo, str]:
     """The model, and any doubt about it. Raises if its service is down or refuses the key."""
     reference = chosen(settings)
     info, endpoint = await models.try_out(reference), find_endpoint(settings, reference)
+    if endpoint.is_cloud:
+        return info, f"{endpoint.service.name} was not called. `ghostline-lsp doctor --prove` does that."
     try:
-        async with aclosing(await connect(endpoint)) as provider:
+        async with aclosing(await connect(endpoint, await key_for(endpoint))) as provider:
             with unreadable_as_error():
                 names = await provider.models()
     except ServiceError as error:
-        if error.kind in ("unreachable", "key"):
+        if error.kind in ("unreachable", "certificate", "proxy", "key"):
             raise explain(error, endpoint, info.model) from None
         return info, "Its service does not list models, so the name was not checked."
     if not any(name.startswith(info.model) for name in names):

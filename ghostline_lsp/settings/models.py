@@ -1,14 +1,26 @@
 """Which model to use, and how."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
+from pydantic_core import to_jsonable_python
 
 from ghostline_lsp.messages import Role
 from ghostline_lsp.settings.base import Harmless, Section
 
-ProviderName = Literal["anthropic", "openai", "ollama"]
+ProviderName = Literal["anthropic", "openai", "ollama", "azure", "bedrock", "vertex"]
+CLOUDS = ("azure", "bedrock", "vertex")
+
+
+class Price(Section):
+    """US dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cache_read: float | None = Field(None, ge=0)
+    cache_write: float | None = Field(None, ge=0)
 
 
 class Tuning(Section):
@@ -41,6 +53,16 @@ class Profile(Tuning):
     """A command that prints the key: a shell line, or a program and its arguments."""
     api_key_keyring: str | None = None
     """The entry that holds the key, stored with `keyring set ghostline ENTRY` (needs the `keyring` extra)."""
+    headers: dict[str, str] | None = None
+    """More headers for every request. `${NAME}` in a value is taken from the environment."""
+    extra_body: dict[str, Any] | None = None
+    """More fields for the body of every request for a reply. Tables merge with Ghostline's own."""
+    region: str | None = Field(None, pattern=r"^[a-z0-9-]+$")
+    """For `bedrock` and `vertex`. By default, from the cloud's usual variables."""
+    cloud_project: str | None = Field(None, pattern=r"^[\w.:-]+$")
+    """The project's id, for `vertex`. By default, from the cloud's usual variables."""
+    price: Price | None = None
+    """`{input, output, cacheRead, cacheWrite}` in US dollars a million tokens. By default, the listed price."""
     tool_calling: bool | None = None
     """Whether the model can call tools. Detected when unset. Without, it writes its edits as text blocks."""
     vision: bool | None = None
@@ -54,7 +76,22 @@ class Profile(Tuning):
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("must be an address such as http://localhost:8080/v1")
-        return url.rstrip("/")
+        return url if parts.query else url.rstrip("/")
+
+    @field_validator("headers")
+    @classmethod
+    def _are_header_names(cls, headers: dict[str, str] | None) -> dict[str, str] | None:
+        for name in headers or ():
+            if not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", name):
+                raise ValueError(f"{name!r} cannot be the name of a header")
+        return headers
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_the_conversation(cls, body: dict[str, Any] | None) -> dict[str, Any] | None:
+        if own := [name for name in ("messages", "input", "tools", "stream") if name in (body or ())]:
+            raise ValueError(f"{own[0]!r} is Ghostline's to send")
+        return to_jsonable_python(body) if body else None  # TOML has dates, and JSON has none.
 
 
 class RoleSettings(Section):

@@ -13,6 +13,7 @@ from ghostline_lsp.messages import (
     ToolSpec,
     UserMessage,
 )
+from ghostline_lsp.providers.fitting.schemas import portable
 from ghostline_lsp.providers.text_protocol.calls import answer_start, split_calls, with_calls
 from ghostline_lsp.providers.text_protocol.edit_blocks import split_edits, write_block
 
@@ -31,7 +32,7 @@ When the work is done, answer in plain words. The tools (? marks what is optiona
 def as_text(request: Request) -> Request:
     """The same request with no tools, calls or results in it."""
     system = "\n\n".join(filter(None, [request.system, *_instructions(request.tools)]))
-    return Request(system, (), tuple(_plain(request.messages)), request.session_id)
+    return Request(system, (), tuple(calls_as_text(request.messages)), request.session_id)
 
 
 def from_text(reply: AssistantMessage, tools: Sequence[ToolSpec]) -> AssistantMessage:
@@ -52,15 +53,16 @@ def _instructions(tools: Sequence[ToolSpec]) -> Iterator[str]:
 
 
 def _signature(tool: ToolSpec) -> str:
-    parameters = []
-    for name, schema in tool.parameters.get("properties", {}).items():
-        optional = "" if name in tool.parameters.get("required", ()) else "?"
+    parameters, declared = [], portable(tool.parameters)
+    required = declared.get("required", ())
+    for name, schema in declared["properties"].items():
+        optional = "" if name in required else "?"
         plain = schema.get("type") in ("string", "integer", "number", "boolean") and "enum" not in schema
         parameters.append(f"{name}{optional}: {schema['type'] if plain else json.dumps(schema)}")
     return f"- {tool.name}({', '.join(parameters)}): {tool.description}"
 
 
-def _plain(messages: Sequence[Message]) -> list[Message]:
+def calls_as_text(messages: Sequence[Message]) -> list[Message]:
     plain: list[Message] = []
     results: tuple[Attachment, ...] = ()
     for message in messages:

@@ -14,51 +14,43 @@ from urllib.parse import quote
 import anthropic
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.events import Emit
-from ghostline_lsp.messages import AssistantMessage, Message, Request, Stop, ToolMessage, Usage, UserMessage
+from ghostline_lsp.messages import AssistantMessage, Message, Request, ToolMessage, Usage, UserMessage
 from ghostline_lsp.providers.base import (
-    CONNECT_SECONDS,
     LOOKUP_SECONDS,
-    NO_KEY,
     Abilities,
     Endpoint,
     ModelInfo,
 )
-from ghostline_lsp.providers.failures import ServiceError, ended_early, from_body, from_transport
-from ghostline_lsp.providers.keys import custom_header_names
+from ghostline_lsp.providers.failures import ServiceError, ended_early, from_body, from_cloud, from_transport
+from ghostline_lsp.providers.network import is_local
+from ghostline_lsp.providers.progress import Progress
+from ghostline_lsp.providers.wires.anthropic_client import make_client
 from ghostline_lsp.providers.wires.draft import Draft, parse_call
+from ghostline_lsp.providers.wires.llama_cpp import with_props
 from ghostline_lsp.providers.wires.transcript import NOTHING, Json, Transcripts
 
 MAX_OUTPUT_TOKENS = 32_000
-
-_STOPS: dict[str, Stop] = {
-    "max_tokens": "length",
-    "model_context_window_exceeded": "length",
-    "pause_turn": "length",
-    "refusal": "refusal",
-}
 
 
 class AnthropicProvider:
     def __init__(self, endpoint: Endpoint, key: str | None) -> None:
         self._profile = endpoint.profile
-        self._transcripts = Transcripts("messages", _encode)
-        private = [] if endpoint.vendor else custom_header_names("ANTHROPIC_CUSTOM_HEADERS")
-        headers: dict[str, Any] = dict.fromkeys(private, anthropic.omit)
-        self._client = anthropic.AsyncAnthropic(
-            api_key=key or NO_KEY,
-            base_url=endpoint.url.removesuffix("/v1"),
-            default_headers=headers,
-            max_retries=0,
-            open_telemetry=False,
-            timeout=anthropic.Timeout(endpoint.timeout, connect=CONNECT_SECONDS),
-        )
+        self._endpoint = endpoint
+        self._transcripts = Transcripts("messages", _encode, endpoint.profile.extra_body)
+        self._client = make_client(endpoint, key)
 
     async def models(self) -> list[str]:
         return [entry["id"] for entry in (await self._get("/v1/models?limit=100"))["data"]]
 
     async def describe(self, model: str) -> Abilities:
-        facts = await self._get(f"/v1/models/{quote(model, safe='')}")
+        if self._endpoint.is_cloud:  # It has no such page. What the model refuses is learnt.
+            return Abilities(thinks=True)
+        try:
+            facts = await self._get(f"/v1/models/{quote(model, safe='')}")
+        except ServiceError as error:
+            if error.status != 404 or not is_local(self._endpoint.url):
+                raise
+            return await with_props(Abilities(), self._endpoint, self._get)
         able = facts.get("capabilities") or {}
         return Abilities(
             facts.get("max_input_tokens"),
@@ -67,14 +59,16 @@ class AnthropicProvider:
             thinks=able.get("thinking", {}).get("types", {}).get("adaptive", {}).get("supported", False),
         )
 
-    async def respond(self, request: Request, info: ModelInfo, emit: Emit) -> AssistantMessage:
+    async def respond(self, request: Request, info: ModelInfo, progress: Progress) -> AssistantMessage:
         body = self._transcripts.body(request, info, self._fields(request, info))
-        reader = _Reader(Draft(info, emit))
+        reader = _Reader(Draft(info, progress))
+        # A cloud's client moves fields between the body and the address, so it needs them parsed.
+        payload: Json = {"body": json.loads(body)} if self._endpoint.is_cloud else {"content": body}
         with _as_service_errors():
             stream = await self._client.post(
                 "/v1/messages",
                 cast_to=object,
-                content=body,
+                **payload,
                 stream=True,
                 stream_cls=anthropic.AsyncStream[object],
             )
@@ -97,14 +91,16 @@ class AnthropicProvider:
         quirks, effort = info.quirks, self._profile.reasoning_effort
         thinks = info.thinks and effort != "none" and "no_thinking" not in quirks
         effort = "low" if effort in ("none", "minimal") else effort
+        # Otherwise a long argument is held back until it is whole, which looks like silence.
+        eager = {} if "no_eager_tools" in quirks else {"eager_input_streaming": True}
         tools = [
-            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters, **eager}
             for tool in request.tools
         ]
         return {
             "model": info.model,
             "stream": True,
-            "max_tokens": info.output_tokens,
+            "max_tokens": info.output_limit,
             "system": request.system or None,
             "cache_control": None if "no_prompt_cache" in quirks else {"type": "ephemeral"},
             "thinking": {"type": "adaptive", "display": "summarized"} if thinks else None,
@@ -128,6 +124,7 @@ class _Reader:
                 self._count(event["message"].get("usage"))
             case "content_block_start":
                 block = self._blocks[event["index"]] = event["content_block"]
+                self._draft.progress.mark()
                 self._draft.say(block.get("text"))
                 self._draft.think(block.get("thinking"))
             case "content_block_delta":
@@ -141,9 +138,9 @@ class _Reader:
             raise ended_early()
         if reason == "model_context_window_exceeded" and not self._blocks:
             raise ServiceError("the context window is full", code=reason)
-        stop = _STOPS.get(reason, "end")
+        stop = self._draft.stop_for(reason)
         if explanation := self._ending.get("stop_details", {}).get("explanation"):
-            self._draft.say(f"\n\n{explanation}" if self._draft.text else explanation)
+            self._draft.add_remark(explanation)
         calls = []
         for index, block in self._blocks.items():
             if block["type"] == "tool_use":
@@ -160,6 +157,7 @@ class _Reader:
         self._draft.think(delta.get("thinking"))
         if fragment := delta.get("partial_json"):
             self._arguments.setdefault(index, []).append(fragment)
+            self._draft.progress.mark()
         for name in ("text", "thinking", "signature"):
             if delta.get(name):
                 block = self._blocks.setdefault(index, {"type": name})
@@ -235,3 +233,5 @@ def _as_service_errors() -> Iterator[None]:
         raise from_body(error.body, status, error.response.headers) from None
     except anthropic.APIConnectionError as error:
         raise from_transport(error.__cause__ or error) from None
+    except Exception as error:
+        raise from_cloud(error) or error from None

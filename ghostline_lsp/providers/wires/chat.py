@@ -5,23 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ghostline_lsp.events import Emit
-from ghostline_lsp.messages import AssistantMessage, Message, Request, Stop, Usage, UserMessage
+from ghostline_lsp.messages import AssistantMessage, Message, Request, Usage, UserMessage
 from ghostline_lsp.providers.base import Endpoint, ModelInfo
-from ghostline_lsp.providers.failures import ServiceError, ended_early, from_body
+from ghostline_lsp.providers.failures import ended_early, from_body
+from ghostline_lsp.providers.progress import Progress
 from ghostline_lsp.providers.wires.draft import Draft, parse_call
 from ghostline_lsp.providers.wires.openai import OpenAiService, data_url
 from ghostline_lsp.providers.wires.transcript import NOTHING, Json, Transcripts, function_tool
 
-_STOPS: dict[str, Stop] = {
-    "length": "length",
-    "max_tokens": "length",
-    "model_length": "length",
-    "model_context_window_exceeded": "length",
-    "content_filter": "refusal",
-    "sensitive": "refusal",
-}
-_FAILURES = ("error", "abort", "insufficient_system_resource", "malformed_function_call")
+_REASONING = ("reasoning_content", "reasoning")
+_NULLS = ("null", "None", "undefined")
+"""What some servers write as a string where a later fragment has no name or id."""
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 """What Gemini asks for on a call that it did not make itself."""
 
@@ -29,24 +23,23 @@ _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}
 class ChatProvider(OpenAiService):
     def __init__(self, endpoint: Endpoint, key: str | None) -> None:
         super().__init__(endpoint, key)
-        self._transcripts = Transcripts("messages", _encode)
+        self._transcripts = Transcripts("messages", _encode, endpoint.profile.extra_body)
 
-    async def respond(self, request: Request, info: ModelInfo, emit: Emit) -> AssistantMessage:
+    async def respond(self, request: Request, info: ModelInfo, progress: Progress) -> AssistantMessage:
         profile, quirks = self.endpoint.profile, info.quirks
-        modern = self.endpoint.vendor or "completion_tokens" in quirks
         fields: Json = {
             "model": info.model,
             "stream": True,
             "stream_options": None if "no_usage_option" in quirks else {"include_usage": True},
-            "max_completion_tokens" if modern else "max_tokens": profile.output_tokens,
+            "max_completion_tokens" if "completion_tokens" in quirks else "max_tokens": info.output_limit,
             "temperature": None if "no_temperature" in quirks else profile.temperature,
             "reasoning_effort": None if "no_effort" in quirks else profile.reasoning_effort,
             "tools": [function_tool(tool) for tool in request.tools] or None,
         }
-        if "anthropic/" in info.model and "no_prompt_cache" not in quirks:
-            fields["cache_control"] = {"type": "ephemeral"}  # A gateway caches Claude only when asked.
+        if "cache_on_request" in quirks and "no_prompt_cache" not in quirks:
+            fields["cache_control"] = {"type": "ephemeral"}
         system = [{"role": "system", "content": request.system}] if request.system else []
-        reader = _Reader(Draft(info, emit))
+        reader = _Reader(Draft(info, progress))
         body = self._transcripts.body(request, info, fields, system)
         return reader.finish(await self.stream("/chat/completions", body, reader.take))
 
@@ -89,15 +82,17 @@ class _Reader:
         for choice in (chunk.get("choices") or ())[:1]:
             if choice.get("error"):
                 raise from_body(choice)
-            self._reason = self._reason or (choice.get("finish_reason") or "").lower()
+            self._reason = self._reason or choice.get("finish_reason") or ""
             self._take_delta(choice.get("delta") or {})
 
     def finish(self, done: bool) -> AssistantMessage:
         if not (self._reason or done):
             raise ended_early()
-        if self._reason.endswith(_FAILURES):
-            raise ServiceError(f"the reply broke off ({self._reason})")
-        stop = "refusal" if self._refused else _STOPS.get(self._reason, "end")
+        stop = "refusal" if self._refused else self._draft.stop_for(self._reason)
+        if "reasoning_details" in self._echoed:  # They hold the same text, with its signature.
+            self._echoed.pop("reasoning", None)
+        if self._draft.tags.found:
+            self._echoed["content"] = self._draft.tags.written
         calls = [
             parse_call(call.id, call.name, call.arguments, cut=stop == "length" and call is self._calls[-1])
             for call in self._calls
@@ -111,12 +106,14 @@ class _Reader:
         if refusal := delta.get("refusal"):
             self._refused = True
             self._draft.say(refusal)
-        if (reasoning := delta.get("reasoning_content")) is not None:
-            self._echoed["reasoning_content"] = self._echoed.get("reasoning_content", "") + reasoning
+        for field in _REASONING:
+            if isinstance(reasoning := delta.get(field), str) and (reasoning or field == "reasoning_content"):
+                self._echoed[field] = self._echoed.get(field, "") + reasoning
         if extra := delta.get("extra_content"):
             self._echoed["extra_content"] = extra
         for detail in delta.get("reasoning_details") or ():
             _merge_detail(self._echoed.setdefault("reasoning_details", []), detail)
+            self._draft.progress.mark()
         for fragment in delta.get("tool_calls") or ():
             self._take_call(fragment)
 
@@ -134,6 +131,7 @@ class _Reader:
     def _take_call(self, fragment: Json) -> None:
         function = fragment.get("function") or {}
         index, call_id, name = fragment.get("index"), fragment.get("id") or "", function.get("name") or ""
+        call_id, name = ("" if each in _NULLS else each for each in (call_id, name))
         arguments = function.get("arguments") or ""
         arguments = arguments if isinstance(arguments, str) else json.dumps(arguments)
         candidates = [call for call in self._calls if index is None or call.index == index]
@@ -143,6 +141,8 @@ class _Reader:
             if not (call_id or name or arguments):
                 return
             self._calls.append(call := _Call(index))
+        if arguments or name not in ("", call.name):
+            self._draft.progress.mark()
         call.id = call.id or call_id
         call.name += "" if name == call.name else name  # It may come in pieces, or with every fragment.
         call.extra = fragment.get("extra_content") or call.extra
@@ -166,9 +166,12 @@ def _merge_detail(details: list[Json], fragment: Json) -> None:
 
 def _usage(usage: Json) -> Usage:
     details = usage.get("prompt_tokens_details") or {}
+    prompt = usage.get("prompt_tokens") or 0
+    # Gemini and xAI bill reasoning as output, and count it only in the total.
+    beyond_the_prompt = (usage.get("total_tokens") or 0) - prompt if prompt else 0
     return Usage(
-        usage.get("prompt_tokens") or 0,
-        usage.get("completion_tokens") or 0,
+        prompt,
+        max(usage.get("completion_tokens") or 0, beyond_the_prompt),
         details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0,
         details.get("cache_write_tokens") or 0,
     )

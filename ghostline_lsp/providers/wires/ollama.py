@@ -9,58 +9,57 @@ from typing import cast
 
 import httpx
 import ollama
+import socksio
 
-from ghostline_lsp.events import Emit
 from ghostline_lsp.messages import AssistantMessage, Message, Request, ToolCall, Usage
 from ghostline_lsp.providers.base import CONNECT_SECONDS, LOOKUP_SECONDS, Abilities, Endpoint, ModelInfo
 from ghostline_lsp.providers.failures import ServiceError, ended_early, from_body, from_transport
+from ghostline_lsp.providers.keys import headers_for
+from ghostline_lsp.providers.network import client_options
+from ghostline_lsp.providers.progress import Progress
 from ghostline_lsp.providers.wires.draft import Draft, new_call_id
 from ghostline_lsp.providers.wires.transcript import NOTHING, Json, Transcripts, function_tool
 
 _chat_body: ContextVar[bytes] = ContextVar("chat_body")
+_NO_AUTHORIZATION = "none"
+"""Holds the header's place. Without one, the SDK sends OLLAMA_API_KEY to any host."""
 
 
-class _Transport(httpx.AsyncHTTPTransport):
-    """Does what the SDK has no argument for.
+async def _prepare(request: httpx.Request) -> None:
+    """Sends our body for a chat, since the SDK's has no `truncate` and strips the tools' schemas."""
+    if request.headers.get("authorization") == _NO_AUTHORIZATION:
+        del request.headers["authorization"]
+    if request.url.path.endswith("/api/chat"):
+        body = _chat_body.get()
+        request.stream = httpx.ByteStream(body)
+        request.headers["content-length"] = str(len(body))
+    elif request.url.path.endswith(("/api/show", "/api/tags")):
+        request.extensions["timeout"] = httpx.Timeout(LOOKUP_SECONDS, connect=CONNECT_SECONDS).as_dict()
 
-    It sends our body for a chat, since the SDK's has no `truncate` and strips the tools' schemas. It holds
-    back OLLAMA_API_KEY, which the SDK sends to any host. And it reads `Retry-After`.
-    """
 
-    def __init__(self, key: str | None) -> None:
-        super().__init__()
-        self._key = key
-
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        if not self._key and request.headers.get("authorization", "").startswith("Bearer"):
-            del request.headers["authorization"]
-        if request.url.path.endswith("/api/chat"):
-            body = _chat_body.get()
-            request.stream = httpx.ByteStream(body)
-            request.headers["content-length"] = str(len(body))
-        elif request.url.path.endswith(("/api/show", "/api/tags")):
-            request.extensions["timeout"] = httpx.Timeout(LOOKUP_SECONDS).as_dict()
-        response = await super().handle_async_request(request)
-        if response.is_error:
-            await response.aread()
-            try:
-                problem = response.json()
-            except ValueError:
-                problem = response.text
-            raise from_body(problem, response.status_code, response.headers)
-        return response
+async def _raise_for_status(response: httpx.Response) -> None:
+    """Before the SDK does, since its error has no `Retry-After`."""
+    if not response.is_success:
+        await response.aread()
+        try:
+            problem = response.json()
+        except ValueError:
+            problem = response.text
+        raise from_body(problem, response.status_code, response.headers)
 
 
 class OllamaProvider:
     def __init__(self, endpoint: Endpoint, key: str | None) -> None:
         self._profile = endpoint.profile
-        self._transcripts = Transcripts("messages", _encode)
+        self._transcripts = Transcripts("messages", _encode, endpoint.profile.extra_body)
         self._client = ollama.AsyncClient(
-            endpoint.url.removesuffix("/v1"),
+            endpoint.root.removesuffix("/v1"),
+            event_hooks={"request": [_prepare], "response": [_raise_for_status]},
             follow_redirects=False,
-            headers={"authorization": f"Bearer {key}"} if key else None,
+            headers={"authorization": f"Bearer {key}" if key else _NO_AUTHORIZATION, **headers_for(endpoint)},
+            params=endpoint.query,
             timeout=httpx.Timeout(endpoint.timeout, connect=CONNECT_SECONDS),
-            transport=_Transport(key),
+            **client_options(httpx, endpoint.url),
         )
 
     async def models(self) -> list[str]:
@@ -86,14 +85,14 @@ class OllamaProvider:
             thinks="thinking" in able,
         )
 
-    async def respond(self, request: Request, info: ModelInfo, emit: Emit) -> AssistantMessage:
+    async def respond(self, request: Request, info: ModelInfo, progress: Progress) -> AssistantMessage:
         system = [{"role": "system", "content": request.system}] if request.system else []
         token = _chat_body.set(self._transcripts.body(request, info, self._fields(request, info), system))
         try:
             with _as_service_errors():
                 stream = await self._client.chat(info.model, stream=True)
                 async with aclosing(cast(AsyncGenerator[ollama.ChatResponse], stream)) as parts:
-                    return await _read(parts, Draft(info, emit))
+                    return await _read(parts, Draft(info, progress))
         finally:
             _chat_body.reset(token)
 
@@ -115,7 +114,7 @@ class OllamaProvider:
         profile = self._profile
         options = {
             "num_ctx": info.context_tokens,
-            "num_predict": profile.output_tokens,
+            "num_predict": info.output_limit,
             "temperature": profile.temperature,
         }
         return {
@@ -145,12 +144,13 @@ async def _read(parts: AsyncGenerator[ollama.ChatResponse], draft: Draft) -> Ass
         draft.say(part.message.content)
         for call in part.message.tool_calls or ():
             calls.append(ToolCall(new_call_id(), call.function.name, dict(call.function.arguments)))
+            draft.progress.mark()
         last = part if part.done else last
     if last is None:
         raise ended_early()
     draft.usage = Usage(last.prompt_eval_count or 0, last.eval_count or 0)
     replay = {"thinking": draft.thinking} if draft.thinking else None
-    return draft.finish("length" if last.done_reason == "length" else "end", calls, replay)
+    return draft.finish(draft.stop_for(last.done_reason or ""), calls, replay)
 
 
 def _encode(messages: Sequence[Message], info: ModelInfo) -> Iterator[Json]:
@@ -183,5 +183,5 @@ def _as_service_errors() -> Iterator[None]:
         yield
     except ollama.ResponseError as error:
         raise from_body(error.error, error.status_code if error.status_code > 0 else None) from None
-    except (httpx.HTTPError, ConnectionError) as error:
+    except (httpx.HTTPError, ConnectionError, socksio.ProtocolError) as error:
         raise from_transport(error) from None

@@ -12,9 +12,11 @@ from typing import Any, cast
 import openai
 
 from ghostline_lsp.messages import Image
-from ghostline_lsp.providers.base import CONNECT_SECONDS, LOOKUP_SECONDS, NO_KEY, Abilities, Endpoint
-from ghostline_lsp.providers.failures import from_body, from_transport
-from ghostline_lsp.providers.keys import custom_header_names
+from ghostline_lsp.providers.base import LOOKUP_SECONDS, Abilities, Endpoint
+from ghostline_lsp.providers.failures import from_body, from_cloud, from_transport
+from ghostline_lsp.providers.network import is_local
+from ghostline_lsp.providers.wires.llama_cpp import with_props
+from ghostline_lsp.providers.wires.openai_client import make_client
 from ghostline_lsp.providers.wires.transcript import Json
 
 _WINDOW_FIELDS = ("n_ctx", "max_model_len", "context_length", "context_window", "max_context_length")
@@ -37,27 +39,25 @@ class _Stream(openai.AsyncStream[object]):
 class OpenAiService:
     def __init__(self, endpoint: Endpoint, key: str | None) -> None:
         self.endpoint = endpoint
-        private = ["OpenAI-Organization", "OpenAI-Project", *custom_header_names("OPENAI_CUSTOM_HEADERS")]
-        headers: dict[str, Any] = {} if endpoint.vendor else dict.fromkeys(private, openai.omit)
-        self._client = openai.AsyncOpenAI(
-            api_key=key or NO_KEY,
-            base_url=endpoint.url,
-            default_headers=headers,
-            max_retries=0,
-            timeout=openai.Timeout(endpoint.timeout, connect=CONNECT_SECONDS),
-        )
+        self._client = make_client(endpoint, key)
 
     async def models(self) -> list[str]:
         listed = sorted(await self._listed(), key=lambda entry: -(entry.get("created") or 0))
         return [entry["id"] for entry in listed if not _NOT_FOR_CHAT.search(entry["id"])]
 
     async def describe(self, model: str) -> Abilities:
+        if self.endpoint.is_cloud:  # Its list, where it has one, gives no limits.
+            return Abilities()
         listed = await self._listed()
         # A server with one model answers to any name.
         entries = [entry for entry in listed if entry["id"] == model or len(listed) == 1]
         facts = {**entries[0], **(entries[0].get("meta") or {})} if entries else {}
         window = next((facts[name] for name in _WINDOW_FIELDS if isinstance(facts.get(name), int)), None)
-        return Abilities(window, cuts_silently=facts.get("owned_by") in ("library", "ollama"))
+        owner = facts.get("owned_by")
+        abilities = Abilities(window, cuts_silently=owner in ("library", "ollama"))
+        if owner == "llamacpp" or (not owner and is_local(self.endpoint.url)):
+            return await with_props(abilities, self.endpoint, self._get)
+        return abilities
 
     async def stream(self, path: str, body: bytes, take: Callable[[Json], None]) -> bool:
         """Hand each event to `take`, and return whether the stream was closed with `[DONE]`."""
@@ -80,10 +80,15 @@ class OpenAiService:
         await self._client.close()
 
     async def _listed(self) -> list[Json]:
+        answer = await self._get("/models")
+        entries = answer if isinstance(answer, list) else answer["data"]  # Together sends a bare list.
+        return [entry for entry in entries or () if entry.get("id")]
+
+    async def _get(self, path: str) -> Any:
         with _as_service_errors():
-            options: openai.RequestOptions = {**_OPTIONS, "timeout": LOOKUP_SECONDS}
-            answer: Any = await self._client.get("/models", cast_to=object, options=options)
-        return [entry for entry in answer["data"] or () if entry.get("id")]
+            return await self._client.get(
+                path, cast_to=object, options={**_OPTIONS, "timeout": LOOKUP_SECONDS}
+            )
 
 
 def data_url(image: Image) -> str:
@@ -100,3 +105,5 @@ def _as_service_errors() -> Iterator[None]:
         raise from_transport(error.__cause__ or error) from None
     except openai.APIError as error:
         raise from_body(error.body or error.message) from None
+    except Exception as error:
+        raise from_cloud(error) or error from None

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from ghostline_lsp.events import Emit
 from ghostline_lsp.messages import AssistantMessage, Message, Request, Stop, ToolSpec, Usage, UserMessage
 from ghostline_lsp.providers.base import Endpoint, ModelInfo
 from ghostline_lsp.providers.failures import ended_early, from_body
+from ghostline_lsp.providers.progress import Progress
 from ghostline_lsp.providers.wires.draft import Draft, parse_call
 from ghostline_lsp.providers.wires.openai import OpenAiService, data_url
 from ghostline_lsp.providers.wires.transcript import NOTHING, Json, Transcripts
@@ -15,9 +15,9 @@ from ghostline_lsp.providers.wires.transcript import NOTHING, Json, Transcripts
 class ResponsesProvider(OpenAiService):
     def __init__(self, endpoint: Endpoint, key: str | None) -> None:
         super().__init__(endpoint, key)
-        self._transcripts = Transcripts("input", _encode)
+        self._transcripts = Transcripts("input", _encode, endpoint.profile.extra_body)
 
-    async def respond(self, request: Request, info: ModelInfo, emit: Emit) -> AssistantMessage:
+    async def respond(self, request: Request, info: ModelInfo, progress: Progress) -> AssistantMessage:
         profile, quirks = self.endpoint.profile, info.quirks
         reasoning = {} if "no_thinking" in quirks else {"summary": "auto"}
         if profile.reasoning_effort and "no_effort" not in quirks:
@@ -30,11 +30,11 @@ class ResponsesProvider(OpenAiService):
             "include": None if "no_replay" in quirks else ["reasoning.encrypted_content"],
             "reasoning": reasoning or None,
             "prompt_cache_key": None if "no_prompt_cache" in quirks else request.session_id or None,
-            "max_output_tokens": profile.output_tokens,
+            "max_output_tokens": info.output_limit,
             "temperature": None if "no_temperature" in quirks else profile.temperature,
             "tools": [_tool(tool) for tool in request.tools] or None,
         }
-        reader = _Reader(Draft(info, emit))
+        reader = _Reader(Draft(info, progress))
         await self.stream("/responses", self._transcripts.body(request, info, fields), reader.take)
         return reader.finish()
 
@@ -47,6 +47,8 @@ class _Reader:
         self._response: Json | None = None
 
     def take(self, event: Json) -> None:
+        if event.get("delta") or "item" in event:
+            self._draft.progress.mark()
         match event.get("type", "").removeprefix("response."):
             case "output_text.delta" | "refusal.delta":
                 self._draft.say(event.get("delta"))
@@ -59,6 +61,8 @@ class _Reader:
             case "output_item.done":
                 self._open_calls.pop(event["item"].get("call_id"), None)
                 self._items.append(event["item"])
+            case "completed" if event["response"].get("status") == "failed":
+                raise from_body(event["response"].get("error"))
             case "completed":
                 self._response = event["response"]
             case "incomplete":
@@ -74,9 +78,9 @@ class _Reader:
         self._draft.usage = _usage(self._response.get("usage") or {})
         items = self._all_items(self._response.get("output") or [])
         parts = [part for item in items if item.get("type") == "message" for part in item["content"] or ()]
-        if not self._draft.text:
+        if not self._draft.tags.written:
             self._draft.say("".join(part.get("text") or part.get("refusal") or "" for part in parts))
-        stop = _stop(self._response, parts)
+        stop = _stop(self._response, parts, self._draft)
         calls = []
         for item in items:
             if item.get("type") == "function_call":
@@ -96,10 +100,11 @@ class _Reader:
         return [*self._items, *(final.get(key, item | cut) for key, item in self._open_calls.items())]
 
 
-def _stop(response: Json, parts: list[Json]) -> Stop:
-    reason = (response.get("incomplete_details") or {}).get("reason")
-    if reason == "content_filter" or any(part.get("type") == "refusal" for part in parts):
+def _stop(response: Json, parts: list[Json], draft: Draft) -> Stop:
+    if any(part.get("type") == "refusal" for part in parts):
         return "refusal"
+    if (reason := (response.get("incomplete_details") or {}).get("reason")) == "content_filter":
+        return draft.stop_for(reason)
     return "length" if response.get("status") == "incomplete" else "end"
 
 
@@ -142,7 +147,12 @@ def _assistant(reply: AssistantMessage) -> Iterator[Json]:
         for item in reply.replay.payload:
             if item.get("type") == "function_call":
                 call = next(calls)
-                item = {**item, "call_id": call.id, **({"arguments": "{}"} if call.problem else {})}
+                item = {
+                    **item,
+                    "call_id": call.id,
+                    "name": call.name,
+                    **({"arguments": "{}"} if call.problem else {}),
+                }
             yield item
         return
     if reply.text or not reply.calls:

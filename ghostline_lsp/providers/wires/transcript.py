@@ -19,6 +19,7 @@ Encoder = Callable[[Sequence[Message], ModelInfo], Iterable[Json]]
 """Turns whole turns into a wire's messages. A reply comes with its results, and with no foreign replay."""
 
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _SHORT_ID = re.compile(r"[A-Za-z0-9]{9}")
 
 
@@ -35,7 +36,9 @@ class _Settled:
 
 
 class Transcripts:
-    def __init__(self, key: str, encoder: Encoder) -> None:
+    def __init__(self, key: str, encoder: Encoder, extra: Json | None = None) -> None:
+        """`extra` has the user's own fields for every body."""
+        self._extra = extra or {}
         self._key = key
         self._encoder = encoder
         self._conversations: dict[tuple[str, str, ModelInfo], _Settled] = {}
@@ -52,7 +55,7 @@ class Transcripts:
         settled.messages = messages[:cut]
         latest = self._encode(messages[cut:], info, settled.call_ids, set())
         if settled.head_of != (fields, opening):
-            given = _dump({name: value for name, value in fields.items() if value is not None})
+            given = _dump(_merged(fields, self._extra))
             settled.head = b"".join((given[:-1], f',"{self._key}":['.encode(), _dump_each(opening)))
             settled.head_of = (fields, opening)
         return b"".join((settled.head, settled.encoded, latest[:-1], b"]}"))
@@ -87,6 +90,19 @@ def function_tool(tool: ToolSpec) -> Json:
     return {"type": "function", "function": function}
 
 
+def portable_name(name: str) -> str:
+    """A model may call a tool by any name at all, and services refuse to be sent most of them."""
+    return _NOT_IN_A_NAME.sub("_", name)[:64]
+
+
+def _merged(fields: Json, extra: Json) -> Json:
+    merged = dict(fields)
+    for name, value in extra.items():
+        both_tables = isinstance(value, dict) and isinstance(merged.get(name), dict)
+        merged[name] = _merged(merged[name], value) if both_tables else value
+    return {name: value for name, value in merged.items() if value is not None}
+
+
 def _fit(
     reply: AssistantMessage, info: ModelInfo, taken: set[str], used: set[str]
 ) -> tuple[AssistantMessage, dict[str, str]]:
@@ -102,8 +118,8 @@ def _fit(
             renamed[call.id] = call_id = hashlib.sha256(seed).hexdigest()[:9]
         if call_id not in taken:
             used.add(call_id)
-    if renamed:
-        calls = tuple(replace(call, id=renamed.get(call.id, call.id)) for call in reply.calls)
+    if renamed or any(call.name != portable_name(call.name) for call in reply.calls):
+        calls = tuple(replace(c, id=renamed.get(c.id, c.id), name=portable_name(c.name)) for c in reply.calls)
         reply = replace(reply, calls=calls)
     return reply, renamed
 
