@@ -17,6 +17,7 @@ FROM_CONDA_FORGE = {
     "editors": ["nvim>=0.11", "emacs>=29", "helix", "ripgrep", "stylua", "uv"],
     "vscode": ["code-server", "nodejs=22"],
     "ollama": ["ollama=0.24.0=cpu*"],
+    "llama": ["llama.cpp=9222=cpu*"],  # Apart from Ollama, which crashes on this one's libggml.
     "newest-python": ["python"],
 }
 PYTEST = ("pytest", "--quiet", "--numprocesses=3", "--dist=loadgroup")

@@ -16,7 +16,7 @@ from environment import REPO
 def main(arguments: list[str]) -> int:
     project = tomllib.loads((REPO / "pyproject.toml").read_text("utf-8"))["project"]
     extras = project["optional-dependencies"]
-    tools = [each for each in extras.pop("dev") if each.startswith(("pytest", "hypothesis"))]
+    tools, _ = extras.pop("test"), extras.pop("dev")
     needed = [*project["dependencies"], *(each for extra in extras.values() for each in extra)]
     with tempfile.TemporaryDirectory(prefix="ghostline-lowest-") as folder:
         programs = Path(folder, "Scripts" if os.name == "nt" else "bin")

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ghostline_lsp.agent.progress import last_mode, mode_change
 from ghostline_lsp.agent.state import AgentScope
@@ -10,19 +10,24 @@ from ghostline_lsp.context import gather
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.compaction import make_room
 from ghostline_lsp.context.history import History
+from ghostline_lsp.context.repairs import METHODS, repaired, worth_trying
 from ghostline_lsp.errors import ContextOverflow, ModelChanged, RunStopped
+from ghostline_lsp.events import Notice, Retry
 from ghostline_lsp.messages import (
     AssistantMessage,
     Attachment,
     Mode,
+    Request,
     Role,
     ToolSpec,
     UserMessage,
     well_formed,
 )
+from ghostline_lsp.providers.failures import Refused
 
 PREPARATIONS = 4
 """How often one request is prepared anew, after an overflow or a surprise from the model."""
+GO_ON = Attachment("instruction", "Your last reply was empty. Go on with the task, or say what you did.")
 
 
 @dataclass
@@ -40,20 +45,18 @@ class Conversation:
     turn: gather.Turn = field(default_factory=gather.Turn)
 
     async def next_reply(self) -> AssistantMessage:
-        scope, problem = self.scope, None
-        for _ in range(PREPARATIONS):
-            await self._prepare(overflowed=isinstance(problem, ContextOverflow))
-            request = self.history.request(scope.session_id)
-            try:
-                reply = await scope.models.respond(
-                    request, role=self.role, meter=scope.meter, emit=scope.emit
-                )
-            except (ContextOverflow, ModelChanged) as error:
-                problem = error
-            else:
-                await (self.history.append_soon if reply.calls else self.history.append)(reply)
-                return reply
-        raise RunStopped(f"{problem} Start a new session, or choose another model.")
+        reply = await self._fitting_reply()
+        if reply.is_empty:
+            self.scope.emit(Retry(f"{reply.model} gave an empty reply.", 2, 0))
+            self.notices.append(GO_ON)  # The same request would likely get the same reply.
+            reply = await self._fitting_reply()
+        if reply.is_empty:
+            raise RunStopped(
+                f"{reply.model} gave an empty reply twice{', with only reasoning' if reply.thinking else ''}. "
+                "Ask again in other words, or choose another model with /model."
+            )
+        await (self.history.append_soon if reply.calls else self.history.append)(reply)
+        return reply
 
     async def hear(self) -> None:
         """Move what is in the inbox into the history."""
@@ -63,6 +66,39 @@ class Conversation:
         while self.inbox:
             await self._add(self.inbox[0])
             self.inbox.popleft()
+
+    async def _fitting_reply(self) -> AssistantMessage:
+        problem = None
+        for _ in range(PREPARATIONS):
+            await self._prepare(overflowed=isinstance(problem, ContextOverflow))
+            try:
+                return await self._accepted_reply(self.history.request(self.scope.session_id))
+            except (ContextOverflow, ModelChanged) as error:
+                problem = error
+        raise RunStopped(f"{problem} Start a new session, or choose another model.")
+
+    async def _accepted_reply(self, request: Request) -> AssistantMessage:
+        """A repair is recorded only once the service has taken it, so a wrong guess loses nothing."""
+        try:
+            return await self._send(request)
+        except Refused as refusal:
+            for repairs in worth_trying(request.messages, refusal.error.words):
+                try:
+                    reply = await self._send(
+                        replace(request, messages=tuple(repaired(request.messages, repairs)))
+                    )
+                except Refused:
+                    continue
+                await self.history.set_aside(repairs)
+                losses = "; ".join(METHODS[each].loss for each in repairs)
+                told = f"{refusal.cause} To go on, this was set aside: {losses}. The session keeps all of it."
+                self.scope.emit(Notice(told, "warning"))
+                return reply
+            raise
+
+    async def _send(self, request: Request) -> AssistantMessage:
+        scope = self.scope
+        return await scope.models.respond(request, role=self.role, meter=scope.meter, emit=scope.emit)
 
     async def _prepare(self, *, overflowed: bool) -> None:
         await self.hear()

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from ghostline_lsp.agent.conversation import Conversation
 from ghostline_lsp.agent.repeats import Repeats
 from ghostline_lsp.errors import LimitReached, RunStopped
+from ghostline_lsp.events import Notice
 from ghostline_lsp.messages import AssistantMessage, ToolMessage
 from ghostline_lsp.tools.toolbox import Toolbox
 
 Until = Callable[[Sequence[ToolMessage]], bool]
+CUT_OFF = "The reply was cut off at the model's output limit, which `outputTokens` sets."
 
 
 async def work(conversation: Conversation, toolbox: Toolbox, until: Until | None = None) -> AssistantMessage:
@@ -19,8 +21,10 @@ async def work(conversation: Conversation, toolbox: Toolbox, until: Until | None
         reply = await conversation.next_reply()
         if reply.stop == "refusal":
             raise RunStopped(f"The model refused. {reply.text}".strip())
-        if reply.stop == "length" and not reply.calls:
-            raise LimitReached("The reply was cut off at the model's output limit.")
+        if reply.stop == "length":
+            if not reply.calls:
+                raise LimitReached(CUT_OFF)
+            conversation.scope.emit(Notice(CUT_OFF, "warning"))
         results = await toolbox.run_all(reply.calls, conversation.history)
         if not conversation.inbox and (not results or (until and until(results))):
             return reply

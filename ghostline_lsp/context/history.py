@@ -1,16 +1,17 @@
 """What is sent to the model, derived from what happened."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from ghostline_lsp.context.gauge import Gauge
+from ghostline_lsp.context.repairs import repaired
 from ghostline_lsp.messages import (
     AssistantMessage,
     Entry,
     FreshStart,
     Message,
     Note,
+    Repair,
     Request,
     ToolCall,
     ToolMessage,
@@ -43,7 +44,7 @@ class Transcript:
                 self.system, self.tools, self.model = entry.system, entry.tools, entry.model
                 if entry.summary:
                     self.messages = [entry.summary, *self.messages[max(0, len(self.messages) - entry.kept) :]]
-                self.messages = [_without_replay(message) for message in self.messages]
+                self.messages = repaired(self.messages, entry.set_aside)
             # A full disk, or an import, can leave a call with no result and a result with no call.
             case ToolMessage():
                 calls = self.open_calls()
@@ -110,6 +111,9 @@ class History(Transcript):
         """Let `summary` stand for all but the last `kept` messages."""
         await self.append(FreshStart(self.system, self.tools, self.model, summary, kept))
 
+    async def set_aside(self, repairs: tuple[Repair, ...]) -> None:
+        await self.append(FreshStart(self.system, self.tools, self.model, set_aside=repairs))
+
     async def use(self, system: str, tools: tuple[ToolSpec, ...], model: str) -> None:
         """Record a fresh start if any of these differs from what the earlier replies were given."""
         if (system, tools, model) != (self.system, self.tools, self.model):
@@ -122,9 +126,3 @@ class History(Transcript):
 
 def _interrupted(call: ToolCall) -> ToolMessage:
     return ToolMessage(call.id, call.name, INTERRUPTED, "cancelled")
-
-
-def _without_replay(message: Message) -> Message:
-    return (
-        replace(message, replay=None) if isinstance(message, AssistantMessage) and message.replay else message
-    )

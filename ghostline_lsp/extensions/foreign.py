@@ -38,9 +38,7 @@ class ForeignTool(Tool):
 
     @classmethod
     def spec(cls) -> ToolSpec:  # type: ignore[override]
-        # A service refuses the whole request over one schema that is not plainly an object's.
-        unfit = ("oneOf", "anyOf", "allOf", "enum", "not", "$schema", "title")
-        schema = {key: value for key, value in cls.parameters.items() if key not in unfit}
+        schema = {key: value for key, value in cls.parameters.items() if key not in ("$schema", "title")}
         schema = {"properties": {}} | schema | {"type": "object"}
         return ToolSpec(cls.tool_name, cls.description[:MAX_DESCRIPTION_CHARS], schema)
 

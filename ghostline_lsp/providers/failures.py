@@ -44,6 +44,8 @@ _OVERFLOW = re.compile(
     r"|max_new_tokens.{0,10} must be <=|max_prompt_tokens|tokens_limit_reached|range of input length"
     r"|reduce the length of the (messages|prompt)|string_above_max_length.*content"
 )
+_TOKEN_COUNT = re.compile(r"\d{3}.{0,30}\btokens\b|\btokens?\b.{0,30}\d{3}")
+OUTPUT_LIMIT = re.compile(r"max_?(completion_|output_?|new_)?tokens|maximum tokens you requested")
 _SIZE = re.compile(r"request_too_large|(payload|entity|body)( is)? too large|payload size exceeds")
 _PER_MINUTE = re.compile(r"tokens per min|\b[io]?tpm\b")
 _ASKED = re.compile(r"limit:? (\d+).*requested:? ~?(\d+)")
@@ -96,8 +98,9 @@ class Misconfigured(Unavailable):
 class Refused(RunStopped):
     """The service would not take the request. It might, with something in the history set aside."""
 
-    def __init__(self, message: str, error: ServiceError) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, remedy: str, error: ServiceError) -> None:
+        super().__init__(f"{cause} {remedy}")
+        self.cause = cause
         self.error = error
 
 
@@ -110,7 +113,7 @@ def _kind(status: int | None, words: str) -> Kind:
         return "allowance" if too_large else "rate"
     if status == 429 or (status is None and _RATE.search(words)):
         return "rate"
-    if _OVERFLOW.search(words):
+    if _is_overflow(status, words):
         return "overflow"
     if status == 413 or _SIZE.search(words):
         return "size"
@@ -129,6 +132,13 @@ def _kind(status: int | None, words: str) -> Kind:
     if status in (408, 409) or status >= 500:
         return "passing"
     return "address" if status in (404, 405) or status < 400 else "request"
+
+
+def _is_overflow(status: int | None, words: str) -> bool:
+    if OUTPUT_LIMIT.search(words) and not re.search(r"input|prompt|messages", words):
+        return False
+    counts_tokens = status in (400, 413, 422) and _TOKEN_COUNT.search(words)
+    return bool(_OVERFLOW.search(words) or (counts_tokens and re.search(f"{_BEYOND}|limit|fit", words)))
 
 
 def ended_early() -> ServiceError:
@@ -199,10 +209,11 @@ def describe(error: ServiceError, endpoint: Endpoint) -> str:
 
 def explain(error: ServiceError, endpoint: Endpoint, model: str) -> RunStopped:
     """The cause with its remedy, once trying again is of no use."""
-    message = f"{describe(error, endpoint)} {_remedy(error, endpoint, model)}"
+    cause, remedy = describe(error, endpoint), _remedy(error, endpoint, model)
     if error.kind in ("request", "size"):
-        return Refused(message, error)
-    return (Misconfigured if error.kind in ("key", "model", "certificate") else Unavailable)(message)
+        return Refused(cause, remedy, error)
+    failure = Misconfigured if error.kind in ("key", "model", "certificate") else Unavailable
+    return failure(f"{cause} {remedy}")
 
 
 def _remedy(error: ServiceError, endpoint: Endpoint, model: str) -> str:

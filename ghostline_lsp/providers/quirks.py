@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ghostline_lsp.messages import ToolSpec
 from ghostline_lsp.providers.base import ModelInfo
-from ghostline_lsp.providers.failures import ServiceError
+from ghostline_lsp.providers.failures import OUTPUT_LIMIT, ServiceError
 from ghostline_lsp.providers.fitting.tools import mcp_server
 from ghostline_lsp.providers.services import Quirk
 
@@ -46,7 +46,6 @@ _SIGNS: dict[Quirk, str] = {
 _WANTS_RESPONSES = re.compile(
     r"(use|only (supported )?(in|on|with|via)) (the )?(/?v1/responses|responses api)"
 )
-_OUTPUT_LIMIT = re.compile(r"max_?(completion_|output_?|new_)?tokens|maximum tokens you requested")
 _TOO_MANY_TOOLS = re.compile(
     r"(tools|functions)'?:? .{0,30}(too long|maximum|at most|limit)"
     r"|(too many|maximum( number)?( of)?( \d+)?|(at most|more than|up to) \d+) (tools|function)"
@@ -77,7 +76,7 @@ def learn(info: ModelInfo, error: ServiceError, tools: Sequence[ToolSpec]) -> Mo
         return _without_schemas(info, named)
     if tools and _NO_TOOLS.search(words):
         return replace(info, tools=False)
-    if (limit := info.output_limit) and limit > LEAST_OUTPUT_TOKENS and _OUTPUT_LIMIT.search(words):
+    if (limit := info.output_limit) and limit > LEAST_OUTPUT_TOKENS and OUTPUT_LIMIT.search(words):
         limit = _number_below(limit, words, least=LEAST_OUTPUT_TOKENS) or limit // 2
         room = min(limit, info.output_tokens)
         return replace(info, output_limit=limit, output_ceiling=limit, output_tokens=room)

@@ -62,7 +62,7 @@ class Profile(Tuning):
     cloud_project: str | None = Field(None, pattern=r"^[\w.:-]+$")
     """The project's id, for `vertex`. By default, from the cloud's usual variables."""
     price: Price | None = None
-    """`{input, output, cacheRead, cacheWrite}` in US dollars a million tokens. By default, the listed price."""
+    """`{input, output, cacheRead, cacheWrite}` in US dollars a million tokens. By default, as listed."""
     tool_calling: bool | None = None
     """Whether the model can call tools. Detected when unset. Without, it writes its edits as text blocks."""
     vision: bool | None = None

@@ -30,6 +30,7 @@ HISTORY = (
         ("responses", "Your organization must be verified to generate reasoning summaries", "summary", False),
         ("anthropic", "cache_control: Extra inputs are not permitted", "cache_control", False),
         ("anthropic", "This model does not support the effort parameter.", "output_config", False),
+        ("anthropic", "tools.0.custom.eager_input_streaming: Extra inputs are not permitted", "eager", False),
         ("chat", "Unknown parameter: 'stream_options'", "stream_options", False),
         ("chat", "Use 'max_completion_tokens' instead.", "max_completion_tokens", True),
         ("chat", "Tool call id must be a-z, A-Z, 0-9, with a length of 9.", "toolu_01", False),

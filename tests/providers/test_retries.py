@@ -5,7 +5,7 @@ import pytest
 
 from ghostline_lsp.errors import ContextOverflow, RunStopped
 from ghostline_lsp.events import Activity, Retry, Text
-from ghostline_lsp.providers import model
+from ghostline_lsp.providers import progress
 from tests.providers.service import WIRES, Raw, beginning, chat, error, ndjson, says, sse
 from tests.support import eventually
 
@@ -77,7 +77,7 @@ async def test_a_cancel_closes_the_connection(wire, service, connect):
 
 
 async def test_a_slow_start_shows_progress(service, connect, monkeypatch):
-    monkeypatch.setattr(model, "SLOW_SECONDS", 0.01)
+    monkeypatch.setattr(progress, "SLOW_SECONDS", 0.01)
     service.script(Raw(b"", then="hang"))
     asker = connect("ollama")
     asking = asyncio.create_task(asker.ask())

@@ -17,7 +17,7 @@ from ghostline_lsp.tools.scope import Scope
 
 MAX_MENTIONS = 30
 MAX_DEFINITIONS = 3
-MAX_IMAGE_BYTES = 3_750_000
+MAX_IMAGE_BYTES = 20_000_000
 """Five megabytes once it is encoded, which is the least that the services take."""
 SYMBOL_SECONDS = 3.0
 
@@ -103,7 +103,7 @@ async def _image(scope: Scope, path: Path) -> Attachment:
 
 def _read_image(path: Path) -> Image:
     if path.stat().st_size > MAX_IMAGE_BYTES:
-        raise GhostlineError(f"It is over {MAX_IMAGE_BYTES / 1e6} MB. Scale it down.")
+        raise GhostlineError(f"It is over {MAX_IMAGE_BYTES / 1e6:g} MB. Scale it down.")
     content = path.read_bytes()
     for start, media_type in _IMAGE_STARTS.items():
         if content.startswith(start):

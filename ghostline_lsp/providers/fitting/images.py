@@ -15,7 +15,7 @@ JPEG_QUALITY = 85
 
 
 def fit_image(image: Image) -> tuple[Image, str]:
-    """The image, and how it was scaled if it was. Blocking. One that cannot be read is the service's to judge."""
+    """The image, and how it was scaled if it was. Blocking."""
     from PIL import Image as Pillow
     from PIL import ImageOps
 
@@ -27,7 +27,7 @@ def fit_image(image: Image) -> tuple[Image, str]:
                 return image if image.media_type == FORMATS[kind] else Image(FORMATS[kind], image.base64), ""
             picture = ImageOps.exif_transpose(opened).convert("RGBA")
     except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError):
-        return image, ""
+        return image, ""  # The service may read it. If not, the history is repaired.
     before, side, kind = picture.size, MAX_SIDE, "JPEG" if kind in ("JPEG", "MPO") else "PNG"
     while True:
         picture.thumbnail((side, side), Pillow.Resampling.LANCZOS)

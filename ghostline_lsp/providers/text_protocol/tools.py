@@ -32,7 +32,7 @@ When the work is done, answer in plain words. The tools (? marks what is optiona
 def as_text(request: Request) -> Request:
     """The same request with no tools, calls or results in it."""
     system = "\n\n".join(filter(None, [request.system, *_instructions(request.tools)]))
-    return Request(system, (), tuple(calls_as_text(request.messages)), request.session_id)
+    return Request(system, (), tuple(_plain(request.messages)), request.session_id)
 
 
 def from_text(reply: AssistantMessage, tools: Sequence[ToolSpec]) -> AssistantMessage:
@@ -62,7 +62,7 @@ def _signature(tool: ToolSpec) -> str:
     return f"- {tool.name}({', '.join(parameters)}): {tool.description}"
 
 
-def calls_as_text(messages: Sequence[Message]) -> list[Message]:
+def _plain(messages: Sequence[Message]) -> list[Message]:
     plain: list[Message] = []
     results: tuple[Attachment, ...] = ()
     for message in messages:

@@ -1,4 +1,4 @@
-"""What llama.cpp says of its model at /props. It drops tools in silence if the template has no place for them."""
+"""What llama.cpp says of its model at /props. It drops tools in silence if its template has none."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace

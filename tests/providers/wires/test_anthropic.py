@@ -1,7 +1,7 @@
 import pytest
 
 from ghostline_lsp.messages import Usage, UserMessage
-from tests.providers.service import error, says, sse
+from tests.providers.service import says, sse
 
 THINKER = {
     "max_input_tokens": 1_000_000,
@@ -66,11 +66,3 @@ async def test_a_server_that_never_signs_gets_its_thinking_back(service, connect
     asker = connect("anthropic")
     await asker.ask(UserMessage("Hi"), await asker.ask(), UserMessage("Go on"))
     assert service.bodies[1]["messages"][1]["content"][0]["type"] == "thinking"
-
-
-async def test_thinking_that_is_refused_is_left_out(service, connect):
-    refusal = error(400, "The thinking block is bound to a different conversation")
-    service.script(sse(thought(signature="c2ln"), ending("end_turn")), refusal, says("anthropic", "Done"))
-    asker = connect("anthropic")
-    await asker.ask(UserMessage("Hi"), await asker.ask(), UserMessage("Go on"))
-    assert ["c2ln" in str(body) for body in service.bodies] == [False, True, False]

@@ -74,8 +74,8 @@ async def test_a_cut_off_call_is_not_repaired(arguments, finish, service, connec
     assert "cut off" in call.problem
 
 
-@pytest.mark.parametrize(("field", "echoed"), [("reasoning_content", True), ("reasoning", False)])
-async def test_reasoning_and_signatures_are_echoed_as_they_came(field, echoed, service, connect):
+@pytest.mark.parametrize("field", ["reasoning_content", "reasoning"])
+async def test_reasoning_and_signatures_are_echoed_as_they_came(field, service, connect):
     extra = {"google": {"thought_signature": "c2ln"}}
     service.script(
         chat({field: "Hm"}, {field: "m."}, start(A, id="f.x:0", extra_content=extra)), says("chat", ".")
@@ -88,7 +88,7 @@ async def test_reasoning_and_signatures_are_echoed_as_they_came(field, echoed, s
         "role": "assistant",
         "content": "",
         "tool_calls": [{"id": "f.x:0", "type": "function", "function": function, "extra_content": extra}],
-        **({"reasoning_content": "Hmm."} if echoed else {}),
+        field: "Hmm.",
     }
 
 
