@@ -51,8 +51,9 @@ class Conversation:
             self.notices.append(GO_ON)  # The same request would likely get the same reply.
             reply = await self._fitting_reply()
         if reply.is_empty:
+            detail = ", with only reasoning" if reply.thinking else ""
             raise RunStopped(
-                f"{reply.model} gave an empty reply twice{', with only reasoning' if reply.thinking else ''}. "
+                f"{reply.model} gave an empty reply twice{detail}. "
                 "Ask again in other words, or choose another model with /model."
             )
         await (self.history.append_soon if reply.calls else self.history.append)(reply)

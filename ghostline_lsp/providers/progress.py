@@ -33,6 +33,7 @@ class Progress:
     @asynccontextmanager
     async def within(self, seconds: float) -> AsyncIterator[None]:
         """Raises `TimeoutError` after that much silence. One timer looks, so that a token costs no timer."""
+        timer: asyncio.TimerHandle
 
         def look() -> None:
             nonlocal timer
