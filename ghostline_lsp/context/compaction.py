@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ghostline_lsp.context.gauge import Gauge
 from ghostline_lsp.context.history import History
+from ghostline_lsp.context.repairs import has_asked_again
 from ghostline_lsp.context.scope import ContextScope
 from ghostline_lsp.context.summariser import summarise
 from ghostline_lsp.context.summary import PREFACE, Carried, is_summary
@@ -12,6 +13,7 @@ from ghostline_lsp.errors import RunStopped
 from ghostline_lsp.events import Activity, Notice
 from ghostline_lsp.messages import AssistantMessage, Message, Role, ToolMessage, UserMessage
 from ghostline_lsp.providers.base import ModelInfo
+from ghostline_lsp.providers.failures import Refused
 
 MAX_SUMMARY_TOKENS = 2_500
 MAX_CARRIED_TOKENS = 30_000
@@ -50,6 +52,11 @@ async def _compact(
         scope.emit(Activity("Summarising the conversation"))
         try:
             prose = await summarise(scope, dropped, min(room // 3, MAX_SUMMARY_TOKENS))
+        except Refused as refusal:
+            if not has_asked_again(messages):
+                raise
+            prose = "There is no summary: the service refused to make one."  # Or no later prompt could work.
+            scope.emit(Notice(f"{refusal.cause} Older messages are set aside with no summary.", "warning"))
         finally:
             scope.emit(Activity(""))
     summary = carried.message(prose, room, context_tokens=scale // 2)

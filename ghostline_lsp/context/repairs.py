@@ -39,7 +39,7 @@ def repaired(messages: Sequence[Message], repairs: Sequence[Repair]) -> list[Mes
 
 def worth_trying(messages: Sequence[Message], refusal: str) -> Iterator[tuple[Repair, ...]]:
     """The least loss first. What a refusal does not point to is tried only once the user has asked again."""
-    insists = _has_asked_again(messages)
+    insists = has_asked_again(messages)
     bare = _without_reasoning(messages)
     likely: list[Repair] = [
         name
@@ -116,7 +116,7 @@ def _notice(dropped: Sequence[Message]) -> UserMessage:
     return UserMessage("", (*instructions.given(dropped).values(), Attachment("earlier_messages", SET_ASIDE)))
 
 
-def _has_asked_again(messages: Sequence[Message]) -> bool:
+def has_asked_again(messages: Sequence[Message]) -> bool:
     """Whether the latest prompt follows something else that got no reply."""
     return _last(messages, _is_prompt) > _last_reply(messages) + 1
 

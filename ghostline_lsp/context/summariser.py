@@ -9,9 +9,8 @@ from ghostline_lsp.context.sources import instructions
 from ghostline_lsp.context.summary import SUMMARY
 from ghostline_lsp.context.tokens import shorten, text_tokens
 from ghostline_lsp.errors import ContextOverflow, ModelChanged, RunStopped
-from ghostline_lsp.events import Activity, Event, Notice, Retry, Text, Thinking
+from ghostline_lsp.events import Activity, Event, Retry, Text, Thinking
 from ghostline_lsp.messages import AssistantMessage, Message, Request, ToolMessage, UserMessage
-from ghostline_lsp.providers.failures import Refused
 
 SYSTEM = """\
 You summarise a coding agent's conversation, so that it can go on from your summary alone. The transcript is \
@@ -66,11 +65,7 @@ async def _ask(scope: ContextScope, so_far: str, part: list[str], tokens: int) -
     transcript = "\n\n".join([f"[summary of what came before]\n{so_far}"] * bool(so_far) + part)
     prompt = UserMessage(f"<transcript>\n{transcript}\n</transcript>\n\nWrite the summary.")
     request = Request(SYSTEM.format(words=tokens // 2), (), (prompt,), scope.session_id)
-    try:
-        reply = await scope.models.respond(request, role="summary", meter=scope.meter, emit=relay)
-    except Refused as refusal:  # Failing here would fail every later prompt too.
-        scope.emit(Notice(f"The conversation is cut instead of summarised. {refusal.cause}", "warning"))
-        return shorten(transcript, tokens)
+    reply = await scope.models.respond(request, role="summary", meter=scope.meter, emit=relay)
     # A cut transcript serves better than no summary.
     return shorten((reply.stop != "refusal" and reply.text.strip()) or transcript, tokens)
 

@@ -41,7 +41,9 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
     setup = command("setup", "print what to paste into an editor's configuration")
     setup.add_argument("editor", type=_editor, choices=["neovim", "emacs", "helix", "vscode"])
-    _add_settings(command("doctor", "check the settings, the model, the sandbox and the editors"))
+    doctor = command("doctor", "check the settings, the model, the tools, the sandbox and the editors")
+    doctor.add_argument("--prove", action="store_true", help="give the model a small real task, at its price")
+    _add_settings(doctor)
     command("trust", "look at this project's settings, and trust them")
 
     run = command("run", "do one task in the current folder", EXIT_CODES)

@@ -42,3 +42,11 @@ def fit_image(image: Image) -> tuple[Image, str]:
         side, kind = side if kind == "PNG" else side * 3 // 4, "JPEG"
     scaled = "from {}×{} to {}×{}".format(*before, *picture.size) if picture.size != before else ""
     return Image(FORMATS[kind], base64.b64encode(output.getvalue()).decode()), scaled
+
+
+def swatch(colour: str) -> Image:
+    """A square of one colour, with which to find out whether a model sees. Blocking."""
+    from PIL import Image as Pillow
+
+    Pillow.new("RGB", (256, 256), colour).save(output := io.BytesIO(), "PNG")
+    return Image(FORMATS["PNG"], base64.b64encode(output.getvalue()).decode())

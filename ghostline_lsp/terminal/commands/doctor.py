@@ -1,11 +1,11 @@
 """`ghostline-lsp doctor`: what works here, and the remedy for what does not."""
 
 import asyncio
+import logging
 import os
 import platform
 from argparse import Namespace
-from collections.abc import Awaitable, Callable
-from typing import Literal
+from collections.abc import AsyncIterator, Awaitable, Callable
 
 from rich.text import Text
 
@@ -13,6 +13,7 @@ from ghostline_lsp import __version__
 from ghostline_lsp.agent.toolset import unmatchable_rules
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.locations import config_folder
+from ghostline_lsp.permissions.redaction import redact
 from ghostline_lsp.process.sandbox.backends import sandbox_status
 from ghostline_lsp.providers.reach import reach
 from ghostline_lsp.runtime import Project
@@ -21,24 +22,45 @@ from ghostline_lsp.runtime.logs import log_path
 from ghostline_lsp.search.programs import find_trusted
 from ghostline_lsp.terminal import editors
 from ghostline_lsp.terminal.opening import open_project
+from ghostline_lsp.terminal.proof import Finding, prove
 from ghostline_lsp.terminal.styles import console, styled
 
-Finding = tuple[Literal["ok", "warning", "problem"], str]
 MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": ("✗", "red")}
+
+log = logging.getLogger(__name__)
 
 
 async def main(arguments: Namespace) -> int:
     screen, problems = console(), 0
     screen.print(f"Ghostline {__version__}, on Python {platform.python_version()}")
     async with open_project(arguments) as project:
-        for name, check in CHECKS.items():
-            try:
-                level, text = await check(project)
-            except GhostlineError as error:
-                level, text = "problem", str(error)
+        async for name, (level, text) in _findings(project, arguments.prove):
             problems += level == "problem"
             screen.print(Text.assemble(MARKS[level], (f" {name:<9}", "bold"), styled(text)))
     return int(problems > 0)
+
+
+async def _findings(project: Project, proving: bool) -> AsyncIterator[tuple[str, Finding]]:
+    for name, check in CHECKS.items():
+        try:
+            yield name, await check(project)
+        except Exception as error:
+            yield name, _failed(error)
+    if proving:
+        try:
+            await project.reload()  # With wrong settings it would prove, and bill, the default model.
+            async for finding in prove(project.settings):
+                yield finding
+        except Exception as error:
+            yield "proof", _failed(error)
+
+
+def _failed(error: Exception) -> Finding:
+    """One broken check must not hide the others."""
+    if isinstance(error, GhostlineError):
+        return "problem", str(error)
+    log.error("A check failed", exc_info=error)
+    return "problem", redact(f"it met an unexpected {type(error).__name__} ({error}). The log has more.")
 
 
 async def _settings(project: Project) -> Finding:
@@ -66,6 +88,14 @@ async def _model(project: Project) -> Finding:
     text = f"{model.name}, with a window of {model.context_tokens:,} tokens"
     text += "" if model.tools else "; it cannot call tools, so it will write its edits as text"
     return ("warning", f"{text}. {doubt}") if doubt else ("ok", text)
+
+
+async def _tools(project: Project) -> Finding:
+    """The problems include what awaits approval, which is neither started nor run."""
+    found = await project.extensions.find_tools(project)
+    servers = [server.summary for server in project.extensions.mcp.servers.values()]
+    text = f"{len(found.items)} added; MCP servers: {'; '.join(servers) or 'none'}"
+    return ("warning", f"{text}. {' '.join(found.problems)}") if found.problems else ("ok", text)
 
 
 async def _ripgrep(_: Project) -> Finding:
@@ -98,6 +128,7 @@ CHECKS: dict[str, Callable[[Project], Awaitable[Finding]]] = {
     "settings": _settings,
     "rules": _rules,
     "model": _model,
+    "tools": _tools,
     "ripgrep": _ripgrep,
     "sandbox": _sandbox,
     "editors": _editors,
