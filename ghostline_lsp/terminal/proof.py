@@ -1,4 +1,4 @@
-"""`doctor --prove`: the model does a small real task in a scratch folder, through the usual loop and tools."""
+"""`doctor --prove`: the model does a small real task in a scratch folder, through the usual loop."""
 
 import asyncio
 import tempfile
