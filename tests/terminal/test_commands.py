@@ -114,7 +114,11 @@ def test_doctor_says_what_is_wrong_and_goes_on(shell, home, closed_port):
     checked = shell("doctor", OLLAMA_HOST=closed_port, PATH=str(home))
 
     marks = {line.split()[1]: line[0] for line in checked.stdout.splitlines()[1:]}
-    assert marks == dict(settings="!", model="✗", ripgrep="!", sandbox="!", editors="!", store="✓", log="✓")  # noqa: C408
+    assert marks == {
+        **dict.fromkeys(["settings", "ripgrep", "sandbox", "editors"], "!"),
+        **dict.fromkeys(["rules", "tools", "store", "log"], "✓"),
+        "model": "✗",
+    }
     assert (checked.returncode, "Did you mean 'approval'?" in checked.stdout) == (1, True)
 
 
