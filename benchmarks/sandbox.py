@@ -78,7 +78,7 @@ async def change_detection(scope):
     files = [str(path) for path in scope.workspace.root.glob("*/*.py")]
 
     async def change_one_file():
-        await (watch := Watch(scope)).begin()
+        await (watch := Watch(scope, 60)).begin()
         (scope.workspace.root / "7/7.py").write_text(str(time.time()))
         assert await watch.end() == ["Changed: 7/7.py"]
 

@@ -79,6 +79,10 @@ class RunEdits:
     def changed(self) -> list[Path]:
         return self._writer.changed
 
+    @property
+    def journal(self) -> Journal:
+        return self._journal
+
     async def write(
         self, path: Path, base: str | None, text: str, *, review: Reviewing, seen: Seen | None = None
     ) -> EditReport:

@@ -1,5 +1,6 @@
 """Undo, redo and review a run."""
 
+import os
 from typing import Any, ClassVar
 
 from ghostline_lsp.changes.edits import RunEdits
@@ -7,9 +8,11 @@ from ghostline_lsp.changes.review import ReviewReport, review_run
 from ghostline_lsp.changes.undo import reverse
 from ghostline_lsp.changes.undo_report import UndoReport
 from ghostline_lsp.commands.base import Command, Slash, Typed
+from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope, Notice
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.store.journal import Journal, State, latest_journal
+from ghostline_lsp.store.writer import is_alive
 
 
 class OnRun(Command):
@@ -17,12 +20,16 @@ class OnRun(Command):
     run_id: str | None = None
 
     async def journal(self, project: Project, state: State, but: str = "") -> Journal | None:
+        await project.recovery.run(project.settings)
         if self.run_id:
             return await latest_journal(project.database, state, run_ids=[self.run_id], but=but)
-        runs = project.workspace.runs
-        return await latest_journal(
-            project.database, state, session_id=self.session_id, run_ids=runs, but=but
+        database, workspace = project.database, project.workspace
+        own = await latest_journal(
+            database, state, session_id=self.session_id, run_ids=workspace.runs, but=but
         )
+        if own or self.session_id:
+            return own
+        return await latest_journal(database, state, root=workspace.root, but=but)
 
     async def conclude(
         self, project: Project, journal: Journal | None, report: UndoReport | ReviewReport
@@ -44,9 +51,9 @@ class OnRun(Command):
 class Undo(OnRun):
     """Take back one run's changes to files, keeping whatever the user has typed since.
 
-    Without `runId` it is the latest run with changes left, of the session or else of this server. A run
-    that is still going is stopped first. Returns
-    `{runId, restored, problems, text}`: the files that changed, and what could not be taken back.
+    Without `runId` it is the latest run with changes left, of the session, or else of this server, or else
+    of the project. A run that is still going is stopped first. Returns `{runId, restored, removed, problems,
+    text}`: the files that changed, those of them that it deleted, and what could not be taken back.
     """
 
     command_name = "undo"
@@ -56,6 +63,8 @@ class Undo(OnRun):
         journal = await self.journal(project, self.reverses)
         for run in [run for run in project.runs if journal and run.id == journal.run_id]:
             await run.cancel()
+        if journal and not (self.run_id or self.session_id) and await _runs_elsewhere(project, journal):
+            raise GhostlineError("The last run's session is running in another window. Stop it there first.")
         report = (
             await reverse(project.workspace, journal) if journal else UndoReport(redo=self.reverses == "undo")
         )
@@ -67,6 +76,7 @@ class Undo(OnRun):
         return {
             "runId": report.run_id,
             "restored": report.restored,
+            "removed": report.removed,
             "problems": report.problems,
             "text": report.text,
         }
@@ -105,6 +115,12 @@ class ReviewRun(OnRun):
             "problems": report.problems,
             "text": report.text,
         }
+
+
+async def _runs_elsewhere(project: Project, journal: Journal) -> bool:
+    rows = await project.database.rows("SELECT writer FROM sessions WHERE id = ?", journal.session_id)
+    writer = rows[0]["writer"] if rows else None
+    return writer is not None and not writer.startswith(f"{os.getpid()} ") and is_alive(writer)
 
 
 def _slash(name: str, description: str, kind: type[OnRun], **options: Any) -> Slash:

@@ -7,13 +7,14 @@ import signal
 import sys
 import uuid
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.lifetime import uncancellable
+from ghostline_lsp.process.ledger import if_killed
 
 MARKER = "GHOSTLINE_COMMAND"
 """Inherited by every descendant, so that one which left both the group and the tree is still found."""
@@ -39,6 +40,10 @@ class Process(asyncio.SubprocessProtocol):
         self._transport: asyncio.SubprocessTransport
         self.marker = uuid.uuid4().hex
 
+    @property
+    def pid(self) -> int:
+        return self._transport.get_pid()
+
     async def wait(self, seconds: float | None = None) -> int | None:
         """The exit code, or None if the time ran out. A child that keeps the pipe open does not delay it."""
         await _wait(self._exited, seconds)
@@ -49,8 +54,8 @@ class Process(asyncio.SubprocessProtocol):
         clean = launch.spare_daemons and self._exited.is_set() and await _wait(self._drained, 0.05)
         for force in (False, True):
             if not (launch.contained or clean):
-                parent = None if self._exited.is_set() else self._transport.get_pid()
-                await asyncio.to_thread(_signal_descendants, parent, self.marker, force)
+                parent = None if self._exited.is_set() else self.pid
+                await asyncio.to_thread(signal_descendants, parent, self.marker, force)
             self._signal_group(force)
             await _wait(self._exited, GRACE_SECONDS)
             await _wait(self._drained, GRACE_SECONDS)
@@ -61,7 +66,7 @@ class Process(asyncio.SubprocessProtocol):
             if sys.platform == "win32":
                 self._transport.kill()
             else:
-                os.killpg(self._transport.get_pid(), signal.SIGKILL if force else signal.SIGTERM)
+                os.killpg(self.pid, signal.SIGKILL if force else signal.SIGTERM)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.SubprocessTransport)
@@ -79,21 +84,27 @@ class Process(asyncio.SubprocessProtocol):
 
 @asynccontextmanager
 async def running(launch: Launch, on_output: Callable[[bytes], None]) -> AsyncIterator[Process]:
-    """Stdin is closed, and stderr joins stdout. However the block is left, the whole tree is ended."""
+    """Stdin is closed, and stderr joins stdout. However the block is left, the whole tree is ended.
+
+    So it is if this process is killed.
+    """
     process = Process(on_output)
     started = False
 
     async def start() -> None:
         nonlocal started
+        ledger.enter_context(if_killed("marker", process.marker))
         await _start(process, launch)
         started = True
+        ledger.enter_context(if_killed("group", process.pid))
 
-    try:
-        await uncancellable(start())
-        yield process
-    finally:
-        if started:
-            await uncancellable(process.end(launch))
+    with ExitStack() as ledger:
+        try:
+            await uncancellable(start())
+            yield process
+        finally:
+            if started:
+                await uncancellable(process.end(launch))
 
 
 async def _start(process: Process, launch: Launch) -> None:
@@ -122,13 +133,13 @@ async def _wait(event: asyncio.Event, seconds: float | None) -> bool:
     return event.is_set()
 
 
-def _signal_descendants(parent: int | None, marker: str, force: bool) -> None:
+def signal_descendants(parent: int | None, marker: str | None, force: bool) -> None:
     import psutil
 
     found: set[psutil.Process] = set()
     with suppress(psutil.Error):
         found.update(psutil.Process(parent).children(recursive=True) if parent else ())
-    for process in psutil.process_iter():
+    for process in psutil.process_iter() if marker else ():
         with suppress(psutil.Error):
             if process.environ().get(MARKER) == marker:
                 found.add(process)

@@ -1,63 +1,51 @@
-"""Finds what a command changed, and what those files held before. Only changed files are copied anew."""
+"""What the project's files hold before a command. Only files that changed since the last one are copied anew.
+
+A snapshot is whole in its pack before the command starts: the contents, a record for each folder, and an
+index. An index lists the records that are new, and names the index before it.
+"""
 
 import asyncio
+import json
 import os
 import stat
-import tempfile
 import threading
-import weakref
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ghostline_lsp.locations import cache_folder, make_private
+from ghostline_lsp.process.pack import Pack, Place
 from ghostline_lsp.process.sandbox.placeholders import is_placeholder
 from ghostline_lsp.process.survey import Folder, Survey
 from ghostline_lsp.process.watch import Watcher
-from ghostline_lsp.store.journal import Change
 from ghostline_lsp.workspace.stamps import Stamp, is_settled, stamp_of
 
 MAX_FILE_BYTES = 10 * 2**20
 MAX_TOTAL_BYTES = 512 * 2**20
 
 
-class _Pack:
-    """File contents, end to end in a file with no name, which therefore cannot be left behind."""
-
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile(dir=make_private(cache_folder()))  # noqa: SIM115
-        self._lock = threading.Lock()
-        self.size = 0
-        weakref.finalize(self, self._file.close)
-
-    def add(self, data: bytes) -> int:
-        with self._lock:
-            offset = self._file.seek(self.size)
-            self.size += self._file.write(data)
-            return offset
-
-    def read(self, offset: int, size: int) -> bytes:
-        with self._lock:
-            self._file.seek(offset)
-            return self._file.read(size)
-
-
-class _Kept(NamedTuple):
+class Kept(NamedTuple):
     stamp: Stamp
     settled: bool
     mode: int
     linked: bool
     """It has another name, through which it can be written with no notice in this folder."""
-    place: tuple[int, int] | None
-    """Its offset and size in the pack, unless it was too large."""
+    place: Place | None
+    """None if it was too large to copy."""
+
+    def is_current(self, status: os.stat_result) -> bool:
+        return self.settled and stamp_of(status) == self.stamp
 
 
-class _KeptFolder(NamedTuple):
-    listed: Folder
-    watch: int | None
-    files: Mapping[str, _Kept]
-    """By name."""
+class KeptFolder(NamedTuple):
+    files: Mapping[str, Kept]
+    """The project's own, by name."""
+    uncopied: Mapping[str, int]
+    """The inode of each entry with no copy: folders, links, secrets, and ignored or large files."""
+    ignored: bool
+    listed: Folder | None = None
+    watch: int | None = None
 
     def is_untouched(self, listed: Folder | None, quiet: frozenset[int]) -> bool:
         # A watch stays with a folder that is moved away, so the path must still lead to the same one.
@@ -66,51 +54,27 @@ class _KeptFolder(NamedTuple):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Its methods block."""
+    folders: Mapping[str, KeptFolder]
+    complete: bool
+    """False if the project has more files than a survey lists."""
+    pack: Pack
+    index: Place
+    taken: int
+    """A file with an earlier time was not written since."""
+    watcher: Watcher | None = None
 
-    survey: Survey
-    folders: Mapping[str, _KeptFolder]
-    pack: _Pack
-    watcher: Watcher
-
-    def suspects(self, now: Survey) -> list[Path]:
-        """The files that may have been changed, removed or made since."""
-        changed, made, quiet = [], [], self.watcher.quiet()
-        for folder, kept in self.folders.items():
-            if not kept.is_untouched(now.folders.get(folder), quiet):
-                changed += [Path(folder, name) for name in _stale(folder, kept.files)]
-        for folder, listed in now.folders.items() if self.survey.complete else ():
-            if not (known := self._files(folder)).keys() >= listed.files:
-                made += [Path(folder, name) for name in listed.files.difference(known)]
-        # A file that was there all along, but ignored, must not pass for new: undo would remove it.
-        skipped = self.survey.skipped
-        made = [path for path in made if skipped.isdisjoint(map(str, (path, *path.parents)))]
-        return sorted([*changed, *made])
-
-    def new_folders(self, path: Path, now: Survey) -> list[Path]:
-        """Those above a new file that were made since, the outermost first."""
-        names = map(str, reversed(path.parents))
-        return [Path(name) for name in names if name in now.folders and name not in self.survey.folders]
-
-    def change(self, path: Path) -> Change | Path | None:
-        """None if the file is as it was, and the bare path if it changed but cannot be restored."""
-        kept = self._files(str(path.parent)).get(path.name)
-        try:
-            status = path.lstat()
-        except OSError:
-            status = None
-        if status and is_placeholder(status):
-            status = None
-        after = _read(path, status) if status else None
-        if (status and after is None) or (kept and kept.place is None):
-            return None if status and kept and kept.stamp == stamp_of(status) else path
-        if kept is None or kept.place is None:
-            return None if after is None else Change("bytes", path, None, after)
-        before = self.pack.read(*kept.place)
-        return None if before == after else Change("bytes", path, before, after, mode=kept.mode)
-
-    def _files(self, folder: str) -> Mapping[str, _Kept]:
-        return self.folders[folder].files if folder in self.folders else {}
+    @classmethod
+    def load(cls, pack_name: str, index: Place, taken: int) -> "Snapshot":
+        """Blocking. Raises `OSError` or `ValueError` if the pack is gone or damaged."""
+        pack = Pack(pack_name)
+        latest = each = json.loads(pack.read(*index))
+        places = each["folders"]
+        while each["previous"]:
+            each = json.loads(pack.read(*each["previous"]))
+            for name, place in each["folders"].items():
+                places.setdefault(name, place)
+        folders = {name: _parse(pack.read(*place)) for name, place in places.items() if place}
+        return cls(folders, latest["complete"], pack, index, taken)
 
 
 class Snapshots:
@@ -120,30 +84,72 @@ class Snapshots:
         self._latest: Snapshot | None = None
 
     def take(self, survey: Survey) -> Snapshot:
-        """Blocking."""
+        """Blocking. Raises `OSError` if the pack cannot be written."""
         with self._lock:
-            latest = self._latest
             # Old versions pile up in the pack, so a full one is started afresh.
-            old, pack = (
-                (latest.folders, latest.pack) if latest and not _is_wasteful(latest) else ({}, _Pack())
-            )
+            latest = None if self._latest is None or _is_wasteful(self._latest) else self._latest
+            old, pack = (latest.folders, latest.pack) if latest else ({}, Pack())
             self._watcher = watcher = self._watcher or Watcher()
             folders, quiet = {}, watcher.quiet()
+            records: dict[str, Place | None] = dict.fromkeys(old.keys() - survey.folders.keys())
             for folder, listed in survey.folders.items():
-                if (kept := old.get(folder)) and kept.is_untouched(listed, quiet):
+                kept, ignored = old.get(folder), folder in survey.skipped
+                if kept and kept.is_untouched(listed, quiet) and kept.ignored == ignored:
                     folders[folder] = kept
-                elif listed.files:
-                    # Watch first, so that no write falls between the listing and the watch.
-                    watch = watcher.watch(folder)
-                    files = _updated(folder, listed.files, kept.files if kept else {}, pack)
-                    linked = any(each.linked for each in files.values())
-                    folders[folder] = _KeptFolder(listed, None if linked else watch, files)
-            self._latest = Snapshot(survey, folders, pack, watcher)
+                    continue
+                folders[folder] = fresh = _keep_folder(folder, listed, ignored, kept, pack, watcher)
+                if not kept or _record(fresh) != _record(kept):
+                    records[folder] = pack.add(json.dumps(_record(fresh)).encode())
+            index = {"previous": latest and latest.index, "complete": survey.complete, "folders": records}
+            place = pack.add(json.dumps(index).encode())
+            self._latest = Snapshot(folders, survey.complete, pack, place, pack.last_written(), watcher)
             return self._latest
 
     async def aclose(self) -> None:
         if self._watcher:
             await asyncio.to_thread(self._watcher.close)
+        if self._latest:
+            await asyncio.to_thread(self._latest.pack.close)
+
+
+def read_file(path: str, status: os.stat_result) -> bytes | None:
+    """None for what a snapshot does not copy."""
+    if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
+        return None
+    try:
+        return Path(path).read_bytes()
+    except OSError:
+        return None
+
+
+def status_of(path: str) -> os.stat_result | None:
+    """None if nothing is there but, at most, a sandbox's placeholder."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return None if is_placeholder(status) else status
+
+
+def inodes_in(folder: str) -> dict[str, int]:
+    """By name. It takes no look at a file, so it is quick."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        return {
+            entry.name: entry.inode()
+            for entry in entries
+            if not entry.is_dir(follow_symlinks=False) or status_of(entry.path)
+        }
+    return {}
+
+
+def _record(folder: KeptFolder) -> tuple[object, ...]:
+    return folder.files, folder.uncopied, folder.ignored
+
+
+def _parse(record: bytes) -> KeptFolder:
+    files, uncopied, ignored = json.loads(record)
+    kept = {name: Kept(tuple(stamp), *rest) for name, (stamp, *rest) in files.items()}
+    return KeptFolder(kept, uncopied, ignored)
 
 
 def _is_wasteful(snapshot: Snapshot) -> bool:
@@ -153,42 +159,27 @@ def _is_wasteful(snapshot: Snapshot) -> bool:
     return sum(place[1] for place in places if place) < snapshot.pack.size * 0.8
 
 
-def _updated(folder: str, names: frozenset[str], old: Mapping[str, _Kept], pack: _Pack) -> dict[str, _Kept]:
-    files = {name: old[name] for name in names.intersection(old).difference(_stale(folder, old))}
-    for name in sorted(names.difference(files)):
-        if kept := _keep(Path(folder, name), pack):
-            files[name] = kept
-    return files
+def _keep_folder(
+    folder: str, listed: Folder, ignored: bool, old: KeptFolder | None, pack: Pack, watcher: Watcher
+) -> KeptFolder:
+    # Watch first, so that no write falls between the copying and the watch.
+    watch, files = watcher.watch(folder), {}
+    for name in listed.files:
+        if status := status_of(path := f"{folder}{os.sep}{name}"):
+            kept = old.files.get(name) if old else None
+            files[name] = kept if kept and kept.is_current(status) else _keep(path, status, pack)
+    large = {name for name, kept in files.items() if kept.place is None}
+    if old and old.listed == listed and large == listed.files.intersection(old.uncopied):
+        uncopied = old.uncopied
+    else:
+        inodes = inodes_in(folder)
+        uncopied = {name: inodes[name] for name in inodes if name in large or name not in listed.files}
+    linked = any(each.linked for each in files.values())
+    return KeptFolder(files, uncopied, ignored, listed, None if linked else watch)
 
 
-def _stale(folder: str, files: Mapping[str, _Kept]) -> list[str]:
-    stale = []
-    for name, kept in files.items():
-        try:
-            if not kept.settled or stamp_of(os.lstat(f"{folder}{os.sep}{name}")) != kept.stamp:
-                stale.append(name)
-        except OSError:
-            stale.append(name)
-    return stale
-
-
-def _keep(path: Path, pack: _Pack) -> _Kept | None:
-    try:
-        status = path.lstat()
-    except OSError:
-        return None
-    if is_placeholder(status):
-        return None
+def _keep(path: str, status: os.stat_result, pack: Pack) -> Kept:
     settled = is_settled(status)
-    data = _read(path, status) if pack.size + status.st_size <= MAX_TOTAL_BYTES else None
-    place = None if data is None else (pack.add(data), len(data))
-    return _Kept(stamp_of(status), settled, stat.S_IMODE(status.st_mode), status.st_nlink > 1, place)
-
-
-def _read(path: Path, status: os.stat_result) -> bytes | None:
-    if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
-        return None
-    try:
-        return path.read_bytes()
-    except OSError:
-        return None
+    data = read_file(path, status) if pack.size + status.st_size <= MAX_TOTAL_BYTES else None
+    place = None if data is None else pack.add(data)
+    return Kept(stamp_of(status), settled, stat.S_IMODE(status.st_mode), status.st_nlink > 1, place)

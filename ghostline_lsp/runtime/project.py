@@ -39,10 +39,11 @@ from ghostline_lsp.runtime.transcript.transcripts import Transcripts
 from ghostline_lsp.search.programs import distrust
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
+from ghostline_lsp.store.journal import latest_journal
 from ghostline_lsp.store.sessions import Sessions, new_id, title_of
+from ghostline_lsp.tools.shell.recovery import Recovery
 from ghostline_lsp.user import RunUser, User
 from ghostline_lsp.workspace.editor import Editor
-from ghostline_lsp.workspace.seen import Seen
 from ghostline_lsp.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ class Project:
         self.models = Models(self.settings, self.database)
         self.inline = InlineReview(self.workspace, self.is_running)
         self.shell_host = ShellHost(self.workspace)
+        self.recovery = Recovery(self.shell_host)
         self.extensions = Extensions(self.shell_host.login_path)
         self.indexes = Indexes(self.workspace, self.models, self.publish)
         self.runs: list[Run] = []
@@ -135,7 +137,9 @@ class Project:
     async def warm(self) -> None:
         """Do now what the first request would otherwise wait for. Its problems are left for that request."""
         with contextlib.suppress(GhostlineError):
-            await self.database.rows("SELECT 1")
+            await self.recovery.run(self.settings)
+            if last := await latest_journal(self.database, "made", root=self.workspace.root):
+                self.workspace.runs.insert(0, last.run_id)  # so that its undo is offered
         tools = [*built_in(self.settings), *own_tools(self.settings)]
         await asyncio.to_thread(lambda: [tool.spec() for tool in tools])
         await self.extensions.plugins.scan()
@@ -192,6 +196,7 @@ class Project:
                 history = History(session.writer)
                 stack.push_async_callback(session.aclose)
             await self.reload()
+            await self.recovery.run(self.settings)
             yield self._scope(session, history, user, run_id, mode or self.settings.mode), history
 
     def may_read(self, path: Path) -> bool:
@@ -213,7 +218,7 @@ class Project:
     async def rewind(self, history: History, entry_id: int | None) -> None:
         """During a turn, make a session go on after this entry. What the model had seen no longer counts."""
         await history.writer.move_head(entry_id)
-        self._open.open(history.writer.session_id).seen = Seen(self.workspace)
+        self._open.open(history.writer.session_id).seen.forget()
 
     async def close_session(self, session_id: str) -> None:
         """End a session's runs and background jobs. Its queued prompts stay in the store."""

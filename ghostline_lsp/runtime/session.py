@@ -29,7 +29,7 @@ class Session:
     def __init__(self, session_id: str, workspace: Workspace) -> None:
         self.id = session_id
         self.writer = SessionWriter(workspace.database, session_id)
-        self.seen = Seen(workspace)
+        self.seen = Seen(workspace, session_id)
         self.lifetime = Lifetime()
         self.jobs = Jobs(self.lifetime)
         self.temp = SessionTemp()

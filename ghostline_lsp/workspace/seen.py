@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.lifetime import maybe_in_thread
+from ghostline_lsp.store.recovery.seen import SeenFiles
 from ghostline_lsp.text.lines import same_text, terminated, with_lf
 from ghostline_lsp.text.merge import merge
 from ghostline_lsp.text.patch import Patch, clipped
@@ -17,8 +18,11 @@ MAX_NOTICE_CHARS = 8_000
 
 
 class Seen:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, session_id: str = "") -> None:
+        """With a session, what it watches is stored, so that a later process can go on from there."""
         self._workspace = workspace
+        self._stored = SeenFiles(workspace.database, session_id) if session_id else None
+        self._loaded = False
         self._read: dict[Path, str] = {}
         self._told: dict[Path, Document] = {}
 
@@ -29,6 +33,12 @@ class Seen:
     def record(self, document: Document) -> None:
         self._read[document.path] = document.text
         self._watch(document)
+
+    def forget(self) -> None:
+        self._read.clear()
+        self._told.clear()
+        if self._stored:
+            self._stored.clear()
 
     def base(self, path: Path) -> str | None:
         """The text that a rewrite starts from: the last read, plus the agent's own edits.
@@ -61,7 +71,7 @@ class Seen:
     def moved(self, old: Path, new: Path | None) -> None:
         """The agent renamed the file or folder, or deleted it."""
         for path in [path for path in (*self._read, *self._told) if path.is_relative_to(old)]:
-            read, told = self._read.pop(path, None), self._told.pop(path, None)
+            read, told = self._read.pop(path, None), self._unwatch(path)
             if new and read is not None:
                 self._read[new / path.relative_to(old)] = read
             if new and told:
@@ -69,6 +79,10 @@ class Seen:
 
     async def changes(self) -> str:
         """A short diff of what others have changed since the last call, or ""."""
+        if self._stored and not self._loaded:
+            earlier = await self._stored.load()
+            self._told = {path: Document(path, text) for path, text in earlier.items()} | self._told
+            self._loaded = True
         watched = islice(reversed(self._told.values()), WATCHED_FILES)
         stale = [document for document in watched if not self._workspace.is_current(document)]
         if not (diffs := "".join([await self._catch_up(document) for document in stale])):
@@ -85,15 +99,27 @@ class Seen:
         except GhostlineError:
             now = None
         if now is None:
-            self._told.pop(told.path, None)
+            self._unwatch(told.path)
             return f"{name} is gone, or is no longer text.\n"
         self._told[told.path] = now
         if same_text(told.text, now.text):
             return ""
+        self._store(now)
         before, after = (terminated(with_lf(each.text)) for each in (told, now))
         patch = await maybe_in_thread(len(after), Patch, name, before, after)
         return clipped(patch.unified(context=1), MAX_DIFF_CHARS)
 
     def _watch(self, document: Document) -> None:
-        self._told.pop(document.path, None)
+        known = self._told.pop(document.path, None)
         self._told[document.path] = document
+        if known is None or known.text != document.text or len(self._told) > WATCHED_FILES:
+            self._store(document)
+
+    def _unwatch(self, path: Path) -> Document | None:
+        if self._stored:
+            self._stored.remove(path)
+        return self._told.pop(path, None)
+
+    def _store(self, document: Document) -> None:
+        if self._stored:
+            self._stored.put(document.path, document.text, keep=WATCHED_FILES)

@@ -1,8 +1,10 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 from lsprotocol import types
 
 from ghostline_lsp.changes.review import review_run
+from ghostline_lsp.store.database import StoreError
 from ghostline_lsp.store.journal import Change
 from ghostline_lsp.user import Verdict
 from tests.simulation.desk import Desk
@@ -177,3 +179,52 @@ async def test_a_review_leaves_out_the_users_typing_and_dismissing_it_reverts_no
     desk.user.decide = lambda review: None
     await review_run(desk.workspace, desk.user, desk.journal)
     assert (desk.user.reviews[0].before, desk.editor.text(path)) == ("a\nmine\n", "A\nmine\n")
+
+
+@at_desk(NEOVIM, TERMINAL)
+async def test_a_file_that_the_user_has_renamed_is_named_and_can_be_undone_once_it_is_back(desk):
+    path = desk.file("a", "old\n")
+    await desk.edit(path, "old", "new")
+    if desk.workspace.editor.buffer(path):
+        desk.editor.save(path)
+        await desk.settle()
+    path.rename(away := path.with_name("b"))
+    assert "a was left as it is. It has been renamed or deleted since" in (await desk.undo()).text
+    away.rename(path)
+    await desk.undo()
+    assert await files(desk) == {"a": "old\n"}
+
+
+@at_desk(TERMINAL)
+async def test_the_report_names_what_was_removed_and_what_was_not_found(desk):
+    for name in ("new", "renamed"):
+        await desk.call("write_file", path=name, content="n\n")
+    (desk.root / "renamed").rename(desk.root / "mine")
+    assert (await desk.undo()).text.splitlines()[1:] == [
+        "Removed, and kept for /redo: new.",
+        "Not found, so not removed (deleted or renamed since): renamed.",
+    ]
+
+
+@at_desk(NEOVIM, PLUGIN)
+async def test_a_deleted_line_that_the_user_restored_and_edited_is_not_doubled(desk):
+    path = await desk.open("a.py", "a = 0\nlimit = 10\nb = 0\n")
+    await desk.edit(path, "limit = 10\n", "")
+    await desk.type(path, "b = 0", "limit = 20\nb = 0")
+    await desk.undo()
+    assert desk.editor.text(path) == "a = 0\nlimit = 20\nb = 0\n"
+
+
+@at_desk(TERMINAL)
+async def test_with_a_full_store_nothing_is_removed_or_written_over(desk):
+    desk.file("old", "o\n")
+    await desk.edit("old", "o", "O")
+    await desk.call("write_file", path="new", content="n\n")
+    made = await files(desk)
+    with patch.object(desk.workspace.database, "transact", side_effect=StoreError("The disk is full.")):
+        assert (await desk.undo()).problems == ["The rest was left as it is. The disk is full."]
+        assert (await desk.call("delete_file", path="old")).status == "error"
+        assert (await desk.edit("old", "O", "lost")).status == "error"
+    assert await files(desk) == made
+    await desk.undo()
+    assert await files(desk) == {"old": "o\n"}

@@ -2,10 +2,14 @@
 
 import contextlib
 import random
+import re
 import shutil
 
+import pytest
+
 from ghostline_lsp.permissions.rules import RuleBook
-from ghostline_lsp.process.snapshot import Snapshots
+from ghostline_lsp.process.compare import Comparison
+from ghostline_lsp.process.snapshot import Snapshot, Snapshots
 from ghostline_lsp.process.survey import Surveyor
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.workspace.stamps import is_settled
@@ -33,7 +37,28 @@ def meddle(project, chance):
         change()
 
 
-async def test_exactly_the_changes_since_it_was_taken_are_found_with_what_was_there_before(project):
+def reversed_on(files, changes, project):
+    """The tree with the changes taken back one by one, each of which must fit what is there."""
+    files = dict(files)
+    for change in reversed(changes):
+        name = str(change.path.relative_to(project))
+        if change.target:
+            new = str(change.target.relative_to(project))
+            assert new in files
+            assert name not in files
+            files = {re.sub(f"^{new}(?=/|$)", name, each): data for each, data in files.items()}
+        elif change.kind == "folder" and change.before is None:
+            assert files.pop(name) is None
+        elif change.kind == "folder":
+            files[name] = None
+        else:
+            assert files.pop(name, None) == change.after != change.before
+            files |= {} if change.before is None else {name: change.before}
+    return files
+
+
+@pytest.mark.parametrize("stored", [False, True], ids=["in memory", "read back from its pack"])
+async def test_the_changes_that_are_found_lead_back_to_the_tree_as_it_was(project, stored):
     chance, surveyor, book = random.Random(0), Surveyor(), RuleBook(Settings().rules, (project,))
     write(project, {f"{folder}/{name}": "old" for folder in FOLDERS for name in "xy"})
     async with contextlib.aclosing(Snapshots()) as snapshots:
@@ -42,12 +67,9 @@ async def test_exactly_the_changes_since_it_was_taken_are_found_with_what_was_th
             if chance.random() < 0.7:
                 await eventually(lambda: all(is_settled(path.stat()) for path in project.rglob("*")))
             before, snapshot = tree(project), snapshots.take(surveyor.survey(book))
-            for _ in range(chance.randrange(3)):
+            for _ in range(chance.randrange(4)):
                 meddle(project, chance)
-            after = tree(project)
-            changes = filter(None, map(snapshot.change, snapshot.suspects(surveyor.survey(book))))
-            assert {each.path: (each.before, each.after) for each in changes} == {
-                project / name: (before.get(name), after.get(name))
-                for name in before | after
-                if before.get(name) != after.get(name)
-            }
+            if stored:
+                snapshot = Snapshot.load(snapshot.pack.name, snapshot.index, snapshot.taken)
+            changes = list(Comparison(snapshot, surveyor.survey(book)).changes())
+            assert reversed_on(tree(project), changes, project) == before

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from ghostline_lsp.process.ledger import if_killed
+
 
 def is_placeholder(status: os.stat_result) -> bool:
     if stat.S_ISDIR(status.st_mode):
@@ -24,8 +26,15 @@ def mount_point(path: Path, *, is_folder: bool) -> Iterator[None]:
     with ExitStack() as stack:
         if not path.exists() or is_placeholder(path.stat()):
             stack.enter_context(mount_point(path.parent, is_folder=True))
+            stack.enter_context(if_killed("placeholder", str(path)))
             stack.callback(_release, path, _hold(path, is_folder))
         yield
+
+
+def remove_abandoned(path: Path) -> None:
+    """Removes a killed server's placeholder, unless another server's sandbox is using it."""
+    with suppress(OSError):
+        _release(path, os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK))
 
 
 def _hold(path: Path, is_folder: bool) -> int:

@@ -44,7 +44,7 @@ class _Stream:
 
 async def execute(scope: Scope, permit: Permit, program: Program, seconds: float) -> Result:
     notes = await save_for(scope, permit, program)
-    stream, watch = _Stream(scope), Watch(scope)
+    stream, watch = _Stream(scope), Watch(scope, seconds)
 
     async def journal() -> None:
         notes.extend(await watch.end())
@@ -53,7 +53,7 @@ async def execute(scope: Scope, permit: Permit, program: Program, seconds: float
         try:
             async with prepared(scope, permit, program, write_copies=True) as (launch, enclosed):
                 if not permit.read_only:
-                    await watch.begin(enclosed.survey if enclosed else None)
+                    await uncancellable(watch.begin(enclosed))
                 async with running(launch, stream.add) as process:
                     code = await process.wait(seconds)
         finally:
