@@ -1,6 +1,5 @@
 """Undo, redo and review a run."""
 
-import os
 from typing import Any, ClassVar
 
 from ghostline_lsp.changes.edits import RunEdits
@@ -12,7 +11,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope, Notice
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.store.journal import Journal, State, latest_journal
-from ghostline_lsp.store.writer import is_alive
+from ghostline_lsp.store.writer import is_written_elsewhere
 
 
 class OnRun(Command):
@@ -63,7 +62,12 @@ class Undo(OnRun):
         journal = await self.journal(project, self.reverses)
         for run in [run for run in project.runs if journal and run.id == journal.run_id]:
             await run.cancel()
-        if journal and not (self.run_id or self.session_id) and await _runs_elsewhere(project, journal):
+        unnamed = None if self.run_id or self.session_id else journal
+        if (
+            unnamed
+            and unnamed.session_id
+            and await is_written_elsewhere(project.database, unnamed.session_id)
+        ):
             raise GhostlineError("The last run's session is running in another window. Stop it there first.")
         report = (
             await reverse(project.workspace, journal) if journal else UndoReport(redo=self.reverses == "undo")
@@ -115,12 +119,6 @@ class ReviewRun(OnRun):
             "problems": report.problems,
             "text": report.text,
         }
-
-
-async def _runs_elsewhere(project: Project, journal: Journal) -> bool:
-    rows = await project.database.rows("SELECT writer FROM sessions WHERE id = ?", journal.session_id)
-    writer = rows[0]["writer"] if rows else None
-    return writer is not None and not writer.startswith(f"{os.getpid()} ") and is_alive(writer)
 
 
 def _slash(name: str, description: str, kind: type[OnRun], **options: Any) -> Slash:

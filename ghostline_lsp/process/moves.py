@@ -108,8 +108,9 @@ def _mapped(path: str, moves: Mapping[str, str]) -> str:
 
 def _in_order(targets: Mapping[str, str]) -> list[tuple[str, str]]:
     """A move waits until its place is free and its folder has arrived. A swap never can, and is left out."""
-    waiting, done, renames = {new: old for old, new in targets.items()}, dict[str, str](), []
-    sources = set(targets)
+    waiting, sources = {new: old for old, new in targets.items()}, set(targets)
+    done: dict[str, str] = {}
+    renames: list[tuple[str, str]] = []
     while True:
         count = len(renames)
         for new, old in list(waiting.items()):

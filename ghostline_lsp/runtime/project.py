@@ -134,12 +134,16 @@ class Project:
             self._overrides = before
             raise
 
+    async def recall_last_run(self) -> None:
+        """So that its undo is offered after a restart."""
+        with contextlib.suppress(GhostlineError):
+            if last := await latest_journal(self.database, "made", root=self.workspace.root):
+                self.workspace.runs.insert(0, last.run_id)
+
     async def warm(self) -> None:
         """Do now what the first request would otherwise wait for. Its problems are left for that request."""
         with contextlib.suppress(GhostlineError):
             await self.recovery.run(self.settings)
-            if last := await latest_journal(self.database, "made", root=self.workspace.root):
-                self.workspace.runs.insert(0, last.run_id)  # so that its undo is offered
         tools = [*built_in(self.settings), *own_tools(self.settings)]
         await asyncio.to_thread(lambda: [tool.spec() for tool in tools])
         await self.extensions.plugins.scan()

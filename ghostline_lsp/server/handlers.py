@@ -49,6 +49,7 @@ class Handlers:
         await self.configuration_changed(None)
         await self._find_user_prompts()
         await self.backend.hunks.load()
+        await self.project.recall_last_run()
         self.connection.spawn(self._warm())
 
     async def execute(self, params: types.ExecuteCommandParams) -> Any:

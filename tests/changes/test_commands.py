@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from ghostline_lsp.events import Done
 from ghostline_lsp.process import pack, snapshot
 from ghostline_lsp.workspace.stamps import is_settled
 from tests.support import calls, eventually, says
@@ -42,7 +43,7 @@ async def during(ask, model, project, command, meanwhile):
     model.script(says("Done."))
     (signals / "go").touch()
     await run
-    return model.requests[-1].tool_results[-1]
+    return "".join(model.requests[-1].tool_results[-1:])
 
 
 @pytest.mark.parametrize(
@@ -222,7 +223,7 @@ async def test_a_command_during_which_the_store_fills_is_undone(start_bench, mod
         await bench.project.database.rows("PRAGMA max_page_count = 1")
 
     await during(bench.ask, model, project, f"rm notes; {WAIT}", fill)
-    assert "the disk is full" in bench.events()[-1].error
+    assert "the disk is full" in bench.events(Done)[-1].error
     if restart:
         await bench.project.shell_host.aclose()
         bench = await start_bench()

@@ -1,4 +1,3 @@
-import asyncio
 import sqlite3
 import zlib
 from contextlib import closing
@@ -101,8 +100,6 @@ async def test_after_a_restart_the_projects_last_run_is_offered(
 
     editor = await start_editor()
     editor.open("a.txt")
-    while "Undo the last run" not in [action.title for action in await editor.actions("a.txt")]:
-        await asyncio.sleep(0.05)
     await editor.act("Undo the last run", "a.txt")
     assert editor.text("a.txt") == "A\nb\nc\n"
     await editor.command("undo")
