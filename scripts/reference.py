@@ -1,4 +1,4 @@
-"""Writes the generated parts of docs/settings.md and docs/protocol.md: `python -m scripts.reference`."""
+"""Writes the generated parts of the docs, and protocol.ts: `python -m scripts.reference`."""
 
 import dataclasses
 import inspect
@@ -26,6 +26,7 @@ from ghostline_lsp.settings.models import RoleSettings
 from ghostline_lsp.settings.safety import Rules
 from ghostline_lsp.settings.tools import McpServer
 from ghostline_lsp.user import Hunk
+from scripts import typescript
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- `python -m scripts.reference` writes all that follows, from the types. -->\n"
@@ -138,7 +139,7 @@ def messages() -> Iterator[str]:
 def pages() -> dict[Path, str]:
     """Each page as it should be."""
     parts = {DOCS / "settings.md": settings(), DOCS / "protocol.md": messages()}
-    return {
+    return {typescript.FILE: typescript.source()} | {
         page: page.read_text("utf-8").partition(MARK)[0] + "\n\n".join([MARK.rstrip(), *generated]) + "\n"
         for page, generated in parts.items()
     }

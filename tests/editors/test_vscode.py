@@ -251,6 +251,58 @@ def test_output_is_live_and_escape_stops_the_run(code, model):
     expect(code.chat.locator(".ending")).to_contain_text("Stopped.")
 
 
+def test_a_double_click_answers_once_and_undo_belongs_to_its_run(code, model, cart, project):
+    doomed = [project / f"{name}.txt" for name in ("one", "two")]
+    for path in doomed:
+        path.write_text("Old.\n")
+    model.script(*(calls("delete_file", path=path.name) for path in doomed), says("One is gone."))
+    code.ask("Delete both")
+    question = code.chat.locator(".card.question")
+    expect(question).to_contain_text("one.txt")
+    code.click_again_when_it_returns(question.get_by_role("button", name="Apply", exact=True))
+    expect(question).to_contain_text("two.txt")
+    question.get_by_role("button", name="Reject").click()
+    code.expect_reply("One is gone.")
+    assert [path.exists() for path in doomed] == [False, True]
+    expect(code.chat.locator(".call.rejected")).not_to_contain_text("Do not repeat")
+
+    code.use(model, "unasked", approval="auto")
+    model.script(calls("edit_file", path=cart.name, edits=[FIX]), says("Fixed."))
+    code.ask("Fix the total")
+    code.expect_reply("Fixed.")
+    first, second = code.chat.locator(".ending").all()
+    second.get_by_role("button", name="Undo").dblclick(delay=100)
+    code.expect_text(CART)
+    expect(second.get_by_role("button")).to_have_text(["Redo"])
+    expect(code.chat.locator(".call.undone")).to_contain_text(cart.name)
+    assert not doomed[0].exists()
+    second.get_by_role("button", name="Redo").click()
+    code.expect_text(FIXED)
+    first.get_by_role("button", name="Undo").click()
+    until(doomed[0].exists)
+    code.expect_text(FIXED)
+
+
+def test_a_question_from_another_chat_says_whose_it_is(code, model):
+    asking = Event()
+    model.script(calls("run_command", command="touch made", hold=asking))
+    code.ask("Make a file")
+    until(lambda: model.requests)
+    code.run("Ghostline: New Chat")
+    expect(code.chat.locator(".welcome")).to_be_visible()
+    asking.set()
+    owner = code.chat.locator(".card.question .owner")
+    expect(owner).to_contain_text("Make a file")
+    owner.get_by_role("button", name="Show").click()
+    expect(code.chat.locator(".prompt")).to_have_text("Make a file")
+    expect(owner).to_be_hidden()
+
+    model.script(says("As you wish."))
+    code.ask("No, leave it")
+    code.expect_reply("As you wish.")
+    assert "No, leave it" in model.requests[-1].text
+
+
 def test_pickers_change_the_mode(code):
     for mode in ("plan", "agent"):
         code.chat.get_by_role("button", name="Mode:").click()
@@ -357,6 +409,7 @@ def test_after_a_crash_a_restart_goes_on_with_the_chat_and_the_unsaved_text(code
     expect(code.chat.locator(".call.cancelled")).to_be_visible()
 
     code.toasts.get_by_role("button", name="Restart").click()
+    expect(code.chat.locator(".ending").get_by_role("button", name="Continue")).to_be_visible()
     model.script(calls("read_file", path=cart.name), says("Back again."))
     code.ask("Go on")
     code.expect_reply("Back again.")

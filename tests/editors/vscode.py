@@ -50,6 +50,17 @@ FILL_IF_FOCUSED = """([field], text) => {
     }
     return true;
 }"""
+CLICK_TWICE = """first => new Promise(resolve => {
+    const watcher = new MutationObserver(() => {
+        const buttons = [...document.querySelectorAll(".card button")];
+        const next = buttons.find(each => each !== first && each.textContent === first.textContent);
+        if (!next) return;
+        watcher.disconnect();
+        resolve(next.click());
+    });
+    watcher.observe(document.body, {childList: true, subtree: true});
+    first.click();
+})"""
 
 
 class VSCode:
@@ -187,6 +198,11 @@ class VSCode:
         expect(self.status.locator(".codicon-bell-dot")).to_be_visible()
         self.press("Control+Alt+r")
         self.expect_focus(self.diff.locator(".editor.modified"))
+
+    def click_again_when_it_returns(self, button: Locator):
+        """The worst double click: its second half comes just as the next card has taken this one's place."""
+        expect(button).to_be_enabled()
+        button.evaluate(CLICK_TWICE)
 
     def expect_focus(self, part: Locator):
         expect(part.locator(":focus")).to_have_count(1)

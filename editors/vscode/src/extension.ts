@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { Chat } from "./chat/chat";
 import { Page } from "./chat/page";
+import { Guard } from "./guard";
 import { Questions } from "./questions";
 import { Reviews } from "./review/reviews";
 import { askForKey } from "./server/keys";
@@ -14,9 +15,10 @@ let running: Server | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const server = new Server(context.secrets);
   const page = new Page(context.extensionUri);
-  const questions = new Questions(server);
-  const reviews = new Reviews(server);
-  const chat = new Chat(server, page, questions, reviews);
+  const guard = new Guard();
+  const questions = new Questions(server, guard);
+  const reviews = new Reviews(server, guard);
+  const chat = new Chat(server, page, questions, reviews, guard);
 
   const commands: Record<string, Parameters<typeof vscode.commands.registerCommand>[1]> = {
     chat: () => page.focus("input"),
@@ -31,13 +33,16 @@ export function activate(context: vscode.ExtensionContext): void {
     redo: () => chat.ask("/redo"),
     reviewRun: () => chat.ask("/review"),
     menu: () => chat.ask("/menu"),
-    showPending: (id) => (reviews.pending.length > 0 ? reviews.focus(id) : page.focus("question")),
-    accept: (place, index) => reviews.decide(true, place, index),
-    reject: (place, index) => reviews.decide(false, place, index),
+    showPending: (id) => {
+      guard.lower(); // whoever goes to a question means that one
+      return reviews.cards.length > 0 ? reviews.focus(id) : page.focus("question");
+    },
+    accept: (place, index) => reviews.decide("accept", place, index),
+    reject: (place, index) => reviews.decide("reject", place, index),
     rejectWithReason: (place, index) => reviews.rejectWithReason(place, index),
-    acceptAll: (place) => reviews.decideAll(true, place),
-    rejectAll: (place) => reviews.decideAll(false, place),
-    acceptRest: (place) => reviews.decideAll(true, place, true),
+    acceptAll: (place) => reviews.decideAll("accept", place),
+    rejectAll: (place) => reviews.decideAll("reject", place),
+    acceptRest: (place) => reviews.decideAll("accept", place, true),
     nextChange: () => reviews.step(1),
     previousChange: () => reviews.step(-1),
     takeBack: (place) => reviews.takeBack(place),

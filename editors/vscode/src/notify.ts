@@ -1,9 +1,13 @@
 import * as vscode from "vscode";
 import { withoutLinks } from "./plain";
-import type { Level } from "./protocol";
+import type { NoticeItem } from "./protocol";
 
 /** Show a notification, which never takes focus. `actions` maps its buttons to what they do. */
-export function notify(level: Level, text: string, actions: Record<string, () => unknown> = {}): void {
+export function notify(
+  level: NoticeItem["level"],
+  text: string,
+  actions: Record<string, () => unknown> = {},
+): void {
   const show: (text: string, ...buttons: string[]) => Thenable<string | undefined> = {
     info: vscode.window.showInformationMessage,
     warning: vscode.window.showWarningMessage,

@@ -1,104 +1,299 @@
-/** The server's messages beyond LSP, as far as this client reads them. See docs/protocol.md. */
+// `python -m scripts.reference` writes this file from the server's types. See docs/protocol.md.
 
-export interface Usage {
-  inputTokens: number;
-  outputTokens: number;
-  cachedTokens: number;
-  cost: number | null;
-}
+export type Messages = {
+  "ghostline/transcript": Change;
+  "ghostline/question": QuestionParams;
+  "ghostline/review": ReviewParams;
+  "ghostline/decided": DecidedParams;
+  "ghostline/owner": OwnerParams;
+  "ghostline/closed": ClosedParams;
+  "ghostline/status": StatusParams;
+};
 
-export interface Step {
-  title: string;
-  status: "pending" | "in_progress" | "completed" | "failed" | "skipped";
-}
+export type Commands = {
+  "ghostline.act": { action: "explain" | "refactor" | "document" | "tests" | "fix" | "comment" | "say" | "send" | "chat" | "show" | "answer"; uri?: string | null; range?: Range | null; line?: number; message?: string; id?: string | null; wait?: boolean };
+  "ghostline.allowed": { forget?: string | null };
+  "ghostline.answer": { id?: string | null; option?: string | null; choice?: string | null; text?: string | null; accepted?: Array<number> | null; reasons?: Record<number, string> | null; rest?: boolean | null };
+  "ghostline.approval": { approval?: "auto" | "write" | "all" | null };
+  "ghostline.ask": { prompt: string; uri?: string | null; range?: Range | null; sessionId?: string | null; mode?: "agent" | "ask" | "plan" | "edit" | null; strategy?: "direct" | "planned" | "iterative" | "parallel" | "auto" | null; queue?: boolean | null; wait?: boolean | null };
+  "ghostline.cancel": { sessionId?: string | null };
+  "ghostline.compact": { sessionId?: string | null };
+  "ghostline.complete": { text: string };
+  "ghostline.history": { sessionId?: string | null; limit?: number };
+  "ghostline.index": { wait?: boolean };
+  "ghostline.map": { tokens?: number };
+  "ghostline.memory.edit": { id?: number | null; text?: string | null; kind?: "fact" | "worked" | "failed" | null; tags?: Array<string> | null; importance?: number | null };
+  "ghostline.memory.forget": { id: number };
+  "ghostline.memory.list": object;
+  "ghostline.model.list": object;
+  "ghostline.model.set": { model: string; role?: "main" | "subagent" | "summary" | "audit" };
+  "ghostline.redo": { sessionId?: string | null; runId?: string | null };
+  "ghostline.review": { sessionId?: string | null; runId?: string | null; wait?: boolean };
+  "ghostline.session.branches": { sessionId: string };
+  "ghostline.session.delete": { sessionId: string };
+  "ghostline.session.export": { sessionId: string; format?: "markdown" | "json" };
+  "ghostline.session.fork": { sessionId: string; messageId: string };
+  "ghostline.session.goto": { sessionId: string; messageId?: string | null; undo?: boolean };
+  "ghostline.session.import": { text: string };
+  "ghostline.session.list": { query?: string };
+  "ghostline.session.new": { title?: string };
+  "ghostline.session.rename": { sessionId: string; title: string };
+  "ghostline.session.resume": { sessionId: string };
+  "ghostline.session.show": { sessionId: string; all?: boolean };
+  "ghostline.tool.approve": object;
+  "ghostline.tool.list": object;
+  "ghostline.tool.run": { name: string; arguments?: Record<string, unknown>; sessionId?: string | null; wait?: boolean };
+  "ghostline.trust": object;
+  "ghostline.undo": { sessionId?: string | null; runId?: string | null };
+};
 
-export interface ToolResult {
-  type: "tool_result";
+export type Completion = {
+  label: string;
+  insert: string;
+  start: number;
+  kind: "file" | "folder" | "symbol" | "keyword" | "command";
+  detail: string;
+};
+
+export type Action = {
+  kind: "review" | "undo" | "redo" | "continue" | "stop" | "show" | "answer";
+  label: string;
+  command: string;
+  argument: Record<string, unknown>;
+};
+
+export type PromptItem = {
+  kind: "prompt";
+  id: string;
+  parent: string | null;
+  runId: string | null;
+  actions: Array<Action>;
+  text: string;
+  mode: "agent" | "ask" | "plan" | "edit";
+  line: string;
+};
+
+export type TextItem = {
+  kind: "text";
+  id: string;
+  parent: string | null;
+  runId: string | null;
+  actions: Array<Action>;
+  text: string;
+  line: string;
+};
+
+export type ThinkingItem = {
+  kind: "thinking";
+  id: string;
+  parent: string | null;
+  runId: string | null;
+  actions: Array<Action>;
+  text: string;
+  line: string;
+};
+
+export type CallItem = {
+  kind: "call";
+  id: string;
+  parent: string | null;
+  runId: string | null;
+  actions: Array<Action>;
   callId: string;
+  name: string;
   title: string;
-  status: "ok" | "error" | "rejected" | "cancelled";
+  status: "running" | "ok" | "error" | "rejected" | "cancelled";
   summary: string;
+  text: string;
   path: string | null;
   lineNumber: number | null;
   added: number;
   removed: number;
   diff: string;
-}
+  seconds: number;
+  undone: boolean;
+  line: string;
+};
 
-export interface Done {
-  type: "done";
-  status: "done" | "cancelled" | "failed" | "limit";
+export type QuestionItem = {
+  kind: "question";
+  id: string;
+  parent: string | null;
+  runId: string | null;
+  actions: Array<Action>;
+  questionId: string;
+  title: string;
+  owner: string;
+  detail: string;
+  diff: string;
+  line: string;
+};
+
+export type NoticeItem = {
+  kind: "notice";
+  id: string;
+  parent: string | null;
+  runId: string | null;
+  actions: Array<Action>;
   text: string;
-  changed: string[];
-  unsaved: string[];
-}
+  level: "info" | "warning" | "error";
+  line: string;
+};
 
-export type Level = "info" | "warning" | "error";
+export type Step = {
+  id: string;
+  title: string;
+  status: "pending" | "in_progress" | "completed" | "failed" | "skipped";
+};
 
-/** A newer server sends other types too. Their `line` is what to draw. */
-export type AgentEvent = { sessionId: string | null; parent: string | null; line: string } & (
-  | { type: "session"; title: string }
-  | { type: "prompt"; text: string; mode: string }
-  | { type: "text" | "thinking" | "activity"; text: string }
-  | { type: "retry" }
-  | { type: "tool_call"; callId: string; title: string }
-  | { type: "tool_output"; callId: string; text: string }
-  | ToolResult
-  | { type: "usage"; session: Usage }
-  | { type: "steps"; steps: Step[] }
-  | { type: "notice"; text: string; level: Level }
-  | Done
-);
+export type StepsItem = {
+  kind: "steps";
+  id: string;
+  parent: string | null;
+  runId: string | null;
+  actions: Array<Action>;
+  steps: Array<Step>;
+  line: string;
+};
 
-export interface Question {
+export type SummaryItem = {
+  kind: "summary";
+  id: string;
+  parent: string | null;
+  runId: string | null;
+  actions: Array<Action>;
+  status: "done" | "cancelled" | "failed" | "limit" | "interrupted";
+  text: string;
+  level: "info" | "warning" | "error";
+  alert: string;
+  changed: Array<string>;
+  undone: boolean;
+  line: string;
+};
+
+export type Item = PromptItem | TextItem | ThinkingItem | CallItem | QuestionItem | NoticeItem | StepsItem | SummaryItem;
+
+export type Reset = {
+  op: "reset";
+  sessionId: string | null;
+  items: Array<Item>;
+};
+
+export type Add = {
+  op: "add";
+  item: Item;
+};
+
+export type Append = {
+  op: "append";
+  id: string;
+  text: string;
+};
+
+export type Replace = {
+  op: "replace";
+  item: Item;
+};
+
+export type Remove = {
+  op: "remove";
+  id: string;
+};
+
+export type State = {
+  op: "state";
+  title: string;
+  usage: string;
+  running: boolean;
+};
+
+export type Change = Reset | Add | Append | Replace | Remove | State;
+
+export type Option = {
+  id: string;
+  kind: "allow" | "reject" | "session" | "always" | "save" | "edit" | "keep" | "rest" | "pick";
+  label: string;
+  key: string;
+};
+
+export type QuestionParams = {
+  options: Array<Option>;
+  sessionId: string | null;
+  runId: string | null;
+  callId: string | null;
+  owner: string;
+  actions: Array<Action>;
   id: string;
   kind: "approval" | "pick" | "text";
   title: string;
   detail: string;
-  choices: string[];
-}
+  choices: Array<string>;
+};
 
-/** Whole lines that change, counted from 0. */
-export interface Hunk {
+export type Hunk = {
   oldStart: number;
   oldCount: number;
   newStart: number;
   newCount: number;
-}
+  diff: string;
+};
 
-export interface Review {
+export type ReviewParams = {
+  options: Array<Option>;
+  sessionId: string | null;
+  runId: string | null;
+  callId: string | null;
+  owner: string;
+  actions: Array<Action>;
   id: string;
   title: string;
   uri: string;
   before: string;
   after: string;
-  hunks: Hunk[];
+  hunks: Array<Hunk>;
+  diff: string;
   applied: boolean;
-}
+};
 
-/** With only `id`, the question or review is dismissed. */
-export interface Answer {
+export type HunkState = {
+  verdict: "open" | "accepted" | "rejected";
+  reason: string;
+  line: number;
+};
+
+export type DecidedParams = {
   id: string;
-  choice?: string;
-  text?: string;
-  accepted?: number[];
-  reasons?: Record<number, string>;
-  rest?: boolean;
-}
+  hunks: Array<HunkState>;
+  next: number;
+  before: string;
+  after: string;
+};
 
-export interface Status {
+export type OwnerParams = {
+  id: string;
+  owner: string;
+  actions: Array<Action>;
+};
+
+export type ClosedParams = {
+  id: string;
+};
+
+export type StatusParams = {
   text: string;
   model: string | null;
-  mode: string;
+  mode: "agent" | "ask" | "plan" | "edit";
   approval: string;
   running: number;
   pending: number;
-}
+};
 
-/** `start` counts code points of the text that was completed. */
-export interface Completion {
-  label: string;
-  insert: string;
-  start: number;
-  detail: string | null;
-}
+export type Position = {
+  line: number;
+  character: number;
+};
+
+export type Range = {
+  start: Position;
+  end: Position;
+};

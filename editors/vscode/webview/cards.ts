@@ -1,9 +1,9 @@
 /** What waits for the user, pinned above the input: questions, reviews, a server that is down. */
 
-import type { PanelState, ReviewCard } from "../src/chat/messages";
-import type { Answer, Question } from "../src/protocol";
+import type { Answer, PanelState, ReviewCard } from "../src/chat/messages";
+import type { QuestionParams } from "../src/protocol";
 import { button, element, icon, labelled } from "./dom";
-import { act, host } from "./host";
+import { act, actionButton, host } from "./host";
 
 export class Cards {
   readonly root = element("div", "cards");
@@ -15,10 +15,10 @@ export class Cards {
   }
 
   /** Cards that stay are left untouched, with whatever the user has typed in them. */
-  update({ problem, questions, reviews }: PanelState): void {
+  update({ problem, questions, reviews, guarded }: PanelState): void {
     const wanted = new Map<string, () => HTMLElement>();
     if (problem) wanted.set(problem, () => problemCard(problem));
-    for (const review of reviews) wanted.set(JSON.stringify(review), () => reviewCard(review));
+    for (const review of reviews) wanted.set(`${review.id} ${review.undecided}`, () => reviewCard(review));
     for (const question of questions) wanted.set(question.id, () => questionCard(question));
     for (const [key, card] of this.shown) {
       if (wanted.has(key)) continue;
@@ -29,10 +29,17 @@ export class Cards {
     for (const [key, make] of wanted) {
       if (!this.shown.has(key)) this.shown.set(key, this.root.appendChild(make()));
     }
+    for (const { id, owner, actions } of [...reviews, ...questions]) {
+      const label = this.root.querySelector<HTMLElement>(`[data-id="${CSS.escape(id)}"]`);
+      if (!label || label.title === owner) continue;
+      label.title = owner;
+      label.replaceChildren(...(owner ? [element("span", "", owner), ...actions.map(actionButton)] : []));
+    }
+    for (const each of this.root.querySelectorAll(".buttons button")) each.ariaDisabled = String(guarded);
   }
 
   focusQuestion(): void {
-    const first = this.root.querySelector<HTMLElement>(".question :is(textarea, button)");
+    const first = this.root.querySelector<HTMLElement>(".question :is(textarea, .buttons button)");
     if (first) first.focus();
     else this.leave();
   }
@@ -41,6 +48,13 @@ export class Cards {
 function card(kind: string, symbol: string, title: string, ...body: HTMLElement[]): HTMLElement {
   const made = element("section", `card ${kind}`, element("header", "", icon(symbol), title), ...body);
   made.ariaLabel = title;
+  return made;
+}
+
+/** Filled in while the question belongs to another chat. */
+function ownerLabel(id: string): HTMLElement {
+  const made = element("div", "owner");
+  made.dataset.id = id;
   return made;
 }
 
@@ -63,10 +77,10 @@ function reviewCard({ id, title, applied, undecided }: ReviewCard): HTMLElement 
     button("", act("acceptAll", id), applied ? "Keep all" : "Accept all"),
     button("", act("rejectAll", id), applied ? "Revert all" : "Reject all"),
   );
-  return card("review", "diff", title, buttons);
+  return card("review", "diff", title, ownerLabel(id), buttons);
 }
 
-function questionCard(question: Question): HTMLElement {
+function questionCard(question: QuestionParams): HTMLElement {
   const answer = (given: Omit<Answer, "id">) =>
     host.postMessage({ type: "answer", answer: { id: question.id, ...given } });
   const body = question.kind === "text" ? textForm(question, answer) : choiceForm(question, answer);
@@ -74,6 +88,7 @@ function questionCard(question: Question): HTMLElement {
     "question",
     question.kind === "approval" ? "shield" : "question",
     question.title,
+    ownerLabel(question.id),
     ...body,
   );
   made.addEventListener("keydown", (event) => {
@@ -85,7 +100,7 @@ function questionCard(question: Question): HTMLElement {
 
 type Reply = (given: Omit<Answer, "id">) => void;
 
-function textForm({ title, detail }: Question, answer: Reply): HTMLElement[] {
+function textForm({ title, detail }: QuestionParams, answer: Reply): HTMLElement[] {
   const field = labelled(title, element("textarea", "", detail));
   const submit = () => answer({ text: field.value });
   field.addEventListener("keydown", (event) => {
@@ -100,18 +115,18 @@ function textForm({ title, detail }: Question, answer: Reply): HTMLElement[] {
   ];
 }
 
-function choiceForm({ kind, detail, choices }: Question, answer: Reply): HTMLElement[] {
+function choiceForm({ detail, options }: QuestionParams, answer: Reply): HTMLElement[] {
   const shown = detail ? [element("pre", "", detail)] : [];
-  if (kind === "pick") {
-    return [...shown, row(...choices.map((choice) => button("", () => answer({ choice }), choice)))];
-  }
-  const [rejection = "", ...approvals] = choices;
+  const rejection = options.find(({ kind }) => kind === "reject");
+  const buttons = options
+    .filter((option) => option !== rejection)
+    .map(({ id, label }, index) =>
+      button(index || !rejection ? "" : "primary", () => answer({ option: id }), label),
+    );
+  if (!rejection) return [...shown, row(...buttons)];
   const reason = element("input");
-  const reject = () => answer({ choice: rejection, text: reason.value || undefined });
+  const reject = () => answer({ option: rejection.id, text: reason.value || undefined });
   reason.placeholder = reason.ariaLabel = "Or reject it, and say why";
   reason.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && reject());
-  const buttons = approvals.map((choice, index) =>
-    button(index ? "" : "primary", () => answer({ choice }), choice),
-  );
-  return [...shown, row(...buttons, button("", reject, rejection)), reason];
+  return [...shown, row(...buttons, button("", reject, rejection.label)), reason];
 }

@@ -1,7 +1,6 @@
 /** The chat's page: lays out its parts and passes the extension's messages to them. */
 
 import type { PanelState, ToPage } from "../src/chat/messages";
-import type { AgentEvent } from "../src/protocol";
 import { Cards } from "./cards";
 import { Composer } from "./composer";
 import { element, icon } from "./dom";
@@ -13,43 +12,29 @@ import { welcome } from "./welcome";
 const transcript = new Transcript();
 const composer = new Composer();
 const cards = new Cards(() => composer.input.focus());
-const doing = element("span");
-const activity = element("div", "activity", icon("loading codicon-modifier-spin"), doing);
+const activity = element("div", "activity", icon("loading codicon-modifier-spin"), "Working…");
 const greeting = welcome();
 const content = element("div", "content", transcript.root, greeting, activity);
 const scroller = element("main", "", content);
-let undrawn: AgentEvent[] = [];
 let atEnd = true;
 
-function draw(): void {
-  const events = undrawn;
-  undrawn = [];
-  transcript.add(events);
-  for (const event of events) {
-    doing.textContent = event.type === "activity" ? event.text : "";
-    if (event.type === "usage") composer.showUsage(event.session, event.line);
-    if (event.type === "session") composer.showUsage();
-    if (event.type === "session" || event.type === "prompt") atEnd = true;
-  }
-}
-
 function update(state: PanelState): void {
-  draw();
   composer.update(state);
   cards.update(state);
   activity.hidden = !state.running || cards.root.hasChildNodes();
   greeting.classList.toggle("modelless", state.status?.model === null);
   transcript.root.ariaBusy = String(state.running);
-  document.body.classList.toggle("busy", state.running);
   if (!state.status) transcript.abandonCalls();
 }
 
 function receive(message: ToPage): void {
   switch (message.type) {
-    case "events":
-      if (undrawn.length === 0) setTimeout(draw, 30);
-      undrawn = undrawn.concat(message.events);
+    case "transcript": {
+      const { change } = message;
+      transcript.apply(change);
+      atEnd ||= change.op === "reset" || (change.op === "add" && change.item.kind === "prompt");
       break;
+    }
     case "state":
       update(message.state);
       break;

@@ -1,7 +1,6 @@
 /** Where the user writes, with the pickers and the running total. */
 
 import type { PanelState } from "../src/chat/messages";
-import type { Usage } from "../src/protocol";
 import { button, element, icon, labelled } from "./dom";
 import { act, host } from "./host";
 import { Suggestions } from "./suggestions";
@@ -55,8 +54,9 @@ export class Composer {
     });
   }
 
-  update({ status, running, context }: PanelState): void {
+  update({ status, running, context, usage }: PanelState): void {
     this.running = running;
+    this.usage.textContent = this.usage.title = usage;
     this.stop.hidden = !running;
     this.input.placeholder = running
       ? "Steer it, or queue with Alt+Enter"
@@ -67,15 +67,6 @@ export class Composer {
     this.showChoice(this.model, "Model", status && (status.model?.replace(/^[^/]*\//, "") ?? "no model"));
     this.showChoice(this.approval, "Approval", status?.approval, icon("shield"));
     this.edited();
-  }
-
-  showUsage(used?: Usage, inFull = ""): void {
-    const { format } = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
-    const cost = used?.cost == null ? "" : ` · $${used.cost.toFixed(used.cost < 1 ? 3 : 2)}`;
-    this.usage.textContent = used
-      ? `${format(used.inputTokens)} in · ${format(used.outputTokens)} out${cost}`
-      : "";
-    this.usage.title = inFull;
   }
 
   /** Put back a message that could not be sent, ahead of anything typed since. */

@@ -22,7 +22,8 @@ export function icon(name: string): HTMLElement {
 
 export function button(classes: string, press: () => void, ...children: Child[]): HTMLButtonElement {
   const made = element("button", classes, ...children);
-  made.addEventListener("click", press);
+  // The second half of a double click would hit whatever the first put there, such as Redo.
+  made.addEventListener("click", ({ detail }) => detail < 2 && press());
   return made;
 }
 

@@ -1,6 +1,8 @@
 /** The page's line to the extension. */
 
-import type { Action, FromPage } from "../src/chat/messages";
+import type { FromPage, UiCommand } from "../src/chat/messages";
+import type { Action } from "../src/protocol";
+import { button } from "./dom";
 
 declare function acquireVsCodeApi(): {
   postMessage(message: FromPage): void;
@@ -10,6 +12,10 @@ declare function acquireVsCodeApi(): {
 
 export const host = acquireVsCodeApi();
 
-export function act(action: Action, id?: string): () => void {
-  return () => host.postMessage({ type: "action", action, id });
+export function act(command: UiCommand, id?: string): () => void {
+  return () => host.postMessage({ type: "command", command, id });
+}
+
+export function actionButton(action: Action): HTMLElement {
+  return button("", () => host.postMessage({ type: "action", action }), action.label);
 }

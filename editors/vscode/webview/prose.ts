@@ -6,15 +6,22 @@ import { renderMarkdown } from "./markdown";
 
 export class Prose {
   readonly root = element("div", "prose");
-  private text = "";
   private drawn: string[] = [];
+  private timer: unknown;
 
+  constructor(private text: string) {
+    this.draw();
+  }
+
+  /** Markdown is drawn once for each batch of pieces. */
   append(text: string): void {
     this.text += text;
+    this.timer ??= setTimeout(() => this.draw(), 30);
   }
 
   /** Replaces only the blocks that changed, so that a selection in the others lasts. */
-  draw(): void {
+  private draw(): void {
+    this.timer = undefined;
     const template = element("template");
     template.innerHTML = renderMarkdown(this.text);
     const blocks = [...template.content.children];

@@ -1,69 +1,66 @@
-/** The conversation so far. Gives each event to its lane or its call. */
+/** The conversation: one element for each of the server's items. */
 
-import type { AgentEvent } from "../src/protocol";
+import type { Change, Item } from "../src/protocol";
 import { Call } from "./call";
 import { element } from "./dom";
-import { Lane } from "./lane";
+import { draw, type View } from "./items";
 import { forgetMissingFiles } from "./links";
 
 export class Transcript {
   readonly root = element("div", "transcript");
-  private readonly calls = new Map<string, Call>();
-  private readonly lanes = new Map<string | null, Lane>();
+  private readonly views = new Map<string, View>();
 
   constructor() {
     this.root.role = "log";
     this.root.ariaLabel = "Conversation";
   }
 
-  add(events: AgentEvent[]): void {
-    for (const event of events) this.route(event);
-    for (const lane of this.lanes.values()) lane.draw();
-  }
-
-  abandonCalls(): void {
-    for (const call of this.calls.values()) call.abandon();
-  }
-
-  private route(event: AgentEvent): void {
-    switch (event.type) {
-      case "session":
+  apply(change: Change): void {
+    switch (change.op) {
+      case "reset":
         this.root.replaceChildren();
-        this.calls.clear();
-        this.lanes.clear();
+        this.views.clear();
+        for (const item of change.items) this.add(item);
         break;
-      case "tool_call":
-        this.start(event);
+      case "add":
+        this.add(change.item);
         break;
-      case "tool_output":
-        this.calls.get(event.callId)?.write(event.text);
+      case "append":
+        this.views.get(change.id)?.append?.(change.text);
         break;
-      case "tool_result":
-        (this.calls.get(event.callId) ?? this.start(event)).finish(event);
-        forgetMissingFiles();
+      case "replace":
+        this.replace(change.item);
         break;
-      case "usage":
-        this.lane(event.parent).endReply();
-        break;
-      default:
-        this.lane(event.parent).add(event);
+      case "remove":
+        this.views.get(change.id)?.root.remove();
+        this.views.delete(change.id);
     }
   }
 
-  private start({ callId, title, parent }: { callId: string; title: string; parent: string | null }): Call {
-    const call = new Call(title);
-    this.lane(parent).endReply(call.root);
-    this.calls.set(callId, call);
-    // Some models use a call's id again in a later reply.
-    this.lanes.get(callId)?.draw();
-    this.lanes.delete(callId);
-    return call;
+  /** The server has stopped, so no result will come. */
+  abandonCalls(): void {
+    for (const view of this.views.values()) if (view instanceof Call) view.abandon();
   }
 
-  private lane(parent: string | null): Lane {
-    const home = parent === null ? undefined : this.calls.get(parent)?.nested;
-    const lane = this.lanes.get(parent) ?? new Lane(home ?? this.root);
-    this.lanes.set(parent, lane);
-    return lane;
+  private add(item: Item): void {
+    if (item.kind === "question") return; // it has a card
+    const parent = this.views.get(item.parent ?? "");
+    const view = draw(item);
+    this.views.set(item.id, view);
+    (parent instanceof Call ? parent.nested : this.root).append(view.root);
+  }
+
+  private replace(item: Item): void {
+    const old = this.views.get(item.id);
+    if (old instanceof Call && item.kind === "call") {
+      old.update(item);
+      forgetMissingFiles();
+    } else if (old) {
+      const view = draw(item);
+      const focused = document.hasFocus() && old.root.contains(document.activeElement);
+      this.views.set(item.id, view);
+      old.root.replaceWith(view.root);
+      if (focused) view.root.querySelector<HTMLElement>("button:last-child")?.focus();
+    }
   }
 }

@@ -1,18 +1,19 @@
 /** The conversation: relays between the server and the chat's page, and speaks up when that is hidden. */
 
 import * as vscode from "vscode";
+import type { Guard } from "../guard";
 import { notify } from "../notify";
-import type { AgentEvent, Completion, Question } from "../protocol";
+import type { Change, Commands, Completion, Item, QuestionParams } from "../protocol";
 import type { Questions } from "../questions";
 import type { Reviews } from "../review/reviews";
 import type { Server } from "../server/server";
 import { describeSelection, findFile, openFile, workingEditor } from "./files";
-import { History } from "./history";
 import type { FromPage } from "./messages";
 import type { Page } from "./page";
 
 export class Chat {
-  private readonly history = new History();
+  private sessionId: string | null = null;
+  private session = { title: "", usage: "", running: false };
   private unsentEdit = "";
 
   constructor(
@@ -20,14 +21,13 @@ export class Chat {
     private readonly page: Page,
     private readonly questions: Questions,
     private readonly reviews: Reviews,
+    private readonly guard: Guard,
   ) {
-    server.events.event((event) => this.draw(event));
-    server.ended.event(() => {
-      this.history.running = false;
-    });
+    server.on("ghostline/transcript", (change) => this.relay(change));
+    server.started.event(() => this.redraw());
     questions.cardAdded.event((question) => this.announce(question));
     page.messages.event((message) => this.receive(message));
-    for (const source of [server, questions, reviews]) source.changed.event(() => this.update());
+    for (const source of [server, questions, reviews, guard]) source.changed.event(() => this.update());
   }
 
   register(): vscode.Disposable {
@@ -38,12 +38,12 @@ export class Chat {
   }
 
   /** Send a request or a slash command. Returns whether the server took it. */
-  async ask(prompt: string, options: { mode?: string; queue?: boolean } = {}, editor = workingEditor()) {
+  async ask(prompt: string, options: Partial<Commands["ghostline.ask"]> = {}, editor = workingEditor()) {
     const place = editor && {
       uri: editor.document.uri.toString(),
       range: { start: editor.selection.start, end: editor.selection.end },
     };
-    const sessionId = this.history.sessionId ?? undefined;
+    const { sessionId } = this;
     const result = await this.server.execute("ghostline.ask", { prompt, sessionId, ...place, ...options });
     return result !== undefined;
   }
@@ -61,58 +61,67 @@ export class Chat {
   }
 
   async stop(): Promise<void> {
-    const sessionId = this.history.running ? this.history.sessionId : undefined;
+    const sessionId = this.session.running ? this.sessionId : undefined;
     await this.server.execute("ghostline.cancel", { sessionId });
   }
 
-  private draw(event: AgentEvent): void {
-    if (!this.history.add(event)) return;
-    this.page.post({ type: "events", events: [event] });
-    if (["session", "prompt", "done"].includes(event.type)) this.update();
-    if (this.page.visible || event.parent !== null) return;
-    if (event.type === "prompt" && event.mode !== "edit") void this.page.reveal();
-    else if (event.type === "notice") notify(event.level, event.text);
-    else if (event.type === "done") {
-      const open = { "Open Chat": () => this.page.focus("input") };
-      if (event.status === "failed") notify("error", event.line, open);
-      else if (event.status === "limit" || event.unsaved.length > 0) notify("warning", event.line, open);
-      else if (event.changed.length === 0 && event.text) notify("info", event.text, open);
+  /** Have the server send the whole transcript, for a new page or from a new process. */
+  private async redraw(): Promise<void> {
+    const { sessionId } = this;
+    if (sessionId && !this.server.problem)
+      await this.server.execute("ghostline.session.resume", { sessionId });
+  }
+
+  private relay(change: Change): void {
+    this.page.post({ type: "transcript", change });
+    if (change.op === "reset") this.sessionId = change.sessionId;
+    else if (change.op === "add" && !change.item.parent && !this.page.visible) this.alert(change.item);
+    else if (change.op === "state") {
+      this.session = change;
+      this.update();
     }
   }
 
-  private announce(question: Question): void {
-    if (question.kind !== "approval") {
+  private alert(item: Item): void {
+    if (item.kind === "prompt" && item.mode !== "edit") void this.page.reveal();
+    else if (item.kind === "notice") notify(item.level, item.text);
+    else if (item.kind === "summary" && item.alert) {
+      notify(item.level, item.alert, { "Open Chat": () => this.page.focus("input") });
+    }
+  }
+
+  private announce(question: QuestionParams): void {
+    const { id, kind, runId, owner, title, detail } = question;
+    if (kind !== "approval" && !runId) {
       void this.page.focus("question");
     } else if (!this.page.visible) {
       // What has more to read than a notification can hold is decided in the chat.
-      const choices = question.detail ? [] : question.choices.slice(0, 2);
-      const answer = (choice: string) => () => this.questions.answer({ id: question.id, choice });
-      notify("warning", question.title, {
+      const options = question.options.filter(({ kind }) => !detail && ["allow", "reject"].includes(kind));
+      // A click closes a notification, so one that came too early brings it back.
+      const answer = (option: string) => () =>
+        this.questions.answer({ id, option }) || this.announce(question);
+      notify("warning", owner ? `${owner}: ${title}` : title, {
         Show: () => this.page.focus("question"),
-        ...Object.fromEntries(choices.map((choice) => [choice, answer(choice)])),
+        ...Object.fromEntries(options.map((option) => [option.label, answer(option.id)])),
       });
     }
   }
 
   private update(): void {
     const { status, problem } = this.server;
-    const [opening] = this.history.events;
     const editor = workingEditor();
-    this.page.label(opening?.type === "session" ? opening.title : "", status?.pending ?? 0);
+    this.page.label(this.session.title, status?.pending ?? 0);
     this.page.post({
       type: "state",
       state: {
         status,
         problem,
-        running: this.history.running && Boolean(status?.running),
+        running: this.session.running && Boolean(status),
+        usage: this.session.usage,
         context: editor ? describeSelection(editor) : "",
-        questions: this.questions.cards,
-        reviews: this.reviews.pending.map(({ review: { id, title, applied }, open }) => ({
-          id,
-          title,
-          applied,
-          undecided: open.length,
-        })),
+        questions: [...this.questions.cards.values()],
+        reviews: this.reviews.cards,
+        guarded: this.guard.raised,
       },
     });
   }
@@ -120,8 +129,8 @@ export class Chat {
   private async receive(message: FromPage): Promise<unknown> {
     switch (message.type) {
       case "ready":
-        this.page.post({ type: "events", events: this.history.events });
-        return this.update();
+        this.update();
+        return this.redraw();
       case "focused":
         return vscode.commands.executeCommand("setContext", "ghostline.chatFocused", message.focused);
       case "ask": {
@@ -130,13 +139,17 @@ export class Chat {
       }
       case "complete": {
         if (this.server.problem) return;
-        const items = await this.server.execute<Completion[]>("ghostline.complete", { text: message.text });
+        const items = (await this.server.execute("ghostline.complete", { text: message.text })) as
+          | Completion[]
+          | undefined;
         return this.page.post({ type: "completions", text: message.text, items: items ?? [] });
       }
       case "answer":
         return this.questions.answer(message.answer);
       case "action":
-        return vscode.commands.executeCommand(`ghostline.ui.${message.action}`, message.id);
+        return this.server.act(message.action);
+      case "command":
+        return vscode.commands.executeCommand(`ghostline.ui.${message.command}`, message.id);
       case "find": {
         const files = await Promise.all(message.paths.map(findFile));
         return this.page.post({ type: "found", paths: message.paths.filter((_, index) => files[index]) });

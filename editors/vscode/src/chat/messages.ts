@@ -1,26 +1,35 @@
 /** What the extension and its chat page say to each other. */
 
-import type { AgentEvent, Answer, Completion, Question, Status } from "../protocol";
+import type {
+  Action,
+  Change,
+  Commands,
+  Completion,
+  QuestionParams,
+  ReviewParams,
+  StatusParams,
+} from "../protocol";
 
-export interface ReviewCard {
-  id: string;
-  title: string;
-  applied: boolean;
+export type Answer = Commands["ghostline.answer"] & { id: string };
+export type ReviewCard = Pick<ReviewParams, "id" | "title" | "applied" | "owner" | "actions"> & {
   undecided: number;
-}
+};
 
 export interface PanelState {
-  status: Status | undefined;
+  status: StatusParams | undefined;
   problem: string | undefined;
   running: boolean;
+  usage: string;
   /** The file and lines that go with the next message. */
   context: string;
-  questions: Question[];
+  questions: QuestionParams[];
   reviews: ReviewCard[];
+  /** The cards have just changed, and take no answer yet. */
+  guarded: boolean;
 }
 
 export type ToPage =
-  | { type: "events"; events: AgentEvent[] }
+  | { type: "transcript"; change: Change }
   | { type: "state"; state: PanelState }
   | { type: "completions"; text: string; items: Completion[] }
   | { type: "found"; paths: string[] }
@@ -28,13 +37,11 @@ export type ToPage =
   | { type: "unsent"; text: string }
   | { type: "focus"; on: "input" | "question" };
 
-export type Action =
+export type UiCommand =
   | "stop"
   | "model"
   | "mode"
   | "approval"
-  | "undo"
-  | "reviewRun"
   | "restart"
   | "log"
   | "setKey"
@@ -49,7 +56,8 @@ export type FromPage =
   | { type: "complete"; text: string }
   | { type: "answer"; answer: Answer }
   /** One of the commands named `ghostline.ui.*`. */
-  | { type: "action"; action: Action; id?: string }
+  | { type: "command"; command: UiCommand; id?: string }
+  | { type: "action"; action: Action }
   /** Which of these are files? */
   | { type: "find"; paths: string[] }
   | { type: "open"; path: string; line?: number };

@@ -3,8 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import type { Review } from "../protocol";
-import { Decisions, lastLine, type OpenHunk } from "./decisions";
+import type { DecidedParams, ReviewParams } from "../protocol";
 
 export const SCHEME = "ghostline-review";
 
@@ -17,17 +16,44 @@ const currentHunk = vscode.window.createTextEditorDecorationType({
   borderColor: new vscode.ThemeColor("focusBorder"),
 });
 
+/** An undecided hunk, and its lines in the right-hand text. */
+interface OpenHunk {
+  index: number;
+  range: vscode.Range;
+}
+
 export class Diff {
-  readonly decisions: Decisions;
+  /** The hunk that the keys act on. */
+  current = 0;
+  decided: DecidedParams | undefined;
   readonly before: vscode.Uri;
   readonly after: vscode.Uri;
 
-  constructor(readonly review: Review) {
-    this.decisions = new Decisions(review);
+  constructor(readonly review: ReviewParams) {
     // The file's own path gives both sides its language.
     const uri = vscode.Uri.parse(review.uri).with({ scheme: SCHEME, authority: "" });
     this.before = uri.with({ query: randomUUID() });
     this.after = uri.with({ query: randomUUID() });
+  }
+
+  get open(): OpenHunk[] {
+    return this.review.hunks.flatMap(({ newStart, newCount }, index) => {
+      const { verdict = "open", line = newStart } = this.decided?.hunks[index] ?? {};
+      const range = new vscode.Range(line, 0, line + Math.max(newCount - 1, 0), 0);
+      return verdict === "open" ? [{ index, range }] : [];
+    });
+  }
+
+  /** Go to the next or previous undecided hunk, around the ends. */
+  step(direction: 1 | -1): void {
+    const open = direction > 0 ? this.open : this.open.reverse();
+    this.current = (open.find(({ index }) => (index - this.current) * direction > 0) ?? open[0])?.index ?? 0;
+  }
+
+  /** Go to the undecided hunk nearest a line of the right-hand text. */
+  goNear(line: number): void {
+    const distance = ({ range }: OpenHunk) => Math.max(range.start.line - line, line - range.end.line, 0);
+    this.current = this.open.sort((a, b) => distance(a) - distance(b))[0]?.index ?? 0;
   }
 
   shows(uri: vscode.Uri): boolean {
@@ -35,7 +61,7 @@ export class Diff {
   }
 
   text(uri: vscode.Uri): string {
-    return this.decisions.text(uri.query === this.before.query ? "before" : "after");
+    return (this.decided ?? this.review)[uri.query === this.before.query ? "before" : "after"];
   }
 
   /** Opens beside the user's editor, never over it. */
@@ -57,11 +83,11 @@ export class Diff {
 
   /** Mark the hunk that the keys act on, and with `reveal` scroll to it. */
   mark(reveal: boolean): void {
-    const hunk = this.decisions.open.find(({ index }) => index === this.decisions.current);
+    const hunk = this.open.find(({ index }) => index === this.current);
     if (!hunk) return;
     for (const editor of vscode.window.visibleTextEditors) {
       if (editor.document.uri.query !== this.after.query) continue;
-      const range = editor.document.validateRange(rangeOf(hunk));
+      const range = editor.document.validateRange(hunk.range);
       editor.setDecorations(currentHunk, [range]);
       if (!reveal) continue;
       editor.selection = new vscode.Selection(range.start, range.start);
@@ -72,11 +98,10 @@ export class Diff {
   lenses(document: vscode.TextDocument): vscode.CodeLens[] {
     if (document.uri.query !== this.after.query) return [];
     const [yes, no] = this.review.applied ? ["Keep", "Revert"] : ["Accept", "Reject"];
-    return this.decisions.open.flatMap((hunk) => {
-      const key = (letter: string) =>
-        hunk.index === this.decisions.current ? ` (${MODIFIER}${letter})` : "";
+    return this.open.flatMap((hunk) => {
+      const key = (letter: string) => (hunk.index === this.current ? ` (${MODIFIER}${letter})` : "");
       const lens = (title: string, command: string) =>
-        new vscode.CodeLens(document.validateRange(rangeOf(hunk)), {
+        new vscode.CodeLens(document.validateRange(hunk.range), {
           title,
           command: command && `ghostline.ui.${command}`,
           arguments: [this.after, hunk.index],
@@ -95,10 +120,6 @@ export class Diff {
       .flatMap((group) => group.tabs)
       .filter(({ input }) => input instanceof vscode.TabInputTextDiff && this.shows(input.modified));
   }
-}
-
-function rangeOf(hunk: OpenHunk): vscode.Range {
-  return new vscode.Range(hunk.line, 0, lastLine(hunk), 0);
 }
 
 /** An editor group that the user is not working in. */

@@ -1,10 +1,14 @@
 /** The reviews that wait for the user, and the commands that decide them. */
 
 import * as vscode from "vscode";
-import type { Review } from "../protocol";
+import type { ReviewCard } from "../chat/messages";
+import type { Guard } from "../guard";
+import type { Commands, DecidedParams, ReviewParams } from "../protocol";
 import type { Server } from "../server/server";
-import type { Decisions } from "./decisions";
 import { Diff, SCHEME } from "./diff";
+
+type Decision = Omit<Commands["ghostline.decide"], "id">;
+type Verdict = "accept" | "reject";
 
 export class Reviews {
   readonly changed = new vscode.EventEmitter<void>();
@@ -12,10 +16,20 @@ export class Reviews {
   private readonly textChanged = new vscode.EventEmitter<vscode.Uri>();
   /** Tabs open and close in order, so that a review never lands in a group that is going away. */
   private layout = Promise.resolve();
+  /** Decisions go one at a time, since each moves the mark that the next key acts on. */
+  private sending: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly server: Server) {
-    server.reviews.event((review) => this.add(review));
-    server.closed.event((id) => this.remove(id));
+  constructor(
+    private readonly server: Server,
+    private readonly guard: Guard,
+  ) {
+    server.on("ghostline/review", (review) => this.add(review));
+    server.on("ghostline/decided", (decided) => this.update(decided));
+    server.on("ghostline/owner", (change) => {
+      Object.assign(this.diffs.get(change.id)?.review ?? {}, change);
+      this.changed.fire();
+    });
+    server.on("ghostline/closed", ({ id }) => this.remove(id));
     server.ended.event(() => {
       for (const id of this.diffs.keys()) this.remove(id);
     });
@@ -42,8 +56,10 @@ export class Reviews {
     );
   }
 
-  get pending(): Decisions[] {
-    return [...this.diffs.values()].map((diff) => diff.decisions);
+  get cards(): ReviewCard[] {
+    return [...this.diffs.values()].map(({ review: { id, title, applied, owner, actions }, open }) => {
+      return { id, title, applied, owner, actions, undecided: open.length };
+    });
   }
 
   /** Bring back a review, by default the oldest, and give it the keyboard. */
@@ -53,39 +69,52 @@ export class Reviews {
   }
 
   /** `place` is a document of the review, or its id. Without one, the review in front of the user is meant. */
-  decide(accepted: boolean, place?: vscode.Uri | string, index?: number): void {
-    this.update(this.target(place), (decisions) =>
-      decisions.decide(typeof index === "number" ? index : decisions.current, accepted),
-    );
+  decide(verdict: Verdict, place?: vscode.Uri | string, index?: number): void {
+    if (this.guard.raised) return;
+    this.send(this.target(place), (diff) => ({
+      verdict,
+      hunk: typeof index === "number" ? index : diff.current,
+    }));
   }
 
   async rejectWithReason(place?: vscode.Uri, index?: number): Promise<void> {
     const diff = this.target(place);
     if (!diff) return;
-    const hunk = typeof index === "number" ? index : diff.decisions.current;
+    const hunk = typeof index === "number" ? index : diff.current;
     const reason = await vscode.window.showInputBox({
       title: "Why not this change?",
       prompt: "The model reads your answer.",
       ignoreFocusOut: true,
     });
-    if (reason !== undefined) this.update(diff, (decisions) => decisions.decide(hunk, false, reason));
+    if (reason !== undefined) this.send(diff, () => ({ verdict: "reject", hunk, reason }));
   }
 
-  decideAll(accepted: boolean, place?: vscode.Uri | string, rest = false): void {
-    this.update(this.target(place), (decisions) => decisions.decideRest(accepted), rest);
+  decideAll(verdict: Verdict, place?: vscode.Uri | string, rest = false): void {
+    if (!this.guard.raised) this.send(this.target(place), () => ({ verdict, rest }));
   }
 
   step(direction: 1 | -1): void {
-    this.update(this.target(), (decisions) => decisions.step(direction));
+    const diff = this.target();
+    diff?.step(direction);
+    diff?.mark(true);
+    this.announce();
   }
 
   takeBack(place?: vscode.Uri): void {
-    this.update(this.target(place), (decisions) => decisions.takeBack());
+    this.send(this.target(place), () => ({ verdict: "reopen" }));
   }
 
-  private add(review: Review): void {
+  private send(diff: Diff | undefined, decision: (diff: Diff) => Decision): void {
+    this.sending = this.sending.then(() => {
+      if (!diff || !this.diffs.has(diff.review.id)) return;
+      return this.server.execute("ghostline.decide", { id: diff.review.id, ...decision(diff) });
+    });
+  }
+
+  private add(review: ReviewParams): void {
     const diff = new Diff(review);
     this.diffs.set(review.id, diff);
+    this.guard.raise();
     this.announce();
     this.arrange(() => diff.show(false));
   }
@@ -94,18 +123,16 @@ export class Reviews {
     const diff = this.diffs.get(id);
     if (!diff) return;
     this.diffs.delete(id);
+    this.guard.raise(); // the keys now act on the next review
     this.announce();
     this.arrange(() => diff.close());
   }
 
-  private update(diff: Diff | undefined, change: (decisions: Decisions) => void, rest = false): void {
-    if (!diff || !this.diffs.has(diff.review.id)) return;
-    change(diff.decisions);
-    if (diff.decisions.complete) {
-      void this.server.answer({ ...diff.decisions.answer(), rest });
-      this.remove(diff.review.id);
-      return;
-    }
+  private update(decided: DecidedParams): void {
+    const diff = this.diffs.get(decided.id);
+    if (!diff) return;
+    diff.decided = decided;
+    diff.current = decided.next;
     this.textChanged.fire(diff.before);
     this.textChanged.fire(diff.after);
     this.announce();
@@ -116,7 +143,7 @@ export class Reviews {
     const { Keyboard, Mouse } = vscode.TextEditorSelectionChangeKind;
     const diff = this.showing(textEditor.document.uri);
     if (diff?.after.query !== textEditor.document.uri.query || (kind !== Keyboard && kind !== Mouse)) return;
-    diff.decisions.goNear(textEditor.selection.active.line);
+    diff.goNear(textEditor.selection.active.line);
     diff.mark(false);
     this.announce();
   }

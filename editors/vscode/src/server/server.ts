@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { ExecuteCommandRequest, MessageType, ShowMessageNotification } from "vscode-languageclient/node";
 import { notify } from "../notify";
-import type { AgentEvent, Answer, Question, Review, Status } from "../protocol";
+import type { Action, Commands, Messages, StatusParams } from "../protocol";
 import { serveBuffers } from "./buffers";
 import { Client } from "./client";
 import { relayDiagnostics } from "./diagnostics";
@@ -15,25 +15,32 @@ import { storedKeys } from "./keys";
 import { serverCommand, serverSettings } from "./settings";
 
 export class Server {
-  readonly events = new vscode.EventEmitter<AgentEvent>();
-  readonly questions = new vscode.EventEmitter<Question>();
-  readonly reviews = new vscode.EventEmitter<Review>();
-  /** The id of a question or review to take off the screen. */
-  readonly closed = new vscode.EventEmitter<string>();
+  readonly started = new vscode.EventEmitter<void>();
   /** The process ended, and with it every run and question. */
   readonly ended = new vscode.EventEmitter<void>();
   /** `status` or `problem` changed. */
   readonly changed = new vscode.EventEmitter<void>();
   readonly log = vscode.window.createOutputChannel("Ghostline", { log: true });
-  status: Status | undefined;
+  status: StatusParams | undefined;
   /** Why there is no server, and the remedy. */
   problem: string | undefined;
 
   private current: { client: Client; child: ChildProcess; relay?: vscode.Disposable } | undefined;
+  private readonly handlers = new Map<string, Array<(params: never) => unknown>>();
   private starting = Promise.resolve();
   private command = serverCommand();
 
-  constructor(private readonly secrets: vscode.SecretStorage) {}
+  constructor(private readonly secrets: vscode.SecretStorage) {
+    this.on("ghostline/status", (status) => {
+      this.status = status;
+      this.changed.fire();
+    });
+  }
+
+  /** Handle a notification, from this server process and every later one. */
+  on<Method extends keyof Messages>(method: Method, handler: (params: Messages[Method]) => unknown): void {
+    this.handlers.set(method, [...(this.handlers.get(method) ?? []), handler]);
+  }
 
   restart(): Promise<void> {
     this.command = serverCommand();
@@ -58,7 +65,7 @@ export class Server {
   }
 
   /** Run one of the server's commands. Gives undefined on failure, which the user has then been shown. */
-  async execute<T>(command: string, argument: object): Promise<T | undefined> {
+  async execute<Name extends keyof Commands>(command: Name, argument: Commands[Name]): Promise<unknown> {
     await this.starting;
     if (this.problem) this.showProblem(this.problem);
     return this.current?.client
@@ -66,8 +73,9 @@ export class Server {
       .catch((error: Error) => this.log.error(`${command}: ${error.message}`));
   }
 
-  async answer(answer: Answer): Promise<void> {
-    await this.execute("ghostline.answer", answer);
+  /** Press one of the server's buttons. */
+  act({ command, argument }: Action): Promise<unknown> {
+    return this.execute(command as keyof Commands, argument);
   }
 
   private async start(): Promise<void> {
@@ -98,6 +106,7 @@ export class Server {
     if (!this.current || !client.isRunning()) return;
     this.current.relay = relayDiagnostics(client);
     await client.sendSettings();
+    this.started.fire();
   }
 
   private async watch(child: ChildProcess): Promise<void> {
@@ -112,14 +121,11 @@ export class Server {
 
   private listen(client: Client): void {
     serveBuffers(client);
-    client.onNotification("ghostline/event", (event: AgentEvent) => this.events.fire(event));
-    client.onNotification("ghostline/question", (question: Question) => this.questions.fire(question));
-    client.onNotification("ghostline/review", (review: Review) => this.reviews.fire(review));
-    client.onNotification("ghostline/closed", ({ id }: { id: string }) => this.closed.fire(id));
-    client.onNotification("ghostline/status", (status: Status) => {
-      this.status = status;
-      this.changed.fire();
-    });
+    for (const [method, handlers] of this.handlers) {
+      client.onNotification(method, (params: unknown) => {
+        for (const handle of handlers) handle(params as never);
+      });
+    }
     client.onNotification(ShowMessageNotification.type, ({ type, message }) =>
       notify(
         type === MessageType.Error ? "error" : type === MessageType.Warning ? "warning" : "info",
