@@ -4,7 +4,11 @@ import * as vscode from "vscode";
 import { Chat } from "./chat/chat";
 import { Page } from "./chat/page";
 import { Guard } from "./guard";
+import { Hunks } from "./hunks/hunks";
+import { showMarks } from "./hunks/marks";
+import { Pending } from "./hunks/pending";
 import { Questions } from "./questions";
+import { reviewCommands } from "./review/commands";
 import { Reviews } from "./review/reviews";
 import { askForKey } from "./server/keys";
 import { Server } from "./server/server";
@@ -18,7 +22,9 @@ export function activate(context: vscode.ExtensionContext): void {
   const guard = new Guard();
   const questions = new Questions(server, guard);
   const reviews = new Reviews(server, guard);
-  const chat = new Chat(server, page, questions, reviews, guard);
+  const pending = new Pending(server);
+  const hunks = new Hunks(server, pending);
+  const chat = new Chat(server, page, questions, reviews, pending, guard);
 
   const commands: Record<string, Parameters<typeof vscode.commands.registerCommand>[1]> = {
     chat: () => page.focus("input"),
@@ -35,17 +41,10 @@ export function activate(context: vscode.ExtensionContext): void {
     menu: () => chat.ask("/menu"),
     showPending: (id) => {
       guard.lower(); // whoever goes to a question means that one
-      return reviews.cards.length > 0 ? reviews.focus(id) : page.focus("question");
+      if (reviews.cards.length > 0) return reviews.focus(id);
+      return questions.cards.size === 0 && pending.files.length > 0 ? hunks.step(1) : page.focus("question");
     },
-    accept: (place, index) => reviews.decide("accept", place, index),
-    reject: (place, index) => reviews.decide("reject", place, index),
-    rejectWithReason: (place, index) => reviews.rejectWithReason(place, index),
-    acceptAll: (place) => reviews.decideAll("accept", place),
-    rejectAll: (place) => reviews.decideAll("reject", place),
-    acceptRest: (place) => reviews.decideAll("accept", place, true),
-    nextChange: () => reviews.step(1),
-    previousChange: () => reviews.step(-1),
-    takeBack: (place) => reviews.takeBack(place),
+    ...reviewCommands(reviews, hunks),
     setKey: async () => (await askForKey(context.secrets)) && server.restart(),
     settings: () =>
       vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),
@@ -56,6 +55,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     server.log,
     showStatus(server),
+    showMarks(pending),
     page.register(),
     reviews.register(),
     chat.register(),

@@ -21,6 +21,13 @@ export function showStatus(server: Server): vscode.Disposable {
     if (problem) draw("error", "stopped", "restart", `${problem}\nClick to restart.`, "error");
     else if (!status) draw("loading~spin", "starting", "log", "Show the log");
     else if (status.pending) draw("bell-dot", status.text, "showPending", "Go to what is waiting", "warning");
+    else if (status.hunks)
+      draw(
+        status.running ? "loading~spin" : "sparkle",
+        status.text,
+        "changedFiles",
+        "List the files to review",
+      );
     else draw(status.running ? "loading~spin" : "sparkle", status.text, "chat", "Open Ghostline's chat");
   }
 

@@ -6,12 +6,14 @@ import { Composer } from "./composer";
 import { element, icon } from "./dom";
 import { host } from "./host";
 import { filesFound } from "./links";
+import { PendingFiles } from "./pending";
 import { Transcript } from "./transcript";
 import { welcome } from "./welcome";
 
 const transcript = new Transcript();
 const composer = new Composer();
 const cards = new Cards(() => composer.input.focus());
+const files = new PendingFiles();
 const activity = element("div", "activity", icon("loading codicon-modifier-spin"), "Working…");
 const greeting = welcome();
 const content = element("div", "content", transcript.root, greeting, activity);
@@ -21,6 +23,7 @@ let atEnd = true;
 function update(state: PanelState): void {
   composer.update(state);
   cards.update(state);
+  files.update(state.files);
   activity.hidden = !state.running || cards.root.hasChildNodes();
   greeting.classList.toggle("modelless", state.status?.model === null);
   transcript.root.ariaBusy = String(state.running);
@@ -70,7 +73,7 @@ function followEnd(): void {
 }
 
 activity.hidden = true;
-document.body.append(scroller, cards.root, composer.root);
+document.body.append(scroller, files.root, cards.root, composer.root);
 followEnd();
 window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => receive(data));
 window.addEventListener("blur", () => host.postMessage({ type: "focused", focused: false }));

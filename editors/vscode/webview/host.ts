@@ -12,8 +12,8 @@ declare function acquireVsCodeApi(): {
 
 export const host = acquireVsCodeApi();
 
-export function act(command: UiCommand, id?: string): () => void {
-  return () => host.postMessage({ type: "command", command, id });
+export function act(command: UiCommand, place?: string | { uri?: string }): () => void {
+  return () => host.postMessage({ type: "command", command, place });
 }
 
 export function actionButton(action: Action): HTMLElement {

@@ -4,7 +4,7 @@ import { act } from "./host";
 /** What an empty chat shows. */
 export function welcome(): HTMLElement {
   const modifier = navigator.userAgent.includes("Mac") ? "⌃⌘" : "Ctrl+Alt+";
-  const keys = { G: "Chat", K: "Edit the selection", R: "Go to a review" };
+  const keys = { G: "Chat", K: "Edit the selection", R: "Go to a change" };
   const rows = Object.entries(keys).flatMap(([key, meaning]) => [
     element("dt", "", meaning),
     element("dd", "", element("kbd", "", modifier + key)),

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Guard } from "../guard";
+import type { Pending } from "../hunks/pending";
 import { notify } from "../notify";
 import type { Change, Commands, Completion, Item, QuestionParams } from "../protocol";
 import type { Questions } from "../questions";
@@ -21,13 +22,15 @@ export class Chat {
     private readonly page: Page,
     private readonly questions: Questions,
     private readonly reviews: Reviews,
+    private readonly pending: Pending,
     private readonly guard: Guard,
   ) {
     server.on("ghostline/transcript", (change) => this.relay(change));
     server.started.event(() => this.redraw());
     questions.cardAdded.event((question) => this.announce(question));
     page.messages.event((message) => this.receive(message));
-    for (const source of [server, questions, reviews, guard]) source.changed.event(() => this.update());
+    for (const source of [server, questions, reviews, pending, guard])
+      source.changed.event(() => this.update());
   }
 
   register(): vscode.Disposable {
@@ -121,6 +124,7 @@ export class Chat {
         context: editor ? describeSelection(editor) : "",
         questions: [...this.questions.cards.values()],
         reviews: this.reviews.cards,
+        files: this.pending.files,
         guarded: this.guard.raised,
       },
     });
@@ -149,7 +153,7 @@ export class Chat {
       case "action":
         return this.server.act(message.action);
       case "command":
-        return vscode.commands.executeCommand(`ghostline.ui.${message.command}`, message.id);
+        return vscode.commands.executeCommand(`ghostline.ui.${message.command}`, message.place);
       case "find": {
         const files = await Promise.all(message.paths.map(findFile));
         return this.page.post({ type: "found", paths: message.paths.filter((_, index) => files[index]) });

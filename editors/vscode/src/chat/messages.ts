@@ -15,6 +15,12 @@ export type ReviewCard = Pick<ReviewParams, "id" | "title" | "applied" | "owner"
   undecided: number;
 };
 
+export interface PendingFile {
+  uri: string;
+  name: string;
+  summary: string;
+}
+
 export interface PanelState {
   status: StatusParams | undefined;
   problem: string | undefined;
@@ -24,6 +30,7 @@ export interface PanelState {
   context: string;
   questions: QuestionParams[];
   reviews: ReviewCard[];
+  files: PendingFile[];
   /** The cards have just changed, and take no answer yet. */
   guarded: boolean;
 }
@@ -46,6 +53,9 @@ export type UiCommand =
   | "log"
   | "setKey"
   | "showPending"
+  | "changedFiles"
+  | "acceptFile"
+  | "rejectFile"
   | "acceptAll"
   | "rejectAll";
 
@@ -56,7 +66,7 @@ export type FromPage =
   | { type: "complete"; text: string }
   | { type: "answer"; answer: Answer }
   /** One of the commands named `ghostline.ui.*`. */
-  | { type: "command"; command: UiCommand; id?: string }
+  | { type: "command"; command: UiCommand; place?: string | { uri?: string } }
   | { type: "action"; action: Action }
   /** Which of these are files? */
   | { type: "find"; paths: string[] }

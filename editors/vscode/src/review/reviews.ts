@@ -77,7 +77,7 @@ export class Reviews {
     }));
   }
 
-  async rejectWithReason(place?: vscode.Uri, index?: number): Promise<void> {
+  async rejectWithReason(place?: vscode.Uri | string, index?: number): Promise<void> {
     const diff = this.target(place);
     if (!diff) return;
     const hunk = typeof index === "number" ? index : diff.current;
@@ -100,7 +100,7 @@ export class Reviews {
     this.announce();
   }
 
-  takeBack(place?: vscode.Uri): void {
+  takeBack(place?: vscode.Uri | string): void {
     this.send(this.target(place), () => ({ verdict: "reopen" }));
   }
 

@@ -7,6 +7,7 @@ import * as vscode from "vscode";
 import { ExecuteCommandRequest, MessageType, ShowMessageNotification } from "vscode-languageclient/node";
 import { notify } from "../notify";
 import type { Action, Commands, Messages, StatusParams } from "../protocol";
+import { relayAutoSave } from "./autosave";
 import { serveBuffers } from "./buffers";
 import { Client } from "./client";
 import { relayDiagnostics } from "./diagnostics";
@@ -104,7 +105,7 @@ export class Server {
     });
     await Promise.race([started, gone]);
     if (!this.current || !client.isRunning()) return;
-    this.current.relay = relayDiagnostics(client);
+    this.current.relay = vscode.Disposable.from(relayDiagnostics(client), relayAutoSave(client));
     await client.sendSettings();
     this.started.fire();
   }
