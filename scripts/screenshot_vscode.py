@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from scripts.screenshot_scene import IMAGES, PROMPT, RULES, Scene, scene
 from tests.editors.vscode import VSCode, vscode
 
-SCREEN = {"viewport": {"width": 1440, "height": 720}, "device_scale_factor": 1.25}
+SCREEN = {"viewport": {"width": 1280, "height": 720}, "device_scale_factor": 1.25}
 
 
 def play(code: VSCode, shop: Scene) -> None:
@@ -15,7 +15,7 @@ def play(code: VSCode, shop: Scene) -> None:
     code.go_to_editor(end=True)
     code.type("def receipt(items):\n# Still typing")
     shop.typing.set()
-    expect(code.diff.get_by_role("button", name="Accept")).to_have_count(2)
+    expect(code.editor.get_by_role("button", name="Keep")).to_have_count(2)
     code.type(" while it works")
     expect(code.editor).to_contain_text("while it works")
 

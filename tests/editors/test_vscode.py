@@ -53,8 +53,8 @@ def cart(project):
 
 @pytest.fixture
 def code(window, model, cart, tmp_path):
-    """The window with `cart` open, an empty chat, and this test's model."""
-    window.use(model, cart.stem)
+    """The window with `cart` open, an empty chat, and this test's model. Edits wait in a diff."""
+    window.use(model, cart.stem, review="before")
     window.run("Ghostline: New Chat")
     window.expect_chat_focus(window.input)
     expect(window.chat.locator(".welcome")).to_be_visible()
@@ -106,6 +106,122 @@ def test_ask_keep_typing_review_run_a_test_and_undo(code, model, cart):
     code.expect_text(CART + mine)
     code.run("Ghostline: Redo the Last Run")
     code.expect_text(FIXED + mine)
+
+
+def test_hunks_land_beside_the_typing_and_are_decided_by_key(code, model, cart, project):
+    code.use(model, "inline")
+    other = project / "prices é+1.py"
+    other.write_text("TEA = 3\nMILK = 1\nSUGAR = 2\n")
+    typed, decided = Event(), Event()
+    model.script(
+        calls(
+            call("edit_file", path=cart.name, edits=[FIX, SHOUT]),
+            call("edit_file", path=other.name, edits=[{"old": "MILK = 1\n", "new": ""}]),
+            hold=typed,
+        ),
+        calls("read_file", path=cart.name, hold=decided),
+        says("Understood."),
+    )
+    code.ask("Fix the total")
+    code.go_to_editor(end=True)
+    code.type("# before,")
+    typed.set()
+    expect(code.status).to_contain_text("3 to review")
+    code.type(" during")
+    mine = "# before, during"
+    code.expect_text(FIXED.replace(SHOUT["old"], SHOUT["new"]) + mine)
+    code.expect_marked(2, 10)
+    expect(code.files).to_have_text([re.compile(f"{cart.name}2 changes"), re.compile("1 change")])
+    expect(code.editor.locator(".codelens-decoration").first).to_contain_text("sum(prices) + 1")
+    assert cart.read_text() == CART
+
+    code.go_to_hunk("Alt+j", other.name, 2)
+    code.press("Alt+o")
+    expect(code.hover).to_contain_text("- MILK = 1")
+    code.go_to_hunk("Alt+j", cart.name, 2)
+    code.press("Alt+y")
+    code.expect_marked(10)
+    code.press("Alt+u")
+    code.expect_marked(2, 10)
+    code.press("End")
+    code.type("  # why")
+    code.press("Alt+n")
+    code.expect_marked(10)
+    kept = CART.replace("+ 1", "+ 1  # why") + mine
+    code.press("Alt+m")
+    code.reply(f"Comment on {cart.name}:2", "The one is a tip")
+    code.go_to_hunk("Control+Alt+r", cart.name, 10)
+    code.press("Alt+r")
+    code.reply("Why not this change?", "Labels keep their case")
+    code.expect_text(kept)
+    code.expect_marked()
+    decided.set()
+    code.expect_reply("Understood.")
+    assert "The one is a tip" in model.requests[-1].text
+    assert "Labels keep their case" in model.requests[-1].text
+
+    code.restart()
+    expect(code.files).to_have_count(1)
+    code.status.click()
+    code.pick("prices")
+    code.expect_text("TEA = 3\nSUGAR = 2\n")
+    code.editor.get_by_role("button", name="Reject").dblclick()
+    code.expect_text("TEA = 3\nMILK = 1\nSUGAR = 2\n")
+    expect(code.files).to_have_count(0)
+    expect(code.toasts.locator(".codicon-error")).to_have_count(0)
+
+
+def test_eleven_files_and_a_test_run_need_no_answer_and_one_key(code, model, project):
+    code.use(model, "inline", rules={"allow": ["run_command"]})
+    files = [project / f"part{number}.py" for number in range(11)]
+    for path in files:
+        path.write_text("old_name = 1\n")
+    rename = [{"old": "old_name", "new": "new_name"}]
+    model.script(
+        calls(*(call("edit_file", path=path.name, edits=rename) for path in files)),
+        calls("run_command", command="cat part*.py | grep -c new_name"),
+        says("Renamed."),
+    )
+    code.ask("Rename it")
+    code.expect_reply("Renamed.")
+    expect(code.chat.locator(".call .output")).to_have_text("11")
+    expect(code.files).to_have_count(11)
+    code.expect_chat_focus(code.input)
+    code.expect_text(CART)
+
+    code.chat.get_by_role("button", name="Reject part0.py").click()
+    expect(code.files).to_have_count(10)
+    code.ask("", key="Shift+Alt+y")
+    expect(code.files).to_have_count(0)
+    until(lambda: [path.read_text() for path in files] == ["old_name = 1\n"] + ["new_name = 1\n"] * 10)
+
+
+def test_a_quick_edit_shows_in_place_and_auto_save_is_asked_about(code, model, cart):
+    code.use(model, "inline")
+    code.run("View: Close Primary Side Bar")
+    lines = {"old": "def count", "new": "# One.\n# Two.\ndef count"}
+    model.script(calls("edit_file", path=cart.name, edits=[FIX, lines]))
+    code.go_to_editor()
+    code.press("Control+Alt+k")
+    code.reply("Edit", "Tidy up")
+    code.expect_marked(2, 5, 6)
+    code.expect_idle()
+    code.expect_focus(code.editor)
+    code.go_to_hunk("Alt+k", cart.name, 5)
+    code.press("End")
+    code.type("\n# Mine.")
+    code.expect_marked(2, 5, 7)
+    code.run("Ghostline: Reject Change")
+    code.expect_text(FIXED.replace("def count", "# Mine.\ndef count"))
+    code.go_to_hunk("Alt+k", cart.name, 2)
+    code.press("Control+Shift+Alt+y")
+    code.expect_marked()
+
+    code.use(model, "saving", editor={"files.autoSave": "afterDelay"})
+    model.script(calls("edit_file", path=cart.name, edits=[SHOUT]))
+    code.ask("Shout")
+    expect(code.chat.locator(".card.question")).to_contain_text("save")
+    assert "upper" not in cart.read_text()
 
 
 def test_an_edit_on_the_cursors_line_is_one_undo_step_and_leaves_the_cursor(code, model, cart):
@@ -177,7 +293,7 @@ def test_a_quick_edit_is_one_call_and_its_review_can_be_closed_and_reopened(code
 
 
 def test_a_whole_run_is_saved_and_reviewed_afterwards(code, model, cart, project):
-    code.use(model, "unasked", approval="auto")
+    code.use(model, "unasked", approval="auto", review="before")
     made = project / "new folder" / "NOTES é"
     model.script(
         calls(

@@ -50,6 +50,13 @@ FILL_IF_FOCUSED = """([field], text) => {
     }
     return true;
 }"""
+MARKED = """editor => [...editor.querySelectorAll(".view-overlays > div")]
+    .sort((a, b) => a.offsetTop - b.offsetTop)
+    .flatMap((row, index) => {
+        const marks = [...row.querySelectorAll("[class*=TextEditorDecorationType]")];
+        const coloured = mark => getComputedStyle(mark).backgroundColor !== "rgba(0, 0, 0, 0)";
+        return marks.some(coloured) ? [index + 1] : [];
+    })"""
 CLICK_TWICE = """first => new Promise(resolve => {
     const watcher = new MutationObserver(() => {
         const buttons = [...document.querySelectorAll(".card button")];
@@ -79,10 +86,12 @@ class VSCode:
         self.editor = page.locator(".editor-instance > .monaco-editor").first
         self.chat: FrameLocator = page.frame_locator("iframe.webview").frame_locator("#active-frame")
         self.input = self.chat.get_by_label("Message to Ghostline")
+        self.files = self.chat.locator(".pending li")
+        self.hover = page.locator(".monaco-hover:visible")
 
-    def configure(self, **settings):
-        """Replace the user's own `ghostline` settings."""
-        write_settings(self._data / "Machine", section(settings))
+    def configure(self, editor: dict | None = None, **settings):
+        """Replace the user's own `ghostline` settings. `editor` holds VS Code's."""
+        write_settings(self._data / "Machine", section(settings) | (editor or {}))
 
     def use(self, model: ScriptedModel, name: str, **settings):
         """The model's name in the status bar shows that the settings have reached the server."""
@@ -100,9 +109,12 @@ class VSCode:
         self.expect_idle()
 
     def clear(self):
-        """Leave nothing running, open or unsaved."""
+        """Leave nothing running, open, pending or unsaved."""
         self.run("Ghostline: Stop")
         self.expect_idle()
+        if "to review" in self.status.inner_text():
+            self.run("Ghostline: Accept All Changes")
+            expect(self.status).not_to_contain_text("to review")
         self.run("File: Save All Files")
         expect(self.page.locator(".tab.dirty")).to_have_count(0)
         self.run("View: Close All Editors")
@@ -198,6 +210,15 @@ class VSCode:
         expect(self.status.locator(".codicon-bell-dot")).to_be_visible()
         self.press("Control+Alt+r")
         self.expect_focus(self.diff.locator(".editor.modified"))
+
+    def go_to_hunk(self, key: str, name: str, line: int):
+        self.press(key)
+        expect(self.page.locator(".editor-group-container.active .tab.active")).to_contain_text(name)
+        expect(self.page.locator("[id='status.editor.selection']")).to_contain_text(f"Ln {line},")
+
+    def expect_marked(self, *lines: int):
+        """Exactly these lines of the first editor, counted from 1, are coloured as added."""
+        until(lambda: self.editor.evaluate(MARKED) == list(lines), lambda: self.editor.evaluate(MARKED))
 
     def click_again_when_it_returns(self, button: Locator):
         """The worst double click: its second half comes just as the next card has taken this one's place."""
