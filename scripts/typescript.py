@@ -14,6 +14,7 @@ from ghostline_lsp import items
 from ghostline_lsp.context.completion import Completion
 from ghostline_lsp.events import camel_case
 from ghostline_lsp.server.handlers import COMMANDS
+from ghostline_lsp.server.hunks import protocol as hunk_protocol
 from ghostline_lsp.server.plugin import protocol
 
 FILE = Path(__file__).parents[1] / "editors" / "vscode" / "src" / "protocol.ts"
@@ -77,7 +78,8 @@ def source() -> str:
     declarations = Declarations()
     declarations.name(Completion)
     messages = {protocol.TRANSCRIPT: items.Change}
-    messages |= {kind.method: kind for kind in vars(protocol).values() if hasattr(kind, "method")}
+    for module in (protocol, hunk_protocol):
+        messages |= {kind.method: kind for kind in vars(module).values() if hasattr(kind, "method")}
     tables = {
         "Messages": [f'"{method}": {declarations.name(kind)}' for method, kind in messages.items()],
         "Commands": [

@@ -8,6 +8,8 @@ export type Messages = {
   "ghostline/owner": OwnerParams;
   "ghostline/closed": ClosedParams;
   "ghostline/status": StatusParams;
+  "ghostline/hunks": HunksParams;
+  "ghostline/autosave": AutosaveParams;
 };
 
 export type Commands = {
@@ -17,9 +19,16 @@ export type Commands = {
   "ghostline.approval": { approval?: "auto" | "write" | "all" | null };
   "ghostline.ask": { prompt: string; uri?: string | null; range?: Range | null; sessionId?: string | null; mode?: "agent" | "ask" | "plan" | "edit" | null; strategy?: "direct" | "planned" | "iterative" | "parallel" | "auto" | null; queue?: boolean | null; wait?: boolean | null };
   "ghostline.cancel": { sessionId?: string | null };
+  "ghostline.comment": { uri: string; line: number; text: string };
   "ghostline.compact": { sessionId?: string | null };
   "ghostline.complete": { text: string };
+  "ghostline.decide": { id?: string | null; verdict: "accept" | "reject" | "reopen"; hunk?: number | null; reason?: string | null; rest?: boolean | null };
   "ghostline.history": { sessionId?: string | null; limit?: number };
+  "ghostline.hunks.keep": { uri?: string | null; ids?: Array<string> | null; line?: number | null };
+  "ghostline.hunks.list": { uri?: string | null };
+  "ghostline.hunks.next": { uri?: string | null; line?: number; backward?: boolean; show?: boolean };
+  "ghostline.hunks.reject": { uri?: string | null; ids?: Array<string> | null; line?: number | null; reason?: string | null };
+  "ghostline.hunks.undo": object;
   "ghostline.index": { wait?: boolean };
   "ghostline.map": { tokens?: number };
   "ghostline.memory.edit": { id?: number | null; text?: string | null; kind?: "fact" | "worked" | "failed" | null; tags?: Array<string> | null; importance?: number | null };
@@ -286,6 +295,27 @@ export type StatusParams = {
   approval: string;
   running: number;
   pending: number;
+  hunks: number;
+};
+
+export type PendingHunk = {
+  id: string;
+  uri: string;
+  start: number;
+  count: number;
+  removed: string;
+  typed: Array<number>;
+  kind: "text" | "deleted" | "binary";
+};
+
+export type HunksParams = {
+  uri: string;
+  version: number | null;
+  hunks: Array<PendingHunk>;
+};
+
+export type AutosaveParams = {
+  enabled: boolean;
 };
 
 export type Position = {
