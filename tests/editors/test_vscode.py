@@ -143,11 +143,10 @@ def test_hunks_land_beside_the_typing_and_are_decided_by_key(code, model, cart, 
     code.expect_marked(10)
     code.press("Alt+u")
     code.expect_marked(2, 10)
-    code.press("End")
-    code.type("  # why")
+    code.type("#")
     code.press("Alt+n")
     code.expect_marked(10)
-    kept = CART.replace("+ 1", "+ 1  # why") + mine
+    kept = CART.replace("    return sum", "#    return sum") + mine
     code.press("Alt+m")
     code.reply(f"Comment on {cart.name}:2", "The one is a tip")
     code.go_to_hunk("Control+Alt+r", cart.name, 10)
