@@ -211,7 +211,7 @@ def test_a_plan_is_edited_in_the_users_editor(shell, model):
 
     with shell.terminal("run", "Tidy", "--mode", "plan", VISUAL="sed -i s/Sweep/Mop/") as terminal:
         terminal.wait_for("\n?")
-        terminal.type("1\r")
+        terminal.type("E\r")
         terminal.wait_for("exit 0")
 
     assert "Do step 1 now, and no other: Mop" in model.requests[-1].text
