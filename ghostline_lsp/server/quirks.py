@@ -31,6 +31,8 @@ class Quirks:
     """It shows CRLF as LF and converts back on saving, so a CR that it is sent may be doubled."""
     reports_edits_in_parts: bool = False
     """It applies ranges from the bottom up, and reports the first at once if it has been idle."""
+    keeps_final_newline_off: bool = False
+    """A file that it opened without one is reported without one, whatever it is sent and later saves."""
     plugin_edits_atomically: bool = False
     """Our plugin applies an edit, reports it and answers before the editor reads another key."""
     user_chooses_folders: bool = False
@@ -45,6 +47,7 @@ QUIRKS = {
         prints_edit_labels=True,
         never_asks_before_edits=True,
         reports_edits_in_parts=True,
+        keeps_final_newline_off=True,
         plugin_edits_atomically=True,
     ),
     "Emacs": Quirks(plugin_edits_atomically=True),

@@ -138,6 +138,9 @@ class LspEditor:
         if before is None and not buffer and types.ResourceOperationKind.Create in self._operations:
             changes.insert(0, types.CreateFile(self.uri(path), options=types.CreateFileOptions(False, True)))
         outcome = await self._deliver(path, edit, changes, _written(path, text, on_disk))
+        if isinstance(outcome, Applied) and self._hides_last_line(held, text, outcome.found):
+            self._mirror.restore_final_newline(path)
+            outcome = Applied()
         if isinstance(outcome, Applied) and outcome.misapplied:
             outcome = await self._put_right(path, outcome, text)
         if isinstance(outcome, _Unreported):
@@ -251,6 +254,12 @@ class LspEditor:
             if was_open and not quirks.never_skips_edits:
                 return Stale()
             return Refused("the editor said yes but left the text as it was, so the user may have declined.")
+
+    def _hides_last_line(self, before: str, meant: str, found: str | None) -> bool:
+        """Whether an edit is right, and only seems to lack its blank last line."""
+        if found is None or before.endswith("\n") or not self._client.quirks.keeps_final_newline_off:
+            return False
+        return with_lf(found) + "\n" == with_lf(meant)
 
     async def _put_right(self, path: Path, failure: Applied, meant: str) -> Applied:
         """Mend a buffer that a plugin got wrong, keeping what has been typed since. There is one try."""

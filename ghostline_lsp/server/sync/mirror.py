@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,7 @@ class Mirror:
         self._buffers: dict[Path, Buffer] = {}
         self._uris: dict[Path, str] = {}
         self._listeners: dict[Path, list[Report]] = {}
+        self._one_newline_short: set[Path] = set()
         self._news = asyncio.Event()
         connection.on(types.TEXT_DOCUMENT_DID_OPEN, self._opened)
         connection.on(types.TEXT_DOCUMENT_DID_CHANGE, self._changed)
@@ -70,6 +71,12 @@ class Mirror:
             self._buffers[path].removed()
         else:
             self._buffers.pop(path, None)
+
+    def restore_final_newline(self, path: Path) -> None:
+        """The buffer's reports leave off its final newline, which hides a last line that is blank."""
+        if buffer := self.get(path):
+            self._one_newline_short.add(path)
+            buffer.report(_with_blank_last_line(buffer.reported), buffer.version)
 
     @contextmanager
     def listening(self, path: Path) -> Iterator[list[Report]]:
@@ -108,6 +115,10 @@ class Mirror:
     def _report(self, uri: str, report: Report) -> None:
         if (path := to_path(uri)) is None:
             return
+        if report.opened:
+            self._one_newline_short.discard(path)
+        elif path in self._one_newline_short:
+            report = replace(report, text=_with_blank_last_line(report.text))
         if buffer := self.get(path):
             if report.opened and self.is_open(path) and uri != self._uris[path] and buffer.unsaved:
                 return  # A second buffer, through a link, must not hide the unsaved one.
@@ -153,3 +164,7 @@ class Mirror:
                 for each in params.diagnostics or ()
             ]
             self.wake()
+
+
+def _with_blank_last_line(text: str) -> str:
+    return text + next((ending for ending in ("\r\n", "\n") if text.endswith(ending)), "")

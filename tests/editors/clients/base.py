@@ -37,6 +37,8 @@ class Client(ABC):
         """`server` and `plugins` are the checkouts that each is taken from."""
         self.project, self.plugins, self.model = project, plugins, model
         self.first_file = project / f"first{self.suffix}"
+        self.exact = self.has_plugin and plugins == REPO
+        """Otherwise the editor decides on the final newline, and on a new file's line ends."""
         self._server = server
         self._settings = model.settings("ollama") | {"approval": "auto", "diagnosticsWait": 0} | settings
 

@@ -42,8 +42,9 @@ class StockNeovim(Client):
     def text(self, path):
         text = self._in_buffer(
             path,
-            """local empty = vim.api.nvim_buf_call(buf, vim.fn.wordcount).bytes == 0
-            local ending = vim.bo[buf].endofline and not empty and "\\n" or ""
+            f"""local adds_newline = {lua(not self.exact)}
+            local empty = vim.api.nvim_buf_call(buf, vim.fn.wordcount).bytes == 0
+            local ending = (adds_newline or vim.bo[buf].endofline) and not empty and "\\n" or ""
             return table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, true), "\\n") .. ending""",
         )
         return None if text is False else text
@@ -57,8 +58,9 @@ class StockNeovim(Client):
     def write(self, path):
         return self._in_buffer(
             path,
-            """return vim.bo[buf].modified and vim.api.nvim_buf_call(buf, function()
-              vim.cmd("setlocal nofixendofline | silent write!")
+            f"""vim.bo[buf].fixendofline = {lua(not self.exact)}
+            return vim.bo[buf].modified and vim.api.nvim_buf_call(buf, function()
+              vim.cmd("silent write!")
               return true
             end)""",
         )

@@ -188,7 +188,7 @@ class Round:
         if not self.path.exists():
             return False
         saved = self.path.read_bytes().decode()
-        exact = self.text is None and self.client.has_plugin
+        exact = self.text is None and self.client.exact
         if self.crlf and "\n" not in (self.text or "") and not exact:
             # With no line end to go by, the file gets the model's or those that its editor remembers.
             ends = {meant.replace("\r\n", "\n").replace("\n", ending) for ending in ("\n", "\r\n")}
@@ -196,8 +196,7 @@ class Round:
         return self.alike(saved, meant)
 
     def alike(self, found, meant):
-        """With no plugin, the editor decides whether a file ends in a newline."""
-        if self.client.has_plugin:
+        if self.client.exact:
             return found == meant
         return without_last_end(found) == without_last_end(meant)
 
