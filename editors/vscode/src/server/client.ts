@@ -11,7 +11,7 @@ import {
   LanguageClient,
   RevealOutputChannelOn,
 } from "vscode-languageclient/node";
-import { flush, sizeLimit } from "./buffers";
+import { adoptingLineEnds, flush, sizeLimit } from "./buffers";
 
 export class Client extends LanguageClient {
   constructor(
@@ -35,7 +35,7 @@ export class Client extends LanguageClient {
           configuration: ({ items }) =>
             items.map(({ section }) => (section === "ghostline" ? settings() : null)),
           handleApplyEdit: async (params, next) => {
-            const result = await next(params, CancellationToken.None);
+            const result = await adoptingLineEnds(params.edit, async () => next(params, CancellationToken.None));
             await flush(this);
             return result;
           },
