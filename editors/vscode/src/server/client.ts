@@ -35,7 +35,9 @@ export class Client extends LanguageClient {
           configuration: ({ items }) =>
             items.map(({ section }) => (section === "ghostline" ? settings() : null)),
           handleApplyEdit: async (params, next) => {
-            const result = await adoptingLineEnds(params.edit, async () => next(params, CancellationToken.None));
+            const result = await adoptingLineEnds(params.edit, async () =>
+              next(params, CancellationToken.None),
+            );
             await flush(this);
             return result;
           },
