@@ -83,7 +83,7 @@ Ask about this project, or for a change.
     (insert (propertize ghostline-chat--prompt 'read-only t 'field 'prompt 'front-sticky t 'rear-nonsticky t)))
   (setq ghostline-chat--input (point-marker)
         ghostline-chat--hint (make-overlay (point-min) (point-min)))
-  (ghostline-chat--clear)
+  (ghostline-chat--apply '(:op "reset"))
   (add-hook 'completion-at-point-functions #'ghostline-ask-complete nil t)
   (add-hook 'pre-command-hook #'ghostline-chat--aim nil t))
 
@@ -133,12 +133,13 @@ Ask about this project, or for a change.
       (let ((shift (list (cons 0 (- before ghostline-chat--input)))))
         (setq buffer-undo-list (mapcar (lambda (step) (undo-adjust-elt step shift)) buffer-undo-list))))))
 
-(defun ghostline-chat--clear ()
-  "Empty the transcript."
-  (ghostline-chat--change #'ghostline-transcript-reset)
-  (setq ghostline-chat--usage nil)
+(defun ghostline-chat--apply (change)
+  "Apply CHANGE to the transcript, and welcome the user if it is then empty."
+  (ghostline-chat--change (lambda () (ghostline-transcript-apply change)))
   (move-overlay ghostline-chat--hint (point-min) (point-min))
-  (overlay-put ghostline-chat--hint 'before-string (substitute-command-keys ghostline-chat--welcome)))
+  (overlay-put ghostline-chat--hint 'before-string
+               (unless (> ghostline-chat--input (1+ (length ghostline-chat--prompt)))
+                 (substitute-command-keys ghostline-chat--welcome))))
 
 (defun ghostline-chat-buffer (workspace)
   "Return the chat buffer of WORKSPACE, making it if needed."
@@ -151,33 +152,30 @@ Ask about this project, or for a change.
   "Show the chat of WORKSPACE without selecting it, and return its window."
   (display-buffer (ghostline-chat-buffer workspace) ghostline-chat-display-action))
 
-(defun ghostline-chat--draw (workspace event)
-  "Draw EVENT in the chat of WORKSPACE.  Echo what matters if the chat is hidden."
+(cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/transcript)) change)
+  "Draw CHANGE in the chat of WORKSPACE.  Echo what matters if the chat is hidden."
   (with-current-buffer (ghostline-chat-buffer workspace)
-    (pcase-let (((map :type :text :line :parent :changed) event))
-      (if (equal type "session")
-          (ghostline-chat--clear)
-        (ghostline-chat--change (lambda () (ghostline-transcript-draw event))))
-      (when (> ghostline-chat--input (1+ (length ghostline-chat--prompt)))
-        (delete-overlay ghostline-chat--hint))
-      (when (equal type "usage")
-        (setq ghostline-chat--usage line))
-      (setq ghostline-chat--activity (and (equal type "activity") (not (string-empty-p text)) text))
+    (pcase-let* (((map :op :item :usage (:sessionId session)) change)
+                 ((map :kind :parent :line :level :alert) item)
+                 (news (if (member alert '(nil "")) line alert)))
+      (pcase op
+        ("reset" (setf (ghostline-workspace-session workspace) session))
+        ("state" (setq ghostline-chat--usage (unless (string-empty-p usage) usage))))
+      (ghostline-chat--apply change)
       (force-mode-line-update)
-      (when (and (member type '("notice" "done")) (not parent) (not (get-buffer-window nil 'visible)))
-        (if (or (length> (split-string line "\n") 3)
+      (when (and (equal op "add") (member kind '("notice" "summary")) (not parent)
+                 (not (get-buffer-window nil 'visible)))
+        (if (or (length> (split-string news "\n") 3)
                 ;; An answer in words where an edit was expected.
-                (and (equal changed []) (not (string-blank-p text))))
+                (and (equal level "info") (equal news alert)))
             (ghostline-chat-show workspace)
-          (message "Ghostline: %s" line))))))
+          (message "Ghostline: %s" news))))))
 
 (cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/event)) event)
-  "Draw EVENT if it belongs to the current session of WORKSPACE."
-  (let ((session (plist-get event :sessionId)))
-    (when (equal (plist-get event :type) "session")
-      (setf (ghostline-workspace-session workspace) session))
-    (when (member session (list nil (ghostline-workspace-session workspace)))
-      (ghostline-chat--draw workspace event)))
+  "Pass EVENT on to the hook, and show what the run of WORKSPACE waits for."
+  (with-current-buffer (ghostline-chat-buffer workspace)
+    (pcase-let (((map :type :text) event))
+      (setq ghostline-chat--activity (and (equal type "activity") (not (string-empty-p text)) text))))
   (run-hook-with-args 'ghostline-event-functions event))
 
 (cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/status)) status)
@@ -192,7 +190,8 @@ Ask about this project, or for a change.
 (defun ghostline-chat--lost (workspace complaint)
   "Show COMPLAINT, if there is one, about the server of WORKSPACE."
   (when complaint
-    (ghostline-chat--draw workspace (list :type "notice" :level "error" :line complaint))))
+    (ghostline-handle workspace 'ghostline/transcript
+                      `(:op "add" :item (:kind "notice" :level "error" :line ,complaint)))))
 
 (add-hook 'ghostline-connection-lost-functions #'ghostline-chat--lost)
 

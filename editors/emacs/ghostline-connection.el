@@ -38,7 +38,7 @@ False is `:json-false'.  A change applies from the next request."
      :window (:showDocument (:support t))
      :textDocument ( :synchronization (:didSave t)
                      :codeAction (:codeActionLiteralSupport (:codeActionKind (:valueSet []))))
-     :experimental (:ghostline (:events t :questions t :sync t :save t :diagnostics t)))
+     :experimental (:ghostline (:items t :events t :questions t :sync t :save t :diagnostics t)))
   "What this package can do, in the words of LSP.")
 
 (defvar ghostline-connection-lost-functions nil
@@ -87,7 +87,10 @@ Each gets the workspace, and what to tell the user if it was a crash.")
   "Start using the newly initialized server of WORKSPACE."
   (setf (ghostline-workspace-ready workspace) t)
   (ghostline-sync-refresh workspace)
-  (ghostline-connection--release workspace))
+  (let ((release (lambda (&rest _) (ghostline-connection--release workspace))))
+    (if-let* ((session (ghostline-workspace-session workspace)))
+        (ghostline-connection-execute workspace "ghostline.session.resume" (list :sessionId session) release release)
+      (funcall release))))
 
 (defun ghostline-connection-lost (workspace connection &optional complaint)
   "Forget CONNECTION if it is that of WORKSPACE.  COMPLAINT describes a crash."
@@ -213,14 +216,33 @@ user has been told why."
       (cl-callf append (ghostline-workspace-waiting workspace) (list send)))
     nil))
 
-(defun ghostline-connection-execute (workspace command argument &optional on-failure)
+(defun ghostline-connection-execute (workspace command argument &optional on-failure on-result)
   "Have the server of WORKSPACE run COMMAND on the plist ARGUMENT.
-Keys whose value is nil are left out.  Call ON-FAILURE if it fails."
+Keys whose value is nil are left out.  Call ON-FAILURE if it fails, and
+otherwise ON-RESULT with the result."
   (let ((given (cl-loop for (key value) on argument by #'cddr when value append (list key value))))
     (ghostline-connection-request
      workspace :workspace/executeCommand
      (list :command command :arguments (vector (or given (make-hash-table))))
-     nil on-failure)))
+     on-result on-failure)))
+
+(defun ghostline-connection-execute-now (workspace command argument &optional on-result)
+  "Have WORKSPACE run COMMAND on ARGUMENT, and call ON-RESULT with the result.
+Keys wait meanwhile, so that each acts on what the last one left."
+  (let ((deadline (time-add nil 2))
+        (ended nil))
+    (ghostline-connection-execute workspace command argument
+                                  (lambda () (setq ended t))
+                                  (lambda (result) (setq ended t) (funcall (or on-result #'ignore) result)))
+    (while (and (not ended) (time-less-p nil deadline))
+      (accept-process-output nil 0.005))))
+
+(defun ghostline-connection-button (action)
+  "Return a button for the server's ACTION, for a text or a header line."
+  (let ((workspace ghostline-workspace))
+    (buttonize (format "[%s]" (plist-get action :label))
+               (lambda (_)
+                 (ghostline-connection-execute workspace (plist-get action :command) (plist-get action :argument))))))
 
 (provide 'ghostline-connection)
 ;;; ghostline-connection.el ends here

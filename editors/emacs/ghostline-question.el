@@ -2,9 +2,9 @@
 
 ;;; Commentary:
 
-;; An approval can come while the user types, so it shows in a window that is
-;; not selected and waits there.  A choice or a text follows the user's own
-;; command, so it takes the keyboard.
+;; A run's question can come while the user types, so it shows in a window
+;; that is not selected and waits there.  A choice or a text that follows the
+;; user's own command takes the keyboard.
 
 ;;; Code:
 
@@ -24,9 +24,6 @@
 
 (defvar-local ghostline-question-keys nil
   "What this buffer's keys do, as a list of (KEY LABEL).")
-
-(defvar-local ghostline-question-decide-function nil
-  "A function that accepts all of this buffer's question, or with nil rejects it.")
 
 (defvar-local ghostline-question--origin nil
   "The window that the user left to answer.")
@@ -50,6 +47,16 @@
 (defun ghostline-question-fit (window)
   "Fit WINDOW to its text, up to half of the frame."
   (fit-window-to-buffer window (/ (frame-height) 2) 4))
+
+(defun ghostline-question--header ()
+  "Return a question's header line: whose it is, with what to do about that."
+  (pcase-let (((map :owner :title :actions :kind) ghostline-question))
+    (concat " " (propertize (ghostline-literal (if (string-empty-p owner) "Ghostline" owner)) 'face 'warning)
+            (mapconcat (lambda (action)
+                         (concat " " (ghostline-connection-button action)))
+                       actions)
+            (unless (member kind '("approval" "pick"))
+              (propertize (concat " " (ghostline-literal title)) 'face 'bold)))))
 
 (defun ghostline-question--footer ()
   "Return a question's mode line: its keys, or how to get to them."
@@ -75,12 +82,17 @@
 It has NAME and the major MODE, and is filled by calling DRAW."
   (with-current-buffer (ghostline-workspace-buffer workspace name mode)
     (setq ghostline-question params
-          header-line-format (concat " " (propertize (ghostline-literal (plist-get params :title)) 'face 'bold))
+          header-line-format '(:eval (ghostline-question--header))
           mode-line-format '(:eval (ghostline-question--footer)))
     (with-silent-modifications (save-excursion (funcall draw)))
     (add-hook 'kill-buffer-hook #'ghostline-question--dismiss nil t)
     (cl-callf append (ghostline-workspace-questions workspace) (list (current-buffer)))
     (current-buffer)))
+
+(defun ghostline-question-buffer (workspace id)
+  "Return the buffer of the question ID of WORKSPACE, or nil."
+  (cl-find id (ghostline-workspace-questions workspace) :test #'equal
+           :key (lambda (buffer) (plist-get (buffer-local-value 'ghostline-question buffer) :id))))
 
 (defun ghostline-question-offer (workspace)
   "Show the oldest question of WORKSPACE, unless the user is answering one."
@@ -137,39 +149,57 @@ It has NAME and the major MODE, and is filled by calling DRAW."
 
 ;;;; Approvals
 
-(defun ghostline-question--choose (index &optional reason)
-  "Answer this approval with the choice at INDEX, and perhaps a REASON."
+(defconst ghostline-question--digits '(("session" . "2") ("always" . "3") ("save" . "4") ("edit" . "5") ("keep" . "6"))
+  "Digits go by an option's kind, not its place, so they too keep their meaning.")
+
+(defvar ghostline-question--editing nil
+  "Whether the user's last answer was to edit something first.")
+
+(defun ghostline-question--choose (option &optional reason)
+  "Answer this question with OPTION, and perhaps a REASON."
   (ghostline-question-refuse-if-new)
-  (ghostline-question-answer :choice (aref (plist-get ghostline-question :choices) index) :text reason))
+  (setq ghostline-question--editing (equal (plist-get option :kind) "edit"))
+  (ghostline-question-answer :option (plist-get option :id) :text reason))
+
+(defun ghostline-question-decide (accept &optional reason)
+  "ACCEPT all of this buffer's question, or reject it, perhaps for a REASON."
+  (pcase-let* (((map :kind :options :title :choices) ghostline-question)
+               (option (cl-find (if accept "allow" "reject") options
+                                :key (lambda (option) (plist-get option :kind)) :test #'equal)))
+    (cond ((and accept (equal kind "text")) (ghostline-text-send))
+          ((and accept (equal kind "pick"))
+           (when-let* ((index (seq-position choices (ghostline-question-pick title (append choices nil)))))
+             (ghostline-question--choose (aref options index))))
+          (t (ghostline-question--choose option reason)))))
 
 (define-derived-mode ghostline-approval-mode special-mode "Ghostline approval"
   "Major mode for something that Ghostline asks leave to do."
   :interactive nil
   (setq-local word-wrap t truncate-lines nil)
-  (setq ghostline-question-decide-function (lambda (accept) (ghostline-question--choose (if accept 1 0)))))
+  (setq ghostline-question-keys '(("a" "accept") ("r" "reject") ("w" "say why") ("q" "later"))))
 
 (defun ghostline-question--draw-approval ()
-  "Insert this buffer's approval, with a key and a button for each choice."
-  (pcase-let (((map :title :detail :choices) ghostline-question)
-              (map (make-composed-keymap nil (current-local-map))))
-    (cl-flet ((offer (key label action)
-                (keymap-set map key (lambda () (interactive) (funcall action)))
-                (insert "\n " (propertize key 'face 'help-key-binding) " "
+  "Insert this buffer's approval or choice, with a button for each option."
+  (pcase-let (((map :title :detail :options) ghostline-question)
+              (map (define-keymap :parent (current-local-map)
+                     "a" (lambda () (interactive) (ghostline-question-decide t))
+                     "r" (lambda () (interactive) (ghostline-question-decide nil))
+                     "q" #'ghostline-question-hide)))
+    (cl-flet ((offer (keys label action)
+                (dolist (key (remove "" (remq nil keys)))
+                  (keymap-set map key (lambda () (interactive) (funcall action))))
+                (insert "\n " (propertize (car keys) 'face 'help-key-binding) " "
                         (propertize (buttonize label (lambda (_) (funcall action)))
                                     'face 'default 'wrap-prefix "   "))))
       ;; The header line is cut at the window's edge, and nothing may be approved unseen.
       (insert (propertize title 'face 'bold) "\n")
       (unless (string-blank-p detail)
         (insert (string-trim-right detail) "\n"))
-      (cl-loop for index from 1 below (min (length choices) 10)
-               do (offer (if (= index 1) "a" (number-to-string index)) (aref choices index)
-                         (apply-partially #'ghostline-question--choose index)))
-      (offer "r" (aref choices 0) (lambda () (ghostline-question--choose 0)))
-      (offer "w" "Reject and say why" (lambda () (ghostline-question--choose 0 (ghostline-question-read-reason)))))
-    (keymap-set map "q" #'ghostline-question-hide)
-    (use-local-map map)
-    (setq header-line-format nil
-          ghostline-question-keys `(("a" ,(downcase (aref choices 1))) ("r" "reject") ("w" "say why") ("q" "later")))))
+      (seq-doseq (option options)
+        (offer (list (plist-get option :key) (cdr (assoc (plist-get option :kind) ghostline-question--digits)))
+               (plist-get option :label) (apply-partially #'ghostline-question--choose option)))
+      (offer '("w" "c") "Reject and say why" (lambda () (ghostline-question-decide nil (ghostline-question-read-reason)))))
+    (use-local-map map)))
 
 ;;;; Texts
 
@@ -191,9 +221,7 @@ It has NAME and the major MODE, and is filled by calling DRAW."
 (define-derived-mode ghostline-text-mode text-mode "Ghostline text"
   "Major mode for a text that Ghostline asks you to edit, such as a plan."
   :interactive nil
-  (setq ghostline-question-keys '(("C-c C-c" "send") ("C-c C-k" "cancel"))
-        ghostline-question-decide-function
-        (lambda (accept) (if accept (ghostline-text-send) (ghostline-text-cancel)))))
+  (setq ghostline-question-keys '(("C-c C-c" "send") ("C-c C-k" "cancel"))))
 
 ;;;; The minibuffer
 
@@ -231,7 +259,7 @@ Messages from the server are handled meanwhile."
 
 (defun ghostline-question--read (workspace params)
   "Read the answer to the question PARAMS from WORKSPACE.  Quitting dismisses it."
-  (pcase-let* (((map :id :kind :title :detail :choices) params)
+  (pcase-let* (((map :id :kind :title :detail :choices :options) params)
                (connection (ghostline-workspace-connection workspace))
                (ghostline-question--reading (cons workspace id))
                (answer nil))
@@ -239,8 +267,8 @@ Messages from the server are handled meanwhile."
         (setq answer (cond (noninteractive nil)
                            ((equal kind "text")
                             (list :text (read-string (concat (string-trim-right title "[: ]+") ": ") detail)))
-                           (t (let ((choice (ghostline-question-pick title (append choices nil))))
-                                (unless (string-empty-p choice) (list :choice choice))))))
+                           (t (when-let* ((index (seq-position choices (ghostline-question-pick title (append choices nil)))))
+                                (list :option (plist-get (aref options index) :id))))))
       (when (and connection ghostline-question--reading)
         (ghostline-connection-execute workspace "ghostline.answer" `(:id ,id ,@answer))))))
 
@@ -256,17 +284,26 @@ Messages from the server are handled meanwhile."
 
 (cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/question)) params)
   "Put the question PARAMS from WORKSPACE to the user."
-  (pcase-let (((map :kind :detail) params))
-    (cond ((equal kind "approval")
-           (ghostline-question-open workspace params "ghostline approval" #'ghostline-approval-mode
-                                    #'ghostline-question--draw-approval)
-           (ghostline-question-offer workspace))
-          ((and (equal kind "text") (string-search "\n" detail))
+  (pcase-let* (((map :kind :detail (:runId run)) params)
+               (asked-for (and (not (equal kind "approval")) (or ghostline-question--editing (not run)))))
+    (setq ghostline-question--editing nil)
+    (cond ((and asked-for (not (and (equal kind "text") (string-search "\n" detail))))
+           (ghostline-question-when-free (lambda () (ghostline-question--read workspace params))))
+          ((equal kind "text")
            (ghostline-question-show
             (ghostline-question-open workspace params "ghostline text" #'ghostline-text-mode
                                      (lambda () (insert detail)))
-            'select))
-          (t (ghostline-question-when-free (lambda () (ghostline-question--read workspace params)))))))
+            asked-for))
+          (t (ghostline-question-open workspace params "ghostline approval" #'ghostline-approval-mode
+                                      #'ghostline-question--draw-approval)
+             (ghostline-question-offer workspace)))))
+
+(cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/owner)) params)
+  "Give a question of WORKSPACE the owner in PARAMS."
+  (when-let* ((buffer (ghostline-question-buffer workspace (plist-get params :id))))
+    (with-current-buffer buffer
+      (setq ghostline-question (map-merge 'plist ghostline-question params))
+      (force-mode-line-update))))
 
 (cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/closed)) params)
   "Close the question of WORKSPACE that PARAMS name."

@@ -2,8 +2,8 @@
 
 ;;; Commentary:
 
-;; A review is a `diff-mode' buffer that collects a verdict for each hunk, and
-;; answers when it has them all.  Only the server changes the file.
+;; A review is a `diff-mode' buffer whose keys send a verdict on a hunk.  The
+;; server collects the verdicts, and only the server changes the file.
 
 ;;; Code:
 
@@ -12,12 +12,13 @@
 (require 'ghostline-question)
 
 (defvar-local ghostline-review--hunks nil
-  "An overlay for each hunk, in order.  It holds the verdict and the reason.")
+  "An overlay for each hunk, in order.")
 
 (defvar-keymap ghostline-review-mode-map
   "a" #'ghostline-review-accept
   "r" #'ghostline-review-reject
   "w" #'ghostline-review-reject-with-reason
+  "c" #'ghostline-review-reject-with-reason
   "A" #'ghostline-review-accept-all
   "R" #'ghostline-review-reject-all
   "!" #'ghostline-review-accept-run
@@ -34,30 +35,25 @@
   :interactive nil
   (setq buffer-read-only t
         minor-mode-overriding-map-alist nil
-        ghostline-question-decide-function #'ghostline-review--decide-rest
         ghostline-question-keys '(("a" "accept") ("r" "reject") ("w" "say why") ("A/R" "all")
                                   ("!" "whole run") ("n/p" "move") ("q" "later")))
   (setq-local diff-font-lock-syntax 'hunk-only
               diff-font-lock-prettify nil))
 
-(defun ghostline-review--verdict (hunk)
-  "Return `accepted', `rejected' or nil for HUNK."
-  (overlay-get hunk 'ghostline-verdict))
-
-(defun ghostline-review--label (hunk)
-  "Show the number and the verdict of HUNK at its head."
-  (let ((applied (ghostline-true-p (plist-get ghostline-question :applied)))
-        (reason (overlay-get hunk 'ghostline-reason)))
-    (overlay-put hunk 'face (when (eq (ghostline-review--verdict hunk) 'rejected) '(shadow default)))
+(defun ghostline-review--label (hunk &optional state)
+  "Show the number of HUNK at its head, and the verdict in STATE."
+  (pcase-let (((map :verdict :reason) state)
+              (applied (ghostline-true-p (plist-get ghostline-question :applied))))
+    (overlay-put hunk 'face (when (equal verdict "rejected") '(shadow default)))
     (overlay-put hunk 'before-string
                  (concat (propertize (format "%d/%d " (1+ (cl-position hunk ghostline-review--hunks))
                                              (length ghostline-review--hunks))
                                      'face 'bold)
-                         (pcase (ghostline-review--verdict hunk)
-                           ('accepted (propertize (if applied "✓ keep " "✓ accepted ") 'face 'success))
-                           ('rejected (propertize (concat (if applied "✗ revert" "✗ rejected")
-                                                          (when reason (concat ": " reason)) " ")
-                                                  'face 'error)))))))
+                         (pcase verdict
+                           ("accepted" (propertize (if applied "✓ keep " "✓ accepted ") 'face 'success))
+                           ("rejected" (propertize (concat (if applied "✗ revert" "✗ rejected")
+                                                           (unless (string-empty-p reason) (concat ": " reason)) " ")
+                                                   'face 'error)))))))
 
 (defun ghostline-review--file ()
   "Return the file under review."
@@ -88,62 +84,48 @@
   (when (and (eq (window-buffer) (current-buffer)) (not (pos-visible-in-window-p (1- (overlay-end hunk)))))
     (recenter 0)))
 
-(defun ghostline-review--finish (&optional rest)
-  "Send the verdicts.  With REST, accept the rest of the run unasked."
-  (let ((reasons (make-hash-table :test #'equal)))
-    (cl-loop for hunk in ghostline-review--hunks for index from 0
-             when (eq (ghostline-review--verdict hunk) 'accepted) collect index into accepted
-             when (overlay-get hunk 'ghostline-reason) do (puthash (number-to-string index) it reasons)
-             finally (ghostline-question-answer :accepted (vconcat accepted) :reasons reasons :rest rest))))
-
-(defun ghostline-review--decide (verdict &optional reason)
-  "Give the hunk at point VERDICT and REASON, then move on or finish."
+(defun ghostline-review--decide (verdict &rest more)
+  "Send VERDICT, with the plist MORE.  Without a :hunk it is for all open ones."
   (ghostline-question-refuse-if-new)
-  (let ((ahead (nthcdr (ghostline-review--index) ghostline-review--hunks)))
-    (when-let* ((hunk (car ahead)))
-      (overlay-put hunk 'ghostline-verdict verdict)
-      (overlay-put hunk 'ghostline-reason reason)
-      (ghostline-review--label hunk))
-    (if-let* ((next (cl-find-if-not #'ghostline-review--verdict (append ahead ghostline-review--hunks))))
-        (ghostline-review--go next)
-      (ghostline-review--finish))))
+  (ghostline-connection-execute-now ghostline-workspace "ghostline.decide"
+                                    `(:id ,(plist-get ghostline-question :id) :verdict ,verdict ,@more)))
 
-(defun ghostline-review--decide-rest (accept &optional rest)
-  "ACCEPT or reject the undecided hunks, and finish with REST."
-  (ghostline-question-refuse-if-new)
-  (dolist (hunk (cl-remove-if #'ghostline-review--verdict ghostline-review--hunks))
-    (overlay-put hunk 'ghostline-verdict (if accept 'accepted 'rejected)))
-  (ghostline-review--finish rest))
+(cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/decided)) params)
+  "Show the verdicts in PARAMS in a review of WORKSPACE, and go to the next hunk."
+  (when-let* ((buffer (ghostline-question-buffer workspace (plist-get params :id))))
+    (with-current-buffer buffer
+      (cl-mapc #'ghostline-review--label ghostline-review--hunks (plist-get params :hunks))
+      (ghostline-review--go (nth (plist-get params :next) ghostline-review--hunks)))))
 
 (defun ghostline-review-accept ()
   "Accept the hunk at point."
   (interactive nil ghostline-review-mode)
-  (ghostline-review--decide 'accepted))
+  (ghostline-review--decide "accept" :hunk (ghostline-review--index)))
 
 (defun ghostline-review-reject ()
   "Reject the hunk at point."
   (interactive nil ghostline-review-mode)
-  (ghostline-review--decide 'rejected))
+  (ghostline-review--decide "reject" :hunk (ghostline-review--index)))
 
 (defun ghostline-review-reject-with-reason (reason)
   "Reject the hunk at point, and tell the model the REASON."
   (interactive (list (ghostline-question-read-reason)) ghostline-review-mode)
-  (ghostline-review--decide 'rejected (unless (string-blank-p reason) reason)))
+  (ghostline-review--decide "reject" :hunk (ghostline-review--index) :reason reason))
 
 (defun ghostline-review-accept-all ()
   "Accept every hunk that has no verdict yet."
   (interactive nil ghostline-review-mode)
-  (ghostline-review--decide-rest t))
+  (ghostline-review--decide "accept"))
 
 (defun ghostline-review-reject-all ()
   "Reject every hunk that has no verdict yet."
   (interactive nil ghostline-review-mode)
-  (ghostline-review--decide-rest nil))
+  (ghostline-review--decide "reject"))
 
 (defun ghostline-review-accept-run ()
   "Accept every hunk that has no verdict yet, and the rest of the run unasked."
   (interactive nil ghostline-review-mode)
-  (ghostline-review--decide-rest t t))
+  (ghostline-review--decide "accept" :rest t))
 
 (defun ghostline-review-next (count)
   "Move COUNT hunks on."

@@ -38,7 +38,7 @@ for the run to end."
 (defun ghostline-edit (text)
   "Ask for the change TEXT to the region or the code at point, in one model call."
   (interactive (list (ghostline-ask-read "Change")))
-  (ghostline-chat-submit (ghostline-workspace-here) text '(:mode "edit" :queue t))
+  (ghostline-chat-submit (ghostline-workspace-here) text '(:mode "edit"))
   (setq deactivate-mark t))
 
 ;;;###autoload
@@ -114,7 +114,7 @@ They include running a \"ghostline:\" comment and fixing a diagnostic."
   (with-current-buffer (or (ghostline--pending) (user-error "Ghostline is not waiting for you"))
     (if (and accept (not (get-buffer-window nil 'visible)))
         (ghostline-question-show (current-buffer))
-      (funcall ghostline-question-decide-function accept))))
+      (ghostline-question-decide accept))))
 
 (defun ghostline-accept ()
   "Accept the change or the command that waits, from wherever you are."

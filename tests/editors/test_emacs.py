@@ -146,6 +146,28 @@ def test_a_key_that_lands_as_a_question_appears_does_not_answer_it(start, model,
     emacs.until(lambda: not (project / "shop.py").exists())
 
 
+def test_a_runs_undo_belongs_to_it_and_a_question_says_whose_it_is(start, model):
+    model.script(edit("max", "sum"), says("One."), edit("def label", "def tag"), says("Two."))
+    model.script(calls("delete_file", path="shop.py"))
+    emacs = start(approval="auto", rules={"ask": ["delete_file(*)"]})
+    for runs, prompt in enumerate(["fix the total", "rename"], 1):
+        emacs.ask(prompt)
+        emacs.finishes(runs)
+    emacs.ghostline("c")
+    for button, text in (("[Undo", SHOP), ("[Redo", SHOP.replace("max", "sum"))):
+        emacs.wait_for(button)
+        emacs.press("M-<", "C-s")
+        emacs.answer("I-search", button)
+        emacs.press("Enter")
+        emacs.holds(text.replace("def label", "def tag"))
+
+    emacs.ask("delete it")
+    emacs.wait_for("Reject and say why")
+    emacs.ghostline("N")
+    emacs.until(lambda: "Two." not in emacs.screen() and "fix the total" in emacs.screen())
+    emacs.wait_for("[Stop")
+
+
 def test_an_edit_is_one_undo_step_between_typing_and_point_stays_on_the_merged_line(start, model):
     first, second = threading.Event(), threading.Event()
     model.script(edit("max(prices)", "sum(prices, 0)", hold=first), edit("def label", "def tag", hold=second))

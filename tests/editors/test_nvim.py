@@ -124,6 +124,29 @@ def test_a_key_that_lands_as_a_question_appears_does_not_answer_it(start, model,
     nvim.until(lambda: not cart.exists())
 
 
+def test_a_runs_undo_belongs_to_it_and_a_question_says_whose_it_is(start, model, cart):
+    model.script(edits(FIX), says("One."), edits(SHOUT), says("Two."), calls("delete_file", path="cart.py"))
+    nvim = start(approval="auto", rules={"ask": ["delete_file(*)"]})
+    for runs, prompt in enumerate(["Fix the total", "Shout"], 1):
+        nvim.command(f"Ghostline ask {prompt}")
+        nvim.wait_for_runs(runs)
+    nvim.until(lambda: nvim.transcript().count("[Undo]") == 2)
+    nvim.keys("C-w", "l")
+    nvim.type("gg/Undo]\r\r")
+    nvim.wait_for_text("cart.py", CART.replace(SHOUT["old"], SHOUT["new"]))
+    nvim.wait_for("[Redo]")
+    nvim.type("gg/Redo]\r\r")
+    nvim.wait_for_text("cart.py", FIXED.replace(SHOUT["old"], SHOUT["new"]))
+
+    nvim.command("Ghostline ask Delete it")
+    nvim.wait_for("Waiting for you")
+    nvim.command("Ghostline new")
+    nvim.until(lambda: "Two." not in nvim.transcript() and "Fix the total" in nvim.transcript())
+    nvim.type("gg/Stop\r\r")
+    nvim.wait_for_runs(3)
+    assert cart.exists()
+
+
 def test_an_edit_is_its_own_undo_step_and_the_cursor_stays_on_a_merged_line(start, model):
     hold = threading.Event()
     above = {"old": "TAX = 0.2\n", "new": "import math\n\nTAX = 0.2\n"}

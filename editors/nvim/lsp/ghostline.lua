@@ -7,7 +7,14 @@ return {
   capabilities = {
     general = { positionEncodings = { "utf-16" } },
     experimental = {
-      ghostline = { events = true, questions = true, sync = true, save = true, diagnostics = true },
+      ghostline = {
+        items = true,
+        events = true,
+        questions = true,
+        sync = true,
+        save = true,
+        diagnostics = true,
+      },
     },
   },
   handlers = require("ghostline.handlers"),

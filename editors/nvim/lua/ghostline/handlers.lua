@@ -6,9 +6,12 @@ local routes = {
   ["ghostline/save"] = { "buffers", "save" },
   ["ghostline/check"] = { "diagnostics", "check" },
   ["ghostline/event"] = { "chat", "on_event" },
+  ["ghostline/transcript"] = { "chat", "on_transcript" },
   ["ghostline/status"] = { "status", "on_status" },
   ["ghostline/question"] = { "pending", "add" },
   ["ghostline/review"] = { "pending", "add" },
+  ["ghostline/decided"] = { "pending", "update" },
+  ["ghostline/owner"] = { "pending", "update" },
   ["ghostline/closed"] = { "pending", "remove" },
 }
 

@@ -1,18 +1,14 @@
 --- Reviews and questions that wait for the user. They show in the chat, and open when the user says so.
 local panel = require("ghostline.chat.panel")
 local server = require("ghostline.server")
-local transcript = require("ghostline.chat.transcript")
 
 local M = {}
 
----@class ghostline.Pending
----@field request table The parameters of `ghostline/review` or `ghostline/question`.
----@field block? ghostline.Block
----@field view? { open: fun(self), close: fun(self) }
-
 local MOMENT_MS = 400
 
-local waiting = {} ---@type ghostline.Pending[]
+--- The parameters of each `ghostline/review` and `ghostline/question`, with its `view` once it has one.
+local waiting = {}
+local editing = false
 local replaced_at, arrived_at = -MOMENT_MS, -MOMENT_MS
 
 --- Has the question in front only just got there? A key was then probably meant for something else.
@@ -32,89 +28,93 @@ function M.guarded(action, spelled_out)
   end
 end
 
---- Take one off the screen.
-function M.remove(request)
-  for index, item in ipairs(waiting) do
-    if item.request.id == request.id then
-      table.remove(waiting, index)
-      replaced_at = index == 1 and vim.uv.now() or replaced_at
-      transcript.remove(item.block)
-      if item.view then
-        item.view:close()
-      end
-      return panel.refresh()
+local function find(id)
+  for index, request in ipairs(waiting) do
+    if request.id == id then
+      return request, index
     end
+  end
+end
+
+--- Take one off the screen.
+function M.remove(params)
+  local request, index = find(params.id)
+  if request then
+    table.remove(waiting, index)
+    replaced_at = index == 1 and vim.uv.now() or replaced_at
+    return request.view and request.view:close()
   end
 end
 
 function M.clear()
   while waiting[1] do
-    M.remove(waiting[1].request)
+    M.remove(waiting[1])
   end
 end
 
-local function answer(request, reply)
-  if vim.iter(waiting):any(function(item)
-    return item.request == request
-  end) then
+--- A question has another owner, or a review has new verdicts.
+function M.update(params)
+  local request = find(params.id) or {}
+  request.owner = params.owner or request.owner
+  return params.hunks and request.view and request.view:on_decided(params)
+end
+
+--- With neither an option nor a text, the question is dismissed.
+function M.answer(request, option, text)
+  if find(request.id) then
     M.remove(request)
-    server.execute("answer", vim.tbl_extend("error", { id = request.id }, reply))
+    editing = option ~= nil and option.kind == "edit"
+    server.execute("answer", { id = request.id, option = option and option.id, text = text })
   end
 end
 
-local function open(item)
-  item.view = item.view
-    or require(item.request.hunks and "ghostline.review" or "ghostline.question").new(
-      item.request,
-      function(reply)
-        answer(item.request, reply)
-      end
-    )
-  item.view:open()
+function M.option(request, kind)
+  return vim.iter(request.options):find(function(option)
+    return option.kind == kind
+  end)
 end
 
---- Open the oldest one.
+function M.title(request)
+  return request.owner ~= "" and request.owner .. ": " .. request.title or request.title
+end
+
+--- Open the one with this id, or else the oldest.
 ---@return boolean any
-function M.open()
-  if waiting[1] then
-    open(waiting[1])
-    return true
+function M.open(id)
+  local request = find(id) or waiting[1]
+  if request then
+    request.view = request.view
+      or require(request.hunks and "ghostline.review" or "ghostline.question").new(request)
+    request.view:open()
   end
-  return false
+  return request ~= nil
 end
 
+--- Only what the user asked for takes the keyboard.
 function M.add(request)
-  local item = { request = request }
-  table.insert(waiting, item)
+  table.insert(waiting, request)
   arrived_at = #waiting == 1 and vim.uv.now() or arrived_at
-  item.block = transcript.add({ kind = "pending", request = request })
-  local asked_for = request.applied or request.kind == "pick" or request.kind == "text"
+  local is_input = request.kind == "pick" or request.kind == "text"
+  local asked_for = request.applied or (is_input and (editing or not request.runId))
   local at_rest = vim.api.nvim_get_mode().mode == "n" or panel.is_idle()
   if asked_for and at_rest and vim.fn.getcmdwintype() == "" then
-    open(item)
+    M.open(request.id)
   else
     panel.show()
   end
-  panel.refresh()
+  editing = false
 end
 
 --- Answer the oldest one as a whole.
 ---@return boolean any
 function M.decide(accepted, reason)
-  local request = waiting[1] and waiting[1].request
-  if not request then
-    return false
-  elseif request.hunks then
-    local indexes = accepted and vim.fn.range(#request.hunks) or {}
-    answer(request, { accepted = indexes, reasons = reason and { ["0"] = reason } })
-  elseif request.kind == "approval" then
-    answer(request, { choice = request.choices[accepted and 2 or 1], text = reason })
-  elseif accepted then
-    M.open()
-  else
-    answer(request, {})
+  local request = waiting[1]
+  local option = request and M.option(request, accepted and "allow" or "reject")
+  if request and (option or not accepted) then
+    M.answer(request, option, reason)
+    return true
   end
-  return true
+  return M.open()
 end
 
 return M

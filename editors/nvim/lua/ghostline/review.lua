@@ -1,5 +1,7 @@
 --- A change to one file in Neovim's diff mode, in a tab page of its own, decided hunk by hunk.
 local bar = require("ghostline.bar")
+local pending = require("ghostline.pending")
+local server = require("ghostline.server")
 
 local M = {}
 
@@ -30,13 +32,17 @@ function Review:side()
 end
 
 function Review:draw()
-  local hunks, words = self.request.hunks, self.words
+  local hunks, words, decided = self.request.hunks, self.words, 0
   vim.api.nvim_buf_clear_namespace(self.buffers.new, namespace, 0, -1)
   for index in ipairs(hunks) do
-    local verdict, look = self.verdicts[index], { "", "GhostlineMuted" }
-    if verdict then
-      look = verdict.accepted and { " ✓ " .. words.accepted, "GhostlineOk" }
-        or { " ✗ " .. words.rejected .. (verdict.reason and ": " .. verdict.reason or ""), "GhostlineError" }
+    local state, look = self.states[index], { "", "GhostlineMuted" }
+    if state and state.verdict ~= "open" then
+      decided = decided + 1
+      look = state.verdict == "accepted" and { " ✓ " .. words.accepted, "GhostlineOk" }
+        or {
+          " ✗ " .. words.rejected .. (state.reason ~= "" and ": " .. state.reason or ""),
+          "GhostlineError",
+        }
     elseif index == self.current then
       look = { " ◀", "GhostlineWarning" }
     end
@@ -49,9 +55,9 @@ function Review:draw()
       virt_text_pos = "eol_right_align",
     })
   end
-  local progress = ("%d of %d decided "):format(vim.tbl_count(self.verdicts), #hunks)
+  local progress = ("%d of %d decided "):format(decided, #hunks)
   for _, win in ipairs(vim.fn.win_findbuf(self.buffers.new)) do
-    vim.wo[win][0].winbar = bar.text(" " .. self.request.title, "GhostlineTitle")
+    vim.wo[win][0].winbar = bar.text(" " .. pending.title(self.request), "GhostlineTitle")
       .. "%="
       .. bar.text(progress, "GhostlineMuted")
   end
@@ -79,52 +85,25 @@ function Review:track_cursor()
   end
 end
 
-function Review:submit(rest)
-  local accepted, reasons = {}, vim.empty_dict()
-  for index in ipairs(self.request.hunks) do
-    if self.verdicts[index].accepted then
-      table.insert(accepted, index - 1)
-    end
-    reasons[tostring(index - 1)] = self.verdicts[index].reason
-  end
-  self.answer({ accepted = accepted, reasons = reasons, rest = rest })
+--- The server moves on to the next open hunk, and closes the review after the last.
+function Review:decide(verdict, options)
+  options = options or { hunk = self.current - 1 }
+  server.execute_now("decide", vim.tbl_extend("error", { id = self.request.id, verdict = verdict }, options))
 end
 
---- Decide the current hunk, and go to the next open one. The last decision sends them all.
-function Review:decide(verdict)
-  local count = #self.request.hunks
-  self.verdicts[self.current] = verdict
-  table.insert(self.history, self.current)
-  for step = 1, count do
-    local index = (self.current + step - 1) % count + 1
-    if not self.verdicts[index] then
-      return self:go_to(index)
-    end
+function Review:on_decided(params)
+  self.states, self.current = params.hunks, params.next + 1
+  if self.buffers and self.buffers[self:side()] == vim.api.nvim_get_current_buf() then
+    self:go_to(self.current)
   end
-  self:submit()
-end
-
-function Review:decide_open(verdict, rest)
-  for index in ipairs(self.request.hunks) do
-    self.verdicts[index] = self.verdicts[index] or verdict
-  end
-  self:submit(rest)
 end
 
 function Review:reject_with_reason()
   vim.ui.input({ prompt = "Reject because: " }, function(reason)
     if reason and self.buffers then
-      self:decide({ accepted = false, reason = reason ~= "" and reason or nil })
+      self:decide("reject", { hunk = self.current - 1, reason = reason })
     end
   end)
-end
-
-function Review:take_back()
-  local index = table.remove(self.history)
-  if index then
-    self.verdicts[index] = nil
-    self:go_to(index)
-  end
 end
 
 function Review:step(direction)
@@ -147,13 +126,13 @@ function Review:close()
 end
 
 local KEYS = {
-  a = { Review.decide, { accepted = true } },
-  r = { Review.decide, { accepted = false } },
+  a = { Review.decide, "accept" },
+  r = { Review.decide, "reject" },
   c = { Review.reject_with_reason },
-  A = { Review.decide_open, { accepted = true } },
-  R = { Review.decide_open, { accepted = false } },
-  gA = { Review.decide_open, { accepted = true }, true },
-  u = { Review.take_back },
+  A = { Review.decide, "accept", {} },
+  R = { Review.decide, "reject", {} },
+  gA = { Review.decide, "accept", { rest = true } },
+  u = { Review.decide, "reopen", {} },
   ["]c"] = { Review.step, 1 },
   ["[c"] = { Review.step, -1 },
   ["<Tab>"] = { Review.step, 1 },
@@ -177,7 +156,7 @@ function Review:create_buffer(side, text)
       self:track_cursor()
       action[1](self, unpack(action, 2))
     end
-    vim.keymap.set("n", key, require("ghostline.pending").guarded(act), { buffer = buf, nowait = true })
+    vim.keymap.set("n", key, key == "q" and act or pending.guarded(act), { buffer = buf, nowait = true })
   end
   vim.keymap.set("n", "g?", "<Cmd>help ghostline-review<CR>", { buffer = buf })
   vim.api.nvim_create_autocmd("CursorMoved", {
@@ -234,13 +213,9 @@ function Review:open()
   self:go_to(self.current)
 end
 
---- Decisions are kept when the view is closed, until it is answered or withdrawn.
----@param answer fun(reply: table)
-function M.new(request, answer)
+function M.new(request)
   local words = request.applied and WORDS.applied or WORDS.proposed
-  local review =
-    { request = request, answer = answer, words = words, verdicts = {}, history = {}, current = 1 }
-  return setmetatable(review, Review)
+  return setmetatable({ request = request, words = words, states = {}, current = 1 }, Review)
 end
 
 return M

@@ -4,9 +4,11 @@ local M = {}
 local NAME = "ghostline"
 local EXECUTABLE = "ghostline-lsp"
 local STOP_MS = 3000
+local ANSWER_MS = 2000
 
 local command ---@type string[]?
 local client_id ---@type integer?
+local last_root ---@type string?
 local failed = false
 local waiting = {} ---@type fun(client: vim.lsp.Client?)[]
 
@@ -81,7 +83,6 @@ local function on_exit(code, signal)
   if M.client() then
     return -- Its replacement is running.
   end
-  require("ghostline.pending").clear()
   require("ghostline.chat").on_disconnect()
   if code ~= 0 or (signal ~= 0 and signal ~= vim.uv.constants.SIGTERM) then
     failed = true
@@ -125,7 +126,10 @@ end
 
 function M.on_ready(client)
   client_id, failed = client.id, false
-  release_waiting(client)
+  require("ghostline.chat").resume(client.root_dir == last_root, function()
+    release_waiting(client)
+  end)
+  last_root = client.root_dir
 end
 
 --- Calls back with the initialized client, starting it if need be, or with nil.
@@ -153,7 +157,6 @@ local function stop()
     if not vim.wait(STOP_MS, client.rpc.is_closing) then
       client:stop(true)
     end
-    require("ghostline.pending").clear()
     require("ghostline.chat").on_disconnect()
   end
   client_id, failed = nil, false
@@ -185,12 +188,24 @@ function M.execute(name, argument, on_end)
       { command = "ghostline." .. name, arguments = { next(argument) and argument or vim.empty_dict() } }
     local sent = client
       and client:request("workspace/executeCommand", params, function(err, result)
-        on_end(not err, result)
+        on_end(not err, result ~= vim.NIL and result or nil)
       end)
     if not sent then
       on_end(false)
     end
   end)
+end
+
+--- Like `execute`, but keys typed meanwhile wait for it, so that each acts on what the last one left.
+function M.execute_now(name, argument, on_result)
+  local ended = false
+  M.execute(name, argument, function(ok, result)
+    ended = true
+    return ok and on_result and on_result(result)
+  end)
+  vim.wait(ANSWER_MS, function()
+    return ended
+  end, 2)
 end
 
 return M

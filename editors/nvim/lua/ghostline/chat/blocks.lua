@@ -10,6 +10,7 @@ local PREVIEW_LINES = 24
 ---@field text string
 ---@field marks [integer, table][] A byte column, and the options of the extmark there.
 ---@field block? ghostline.Block What the keys act on.
+---@field buttons? { last: integer, action: table }[] Each with the column at which it ends.
 
 M.BLANK = { text = "", marks = {} }
 
@@ -94,109 +95,104 @@ local function diff_rows(diff, limit)
 end
 
 local function output_rows(output, expanded)
-  local lines = split((output:gsub("\27%[[%d;?]*%a", "")))
+  local lines = split(output)
   local hidden = expanded and 0 or math.max(#lines - OUTPUT_TAIL, 0)
   local rows = hidden > 0 and { more(hidden) } or {}
   for index = hidden + 1, #lines do
-    -- A progress bar redraws its line after a carriage return.
-    local shown = lines[index]:gsub("\r+$", ""):gsub("^.*\r", "")
-    table.insert(rows, row({ "  │ " .. shown, "GhostlineMuted" }))
+    table.insert(rows, row({ "  │ " .. lines[index], "GhostlineMuted" }))
   end
   return rows
 end
 
-local function outcome(result)
-  local added, removed, rest = result.summary:match("^(%+%d+) (−%d+)(.*)$")
-  if added then
-    return { "  " .. added, "GhostlineAdded" }, { " " .. removed, "GhostlineRemoved" }, {
-      rest,
-      "GhostlineMuted",
-    }
+local function button_row(actions)
+  local pieces, buttons, last = {}, {}, 0
+  for _, action in ipairs(actions) do
+    table.insert(pieces, { ("[%s] "):format(action.label), "GhostlineKey" })
+    last = last + #pieces[#pieces][1]
+    table.insert(buttons, { last = last, action = action })
   end
-  local text = result.summary == "" and result.status ~= "ok" and result.status or result.summary
-  return { text == "" and "" or "  " .. text, LEVELS[result.status] or "GhostlineMuted" }
+  return #buttons > 0 and vim.tbl_extend("error", row(unpack(pieces)), { buttons = buttons }) or nil
 end
 
+---@type table<string, fun(item: table, block: ghostline.Block): ghostline.Row[]>
 local render = {}
 
-function render.text(block)
-  return markdown.rows(block.text)
+function render.text(item)
+  return markdown.rows(item.text)
 end
 
-function render.notice(block)
-  return paragraph(block.text, LEVELS[block.level] or "GhostlineMuted")
+function render.notice(item)
+  return paragraph(item.line or item.text, LEVELS[item.level] or "GhostlineMuted")
 end
 
-function render.prompt(block)
+function render.prompt(item)
   local rows = {}
-  for index, line in ipairs(split(block.text)) do
-    local mode = index == 1 and block.mode ~= "agent" and block.mode .. " " or ""
+  for index, line in ipairs(split(item.text)) do
+    local mode = index == 1 and item.mode ~= "agent" and item.mode .. " " or ""
     rows[index] =
       shaded(row({ index == 1 and "› " .. mode or "  ", "GhostlineUser" }, { line }), "GhostlinePrompt")
   end
   return rows
 end
 
-function render.thinking(block)
-  local _, words = block.text:gsub("%S+", "")
+function render.thinking(item, block)
+  local _, words = item.text:gsub("%S+", "")
   local head =
     row({ ("%s Thinking (%d words)"):format(block.expanded and "▾" or "▸", words), "GhostlineMuted" })
-  return vim.list_extend({ head }, block.expanded and paragraph(block.text, "GhostlineMuted", "  ") or {})
+  return vim.list_extend({ head }, block.expanded and paragraph(item.text, "GhostlineMuted", "  ") or {})
 end
 
-function render.call(block)
-  local result = block.result or { status = "running", title = block.title, summary = "", diff = "" }
-  local sign = CALL_SIGNS[result.status] or CALL_SIGNS.cancelled
-  local rows = { block.result and row(sign, { result.title }, outcome(result)) or row(sign, { block.title }) }
+function render.call(item, block)
+  local counted, note = item.added + item.removed > 0, item.undone and "undone" or item.summary
+  local rows = {
+    row(
+      CALL_SIGNS[item.status] or CALL_SIGNS.cancelled,
+      { item.title, item.undone and "GhostlineMuted" or nil },
+      { counted and "  +" .. item.added or "", "GhostlineAdded" },
+      { counted and " −" .. item.removed or "", "GhostlineRemoved" },
+      { note ~= "" and "  " .. note or "", LEVELS[item.status] or "GhostlineMuted" }
+    ),
+  }
   for _, child in ipairs(block.children) do
     for _, nested in ipairs(M.rows(child)) do
       table.insert(nested.marks, { 0, { virt_text = { { "  " } }, virt_text_pos = "inline" } })
       table.insert(rows, nested)
     end
   end
-  vim.list_extend(rows, output_rows(block.output, block.expanded))
-  return vim.list_extend(rows, block.expanded and diff_rows(result.diff) or {})
+  vim.list_extend(rows, output_rows(item.text, block.expanded))
+  return vim.list_extend(rows, block.expanded and diff_rows(item.diff) or {})
 end
 
-function render.steps(block)
+function render.steps(item)
   return vim.tbl_map(function(step)
     local over = step.status == "completed" or step.status == "skipped"
     return row(
       STEP_SIGNS[step.status] or STEP_SIGNS.pending,
       { step.title, over and "GhostlineMuted" or nil }
     )
-  end, block.steps)
+  end, item.steps)
 end
 
-function render.done(block)
-  local event = block.event
-  local rows = paragraph(event.line, event.error and "GhostlineError" or "GhostlineMuted")
-  if #event.changed > 0 and not event.parent then
-    local files = #event.changed == 1 and event.changed[1] or #event.changed .. " files"
-    table.insert(
-      rows,
-      row({ "Changed " .. files .. "  ", "GhostlineMuted" }, { "/review  /undo", "GhostlineKey" })
-    )
-  end
-  return rows
+function render.summary(item)
+  local files = #item.changed > 1 and #item.changed .. " files" or item.changed[1]
+  return vim.list_extend(render.notice(item), { files and row({ "Changed " .. files, "GhostlineMuted" }) })
 end
 
-function render.pending(block)
-  local request = block.request
-  local rows = { row({ "? ", "GhostlineWarning" }, { request.title, "GhostlineTitle" }) }
+function render.question(item, block)
   local limit = not block.expanded and PREVIEW_LINES or nil
-  vim.list_extend(
-    rows,
-    request.hunks and diff_rows(request.diff, limit) or paragraph(request.detail, nil, "  ")
-  )
-  local others = (request.hunks or request.kind == "approval") and " | accept | reject" or ""
-  return vim.list_extend(rows, { row({ "  :Ghostline review" .. others, "GhostlineKey" }) })
+  local rows = { row({ "? ", "GhostlineWarning" }, { item.line, "GhostlineTitle" }) }
+  vim.list_extend(rows, item.diff ~= "" and diff_rows(item.diff, limit) or paragraph(item.detail, nil, "  "))
+  return vim.list_extend(rows, { row({ "  :Ghostline review | accept | reject", "GhostlineKey" }) })
 end
 
 ---@param block ghostline.Block
 ---@return ghostline.Row[]
 function M.rows(block)
-  local rows = block.removed and {} or render[block.kind](block)
+  if block.removed then
+    return {}
+  end
+  local rows = (render[block.item.kind] or render.notice)(block.item, block)
+  rows[#rows + 1] = button_row(block.item.actions or {})
   for _, each in ipairs(rows) do
     each.block = each.block or block
   end

@@ -8,8 +8,6 @@ local M = {}
 
 local PREFIX = "Ghostline: "
 
-local session_id ---@type string?
-
 --- Say something outside the panel. A hit-enter prompt would swallow a key, so a long text opens the panel.
 local function announce(text, level)
   local headless = #vim.api.nvim_list_uis() == 0
@@ -23,7 +21,7 @@ end
 
 ---@param level? "info"|"warning"|"error"
 function M.notify(text, level)
-  transcript.add({ kind = "notice", text = text, level = level })
+  transcript.apply({ op = "add", item = { kind = "notice", text = text, level = level } })
   announce(text, level)
 end
 
@@ -31,7 +29,7 @@ end
 function M.ask(text, options)
   options = options or {}
   local where = options.place or place.get()
-  local ask = { prompt = text, sessionId = session_id, mode = options.mode, queue = options.queue }
+  local ask = { prompt = text, sessionId = transcript.session_id, mode = options.mode, queue = options.queue }
   if not vim.startswith(text, "/") and options.mode ~= "edit" then
     panel.show()
   end
@@ -45,7 +43,7 @@ end
 
 function M.stop()
   if server.client() then
-    server.execute("cancel", { sessionId = session_id })
+    server.execute("cancel", { sessionId = transcript.session_id })
   end
 end
 
@@ -53,30 +51,41 @@ function M.on_message(message)
   M.notify(message.message:gsub("^" .. PREFIX, ""), ({ "error", "warning" })[message.type])
 end
 
+function M.on_transcript(change)
+  transcript.apply(change)
+  local item = change.op == "add" and not change.item.parent and change.item or {}
+  if item.kind == "notice" then
+    announce(item.text, item.level)
+  elseif item.kind == "summary" then
+    announce(item.alert ~= "" and item.alert or item.line, item.level)
+  elseif item.kind == "text" then
+    panel.show_once(item.runId)
+  elseif change.op == "state" then
+    panel.refresh()
+  end
+end
+
 function M.on_event(event, client)
-  if event.type == "session" then
-    session_id = event.sessionId
-  end
-  if event.sessionId == nil or event.sessionId == session_id then
-    transcript.apply(event)
-    if event.type == "notice" then
-      announce(event.text, event.level)
-    elseif event.type == "done" and not event.parent then
-      announce(event.line, event.error and "error")
-    elseif event.type == "text" and event.runId then
-      panel.show_once(event.runId)
-    elseif event.type == "usage" or event.type == "session" then
-      panel.refresh()
-    end
-  end
   if event.type == "done" and not event.parent then
     require("ghostline.buffers").reread(client)
     vim.api.nvim_exec_autocmds("User", { pattern = "GhostlineDone", data = event, modeline = false })
   end
 end
 
+--- Have a new server go on with the chat, and then call `on_end`.
+function M.resume(same_project, on_end)
+  if not transcript.session_id then
+    return on_end()
+  elseif same_project then
+    return server.execute("session.resume", { sessionId = transcript.session_id }, on_end)
+  end
+  transcript.apply({ op = "reset", items = {} })
+  on_end()
+end
+
 function M.on_disconnect()
-  transcript.interrupt()
+  require("ghostline.pending").clear()
+  transcript.on_disconnect()
   require("ghostline.status").on_status(nil)
 end
 

@@ -60,7 +60,7 @@ local function state()
       ("› %s:%d-%d"):format(name, range.start.line + 1, range["end"].line + 1),
       "GhostlineUser"
     )
-  elseif (current.running or 0) > 0 then
+  elseif transcript.running then
     return bar.text("● Working", "GhostlineBusy")
       .. bar.keys({ { " Enter", "steers" }, { "Esc ^C", "stops" } })
   end

@@ -56,7 +56,7 @@ local function draw_blocks()
   end
   local first, previous = 0, nil
   for _, block in ipairs(list) do
-    local gap = previous ~= nil and not (TIGHT[previous.kind] and TIGHT[block.kind])
+    local gap = previous ~= nil and not (TIGHT[previous.item.kind] and TIGHT[block.item.kind])
     local before = drawn[block]
     if not before or stale[block] or before.gap ~= gap then
       local rows = blocks.rows(block)
@@ -114,28 +114,26 @@ function M.append(block)
   schedule()
 end
 
---- A question that still waits belongs to no one session, so it stays.
 function M.clear()
-  drawn = nil
-  list = vim.tbl_filter(function(block)
-    return block.kind == "pending" and not block.removed
-  end, list)
+  list, drawn = {}, nil
   schedule()
 end
 
-local function block_at_cursor()
+---@return ghostline.Row
+local function row_at_cursor()
   local number = vim.fn.line(".")
   for _, block in ipairs(list) do
     local rows = drawn and drawn[block] and drawn[block].rows or {}
     if number <= #rows then
-      return rows[number].block
+      return rows[number]
     end
     number = number - #rows
   end
+  return blocks.BLANK
 end
 
 local function toggle()
-  local block = block_at_cursor()
+  local block = row_at_cursor().block
   if block then
     block.expanded = not block.expanded
     stale[block.root or block] = true
@@ -150,11 +148,22 @@ local function open_path_at_cursor()
 end
 
 local function activate()
-  local block = block_at_cursor() or {}
-  local result = block.result or {}
-  if block.kind == "pending" then
-    vim.cmd.Ghostline("review")
-  elseif not (result.path and place.open(result.path, result.lineNumber) or open_path_at_cursor()) then
+  local row = row_at_cursor()
+  local item = row.block and row.block.item or {}
+  local button = vim.iter(row.buttons or {}):find(function(each)
+    return vim.fn.col(".") <= each.last
+  end)
+  if button then
+    local function press()
+      require("ghostline.server").execute(
+        button.action.command:gsub("^ghostline%.", ""),
+        button.action.argument
+      )
+    end
+    return (button.action.kind == "answer" and require("ghostline.pending").guarded(press) or press)()
+  elseif item.kind == "question" then
+    require("ghostline.pending").open(item.questionId)
+  elseif not (item.path and place.open(item.path, item.lineNumber) or open_path_at_cursor()) then
     toggle()
   end
 end
