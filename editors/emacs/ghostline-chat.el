@@ -106,11 +106,14 @@ Ask about this project, or for a change.
 
 (defun ghostline-chat-state (workspace)
   "Return what WORKSPACE is doing, for a mode line, or nil when it is at rest."
-  (pcase-let (((map :running :pending) (ghostline-workspace-status workspace)))
+  (pcase-let (((map :running :pending) (ghostline-workspace-status workspace))
+              (hunks (ghostline-workspace-hunks workspace)))
     (cond ((not (ghostline-workspace-connection workspace)) nil)
           ((not (ghostline-workspace-ready workspace)) "starting")
           ((and pending (> pending 0)) (propertize "waiting for you" 'face 'ghostline-waiting))
-          ((and running (> running 0)) (propertize "working" 'face 'mode-line-emphasis)))))
+          ((and running (> running 0))
+           (propertize (if (> hunks 0) (format "working, %d to review" hunks) "working") 'face 'mode-line-emphasis))
+          ((> hunks 0) (propertize (format "%d to review" hunks) 'face 'mode-line-emphasis)))))
 
 (defun ghostline-chat--footer ()
   "Return the chat's mode line: what is going on, and what it has cost."

@@ -76,6 +76,14 @@ Each gets the workspace, and what to tell the user if it was a crash.")
     (ghostline-workspace-notify workspace 'workspace/didChangeConfiguration
                                 `(:settings (:ghostline ,(ghostline-connection-settings workspace))))))
 
+(defun ghostline-connection--report-autosave (workspace)
+  "Tell the server of WORKSPACE if auto-saving has been turned on or off."
+  (let ((enabled (ghostline-boolean (or auto-save-visited-mode (bound-and-true-p super-save-mode)
+                                        (bound-and-true-p real-auto-save-mode)))))
+    (unless (eq enabled (ghostline-workspace-autosave workspace))
+      (setf (ghostline-workspace-autosave workspace) enabled)
+      (ghostline-workspace-notify workspace 'ghostline/autosave (list :enabled enabled)))))
+
 (defun ghostline-connection--release (workspace)
   "Call the functions that wait for the server of WORKSPACE."
   (ghostline-sync-watch)
@@ -86,6 +94,7 @@ Each gets the workspace, and what to tell the user if it was a crash.")
 (defun ghostline-connection-ready (workspace)
   "Start using the newly initialized server of WORKSPACE."
   (setf (ghostline-workspace-ready workspace) t)
+  (ghostline-connection--report-autosave workspace)
   (ghostline-sync-refresh workspace)
   (let ((release (lambda (&rest _) (ghostline-connection--release workspace))))
     (if-let* ((session (ghostline-workspace-session workspace)))
@@ -97,6 +106,7 @@ Each gets the workspace, and what to tell the user if it was a crash.")
   (when (eq connection (ghostline-workspace-connection workspace))
     (setf (ghostline-workspace-connection workspace) nil
           (ghostline-workspace-ready workspace) nil
+          (ghostline-workspace-autosave workspace) nil
           (ghostline-workspace-status workspace) nil)
     (clrhash (ghostline-workspace-documents workspace))
     (run-hook-with-args 'ghostline-connection-lost-functions workspace complaint)
@@ -207,6 +217,7 @@ user has been told why."
                     (funcall (or on-failure #'ignore))
                   (ghostline-sync-flush workspace)
                   (ghostline-diagnostics-flush workspace)
+                  (ghostline-connection--report-autosave workspace)
                   (jsonrpc-async-request
                    (ghostline-workspace-connection workspace) method params
                    :timeout nil :success-fn (or on-result #'ignore)

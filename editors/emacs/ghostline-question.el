@@ -39,6 +39,11 @@
   (and ghostline-question--shown
        (time-less-p (time-since ghostline-question--shown) ghostline-question--moment)))
 
+(defun ghostline-question-just-closed-p (workspace)
+  "Return non-nil if a question of WORKSPACE has only just closed."
+  (when-let* ((answered (ghostline-workspace-answered workspace)))
+    (time-less-p (time-since answered) ghostline-question--moment)))
+
 (defun ghostline-question-refuse-if-new ()
   "Refuse a key that was probably meant for whatever came before this question."
   (when (and this-command (ghostline-question-new-p))
@@ -115,6 +120,7 @@ It has NAME and the major MODE, and is filled by calling DRAW."
   (with-current-buffer buffer
     (let ((workspace ghostline-workspace))
       (cl-callf2 delq buffer (ghostline-workspace-questions workspace))
+      (setf (ghostline-workspace-answered workspace) (current-time))
       (remove-hook 'kill-buffer-hook #'ghostline-question--dismiss t)
       (when (and (buffer-modified-p) (not buffer-read-only))
         (kill-new (buffer-string)))

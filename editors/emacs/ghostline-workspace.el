@@ -29,6 +29,9 @@
   (session nil :documentation "The id of the current session.")
   (status nil :documentation "The parameters of the last `ghostline/status'.")
   (questions nil :documentation "Buffers of open questions, oldest first.")
+  (answered nil :documentation "When the last of them closed.")
+  (autosave nil :documentation "What the server was last told of saving by itself.")
+  (list nil :documentation "The buffer that lists the files with pending hunks.")
   (chat nil :documentation "The chat buffer."))
 
 (defvar ghostline-workspaces nil
@@ -71,6 +74,10 @@ As in the server, a .ghostline folder there makes it one."
   (if (ghostline-workspace-wide workspace)
       (member file (ghostline-workspace-files workspace))
     (string-prefix-p (ghostline-workspace-root workspace) file)))
+
+(defun ghostline-workspace-hunks (workspace)
+  "Return how many hunks are pending in WORKSPACE."
+  (or (plist-get (ghostline-workspace-status workspace) :hunks) 0))
 
 (defun ghostline-workspace-name (workspace)
   "Return the short name of WORKSPACE."

@@ -8,14 +8,15 @@
 ;;; Commentary:
 
 ;; The Emacs client of the language server ghostline-lsp.  The agent reads
-;; your buffers as you see them, and its edits are reviewed as diffs and
-;; undone like your own.
+;; your buffers as you see them, and its edits land in them for you to keep
+;; or reject.
 ;;
 ;; Turn on `global-ghostline-mode', and run `ghostline-ask'.
 
 ;;; Code:
 
 (require 'ghostline-chat)
+(require 'ghostline-hunks)
 (require 'ghostline-review)
 
 (autoload 'ghostline-eglot-contact "ghostline-eglot")
@@ -103,26 +104,33 @@ They include running a \"ghostline:\" comment and fixing a diagnostic."
         (car (ghostline-workspace-questions (ghostline-workspace-here))))))
 
 (defun ghostline-review ()
-  "Go to the review or question that waits.  With none, review the last run."
+  "Go to the review or question that waits, or else to the next pending hunk.
+With neither, review the last run."
   (interactive)
-  (if-let* ((buffer (ghostline--pending)))
-      (ghostline-question-show buffer 'select)
-    (ghostline--slash "/review")))
+  (let ((buffer (ghostline--pending)))
+    (cond (buffer (ghostline-question-show buffer 'select))
+          ((> (ghostline-workspace-hunks (ghostline-workspace-here)) 0) (ghostline-next-hunk))
+          (t (ghostline--slash "/review")))))
 
 (defun ghostline--decide (accept)
-  "ACCEPT or reject all of the question that waits.  Accept nothing unseen."
-  (with-current-buffer (or (ghostline--pending) (user-error "Ghostline is not waiting for you"))
-    (if (and accept (not (get-buffer-window nil 'visible)))
-        (ghostline-question-show (current-buffer))
-      (ghostline-question-decide accept))))
+  "ACCEPT or reject all of the question that waits, or else all pending hunks.
+Accept no question unseen."
+  (let ((buffer (ghostline--pending))
+        (workspace (ghostline-workspace-here)))
+    (cond ((and buffer accept (not (get-buffer-window buffer 'visible))) (ghostline-question-show buffer))
+          (buffer (with-current-buffer buffer (ghostline-question-decide accept)))
+          ((= (ghostline-workspace-hunks workspace) 0) (user-error "Ghostline is not waiting for you"))
+          ((and this-command (ghostline-question-just-closed-p workspace)) (user-error "That question has just closed"))
+          (accept (ghostline-keep-all))
+          (t (ghostline-reject-all)))))
 
 (defun ghostline-accept ()
-  "Accept the change or the command that waits, from wherever you are."
+  "Accept the change or the command that waits, or else keep all pending hunks."
   (interactive)
   (ghostline--decide t))
 
 (defun ghostline-reject ()
-  "Reject the change or the command that waits, from wherever you are."
+  "Reject the change or the command that waits, or else all pending hunks."
   (interactive)
   (ghostline--decide nil))
 
@@ -175,6 +183,13 @@ They include running a \"ghostline:\" comment and fixing a diagnostic."
   "r" #'ghostline-review
   "y" #'ghostline-accept
   "n" #'ghostline-reject
+  "]" #'ghostline-next-hunk
+  "[" #'ghostline-previous-hunk
+  "f" #'ghostline-keep-file
+  "F" #'ghostline-reject-file
+  "z" #'ghostline-take-back
+  ";" #'ghostline-comment
+  "h" #'ghostline-list-hunks
   "k" #'ghostline-stop
   "u" #'ghostline-undo
   "U" #'ghostline-redo
@@ -199,6 +214,12 @@ It is read when `global-ghostline-mode' is turned on."
     ["Code Actions..." ghostline-code-actions] ["Review" ghostline-review] ["Stop" ghostline-stop]
     ["Undo Run" ghostline-undo] ["Redo Run" ghostline-redo]
     "--"
+    ["Next Hunk" ghostline-next-hunk] ["Previous Hunk" ghostline-previous-hunk]
+    ["Keep Hunk" ghostline-keep-hunk] ["Reject Hunk" ghostline-reject-hunk]
+    ["Keep File" ghostline-keep-file] ["Reject File" ghostline-reject-file]
+    ["Keep All" ghostline-keep-all] ["Reject All" ghostline-reject-all] ["Take Back" ghostline-take-back]
+    ["Comment on Line..." ghostline-comment] ["Files with Hunks" ghostline-list-hunks]
+    "--"
     ["New Chat" ghostline-new] ["Sessions..." ghostline-sessions] ["Model..." ghostline-pick-model]
     ["Mode..." ghostline-pick-mode] ["Approval..." ghostline-pick-approval] ["All Commands..." ghostline-menu]
     "--"
@@ -213,8 +234,9 @@ It is read when `global-ghostline-mode' is turned on."
 ;;;###autoload
 (define-minor-mode global-ghostline-mode
   "Offer Ghostline in every buffer, beside whatever server Eglot runs there.
-A project's server starts at its first use.  Turning the mode off stops
-the servers that Eglot does not own.
+A project's server starts at its first use, or when you visit one of
+its files while it has pending hunks.  Turning the mode off stops the
+servers that Eglot does not own.
 
 \\{ghostline-command-map}"
   :global t
@@ -222,9 +244,15 @@ the servers that Eglot does not own.
   :lighter (:eval (ghostline--lighter))
   (dolist (key (where-is-internal ghostline-command-map (list global-ghostline-mode-map)))
     (define-key global-ghostline-mode-map key nil 'remove))
-  (cond ((not global-ghostline-mode) (ghostline-connection-stop-all))
-        (ghostline-keymap-prefix
-         (keymap-set global-ghostline-mode-map ghostline-keymap-prefix ghostline-command-map))))
+  (remove-hook 'find-file-hook #'ghostline-hunks-wake)
+  (if (not global-ghostline-mode)
+      (ghostline-connection-stop-all)
+    (when ghostline-keymap-prefix
+      (keymap-set global-ghostline-mode-map ghostline-keymap-prefix ghostline-command-map))
+    (add-hook 'find-file-hook #'ghostline-hunks-wake)
+    (dolist (buffer (buffer-list))
+      (with-current-buffer buffer
+        (ghostline-hunks-wake)))))
 
 (provide 'ghostline)
 ;;; ghostline.el ends here

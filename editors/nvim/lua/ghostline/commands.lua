@@ -1,5 +1,6 @@
 --- `:Ghostline` and its completion.
 local chat = require("ghostline.chat")
+local hunks = require("ghostline.hunks")
 local panel = require("ghostline.chat.panel")
 local pending = require("ghostline.pending")
 local place = require("ghostline.place")
@@ -11,7 +12,11 @@ local M = {}
 local COMPLETION_MS = 1000
 
 ---@type table<string, fun(text: string?, lines: [integer, integer]?)>
-local commands = { toggle = panel.toggle, stop = chat.stop, restart = server.restart }
+local commands = vim.tbl_extend(
+  "error",
+  hunks.commands,
+  { toggle = panel.toggle, stop = chat.stop, restart = server.restart }
+)
 
 function commands.ask(text, lines)
   if text then
@@ -47,17 +52,23 @@ function commands.edit(text, lines)
 end
 
 function commands.review()
-  if not pending.open() then
-    chat.ask("/review")
+  if pending.open() then
+    return
+  elseif hunks.count > 0 then
+    return commands.next()
   end
+  chat.ask("/review")
 end
 
 for name, accepted in pairs({ accept = true, reject = false }) do
   commands[name] = function(reason)
     local function decide()
-      if not pending.decide(accepted, not accepted and reason or nil) then
-        chat.notify("Nothing is waiting for an answer.")
+      if pending.decide(accepted, not accepted and reason or nil) then
+        return
+      elseif hunks.count > 0 then
+        return commands[accepted and "keep-all" or "reject-all"](reason)
       end
+      chat.notify("Nothing is waiting for an answer.")
     end
     local from_script = #vim.api.nvim_list_uis() == 0 or vim.fn.state("x") ~= ""
     return (from_script and decide or pending.guarded(decide, true))()

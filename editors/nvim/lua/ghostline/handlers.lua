@@ -7,6 +7,7 @@ local routes = {
   ["ghostline/check"] = { "diagnostics", "check" },
   ["ghostline/event"] = { "chat", "on_event" },
   ["ghostline/transcript"] = { "chat", "on_transcript" },
+  ["ghostline/hunks"] = { "hunks", "on_hunks" },
   ["ghostline/status"] = { "status", "on_status" },
   ["ghostline/question"] = { "pending", "add" },
   ["ghostline/review"] = { "pending", "add" },

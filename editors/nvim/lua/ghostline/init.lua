@@ -4,6 +4,7 @@ local M = {}
 ---@class ghostline.Options
 ---@field cmd? string[] The server's command line. By default `ghostline-lsp`, wherever it is installed.
 ---@field settings? table<string, any> The server's settings, such as `model` and `approval`.
+---@field keys? false|table<string, string|false> The keys for pending hunks, by command.
 
 --- Attach Ghostline to every file, open already or later.
 ---@param options? ghostline.Options
@@ -11,13 +12,18 @@ function M.setup(options)
   options = options or {}
   vim.validate("cmd", options.cmd, "table", true, 'a list such as { "ghostline-lsp" }')
   vim.validate("settings", options.settings, "table", true)
+  vim.validate("keys", options.keys or nil, "table", true, "a table, or false")
   for key in pairs(options) do
-    if key ~= "cmd" and key ~= "settings" then
-      error(("ghostline.setup() takes `cmd` and `settings`. Does `%s` belong in `settings`?"):format(key), 2)
+    if key ~= "cmd" and key ~= "settings" and key ~= "keys" then
+      error(
+        ("ghostline.setup() takes `cmd`, `keys` and `settings`. Does `%s` belong in `settings`?"):format(key),
+        2
+      )
     end
   end
   vim.cmd.runtime("plugin/ghostline.lua") -- Some plugin managers turn 'loadplugins' off.
   require("ghostline.server").configure(options.cmd, options.settings)
+  require("ghostline.hunks.keys").configure(options.keys)
   require("ghostline.buffers").watch()
 end
 

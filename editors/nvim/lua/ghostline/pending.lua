@@ -11,18 +11,21 @@ local waiting = {}
 local editing = false
 local replaced_at, arrived_at = -MOMENT_MS, -MOMENT_MS
 
---- Has the question in front only just got there? A key was then probably meant for something else.
+--- Has the question in front only just come or gone? A key was then probably meant for something else.
 ---@param spelled_out? boolean The user named the command, so only a repeat of it can be a slip.
 function M.is_new(spelled_out)
   local since = spelled_out and replaced_at or math.max(replaced_at, arrived_at)
-  return waiting[1] ~= nil and vim.uv.now() - since < MOMENT_MS
+  return vim.uv.now() - since < MOMENT_MS
 end
 
 --- Wraps what a key does, so that a new question ignores it.
 function M.guarded(action, spelled_out)
   return function()
     if M.is_new(spelled_out) then
-      return vim.notify("Ghostline: this question is new. Read it, then answer again.")
+      return vim.notify(
+        waiting[1] and "Ghostline: this question is new. Read it, then answer again."
+          or "Ghostline: that question has just closed."
+      )
     end
     action()
   end

@@ -126,6 +126,7 @@ end
 
 function M.on_ready(client)
   client_id, failed = client.id, false
+  require("ghostline.hunks.autosave").report(client)
   require("ghostline.chat").resume(client.root_dir == last_root, function()
     release_waiting(client)
   end)
@@ -184,6 +185,9 @@ end
 function M.execute(name, argument, on_end)
   on_end = on_end or function() end
   connect(function(client)
+    if client then
+      require("ghostline.hunks.autosave").report(client)
+    end
     local params =
       { command = "ghostline." .. name, arguments = { next(argument) and argument or vim.empty_dict() } }
     local sent = client

@@ -6,11 +6,12 @@ local OTHER_COLUMNS = 42
 local BUILT_IN = "%<%f %h%w%m%r %=%-14.(%l,%c%V%) %P"
 
 --- The last `ghostline/status`.
----@type { text: string, model?: string, mode: string, approval: string, running: integer, pending: integer }?
+---@type { text: string, model?: string, mode: string, approval: string, running: integer, pending: integer, hunks: integer }?
 M.current = nil
 
 function M.on_status(status)
   M.current = status
+  require("ghostline.hunks").on_status(status)
   vim.api.nvim_exec_autocmds("User", { pattern = "GhostlineStatus", modeline = false })
   vim.cmd("redrawstatus!")
 end
@@ -30,6 +31,7 @@ function M.item()
     return "Ghostline: " .. status.text
   end
   return status.pending > 0 and "Ghostline: waiting for you"
+    or (status.hunks or 0) > 0 and ("Ghostline: %d to review"):format(status.hunks)
     or status.running > 0 and "Ghostline: working"
     or ""
 end

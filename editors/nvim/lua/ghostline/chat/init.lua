@@ -25,6 +25,11 @@ function M.notify(text, level)
   announce(text, level)
 end
 
+--- Say something in passing, cut to what fits without a hit-enter prompt.
+function M.mention(text)
+  vim.notify(vim.fn.printf("%.*S", vim.v.echospace - 1, (text:gsub("\n", " "))))
+end
+
 ---@param options? { place?: table, mode?: string, queue?: boolean, on_failure?: fun() }
 function M.ask(text, options)
   options = options or {}

@@ -1,0 +1,142 @@
+--- Draws pending hunks in the user's own buffer. Extmarks follow typing, so a new list redraws little.
+local M = {}
+
+local PADDING = (" "):rep(400) -- Carries a virtual line's colour to the window's edge.
+local namespace = vim.api.nvim_create_namespace("ghostline.hunks")
+
+---@class ghostline.Drawn
+---@field look string All that its drawing depends on, but for its place.
+---@field marks integer[] The first spans the hunk.
+
+local drawn = {} ---@type table<integer, table<integer, ghostline.Drawn>> By buffer, then by first mark.
+
+--- The bytes that differ between two lines, widened to whole words: from where, and to where in each.
+local function difference(old, new)
+  local head, tail, shortest = 0, 0, math.min(#old, #new)
+  while head < shortest and old:byte(head + 1) == new:byte(head + 1) do
+    head = head + 1
+  end
+  head = head - #old:sub(1, head):reverse():match("^[%w_\128-\255]*")
+  while tail < shortest - head and old:byte(-tail - 1) == new:byte(-tail - 1) do
+    tail = tail + 1
+  end
+  tail = tail - #old:sub(#old - tail + 1):match("^[%w_\128-\255]*")
+  return head, #old - tail, #new - tail
+end
+
+--- The rows that a hunk spans. A deletion stands on the line after it, or else on the last.
+local function rows(buf, hunk)
+  local bottom = vim.api.nvim_buf_line_count(buf) - 1
+  return math.min(hunk.start, bottom), math.min(hunk.start + math.max(hunk.count - 1, 0), bottom)
+end
+
+---@return integer[] marks
+local function draw_hunk(buf, hunk, lines)
+  local first, last = rows(buf, hunk)
+  local marks, removed = {}, {}
+  local function mark(row, column, options)
+    options.strict, options.invalidate = false, true
+    table.insert(marks, vim.api.nvim_buf_set_extmark(buf, namespace, row, column, options))
+  end
+  mark(first, 0, { end_row = last, end_col = #vim.fn.getbufoneline(buf, last + 1) })
+
+  local old_lines = hunk.removed == "" and {} or vim.split(hunk.removed:gsub("\n$", ""), "\n")
+  for index, old in ipairs(old_lines) do
+    local from, to = 0, 0
+    if #old_lines == #lines then
+      local new_to
+      from, to, new_to = difference(old, lines[index])
+      mark(first + index - 1, from, { end_col = new_to, hl_group = "GhostlineNewText", priority = 91 })
+    end
+    removed[index] = {
+      { old:sub(1, from), "GhostlineOldLine" },
+      { old:sub(from + 1, to), "GhostlineOldText" },
+      { old:sub(to + 1) .. PADDING, "GhostlineOldLine" },
+    }
+  end
+  if #removed > 0 then
+    mark(first, 0, {
+      virt_lines = removed,
+      virt_lines_above = hunk.start == first,
+      virt_lines_overflow = "scroll",
+      sign_text = hunk.count == 0 and (hunk.start == first and "▔" or "▁") or nil,
+      sign_hl_group = "GhostlineRemoved",
+    })
+  end
+
+  -- One mark for each stretch of the agent's lines. The user's own lines between them stay plain.
+  local from = first
+  for _, stop in ipairs(vim.list_extend(vim.list_slice(hunk.typed), { first + #lines })) do
+    if from < stop then
+      mark(from, 0, { end_row = stop, hl_group = "GhostlineNewLine", hl_eol = true, priority = 90 })
+      mark(from, 0, { end_row = stop - 1, sign_text = "▎", sign_hl_group = "GhostlineAdded" })
+    end
+    from = stop + 1
+  end
+  return marks
+end
+
+--- Neovim shows virtual lines above the first line only when told to.
+local function show_top(buf, hunk)
+  local _, count = hunk.removed:gsub("\n", "")
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    vim.api.nvim_win_call(win, function()
+      if vim.fn.line("w0") == 1 then
+        vim.fn.winrestview({ topfill = math.min(count, vim.fn.winheight(0) - vim.fn.winline()) })
+      end
+    end)
+  end
+end
+
+---@param hunks table[] All of the buffer's hunks, for its current text.
+function M.draw(buf, hunks)
+  local outdated, kept = {}, {}
+  for id, each in pairs(drawn[buf] or {}) do
+    local row, _, details = unpack(vim.api.nvim_buf_get_extmark_by_id(buf, namespace, id, { details = true }))
+    local key = row and not details.invalid and ("%d-%d "):format(row, details.end_row) .. each.look
+    outdated[key and not outdated[key] and key or id] = each
+  end
+  for _, hunk in ipairs(hunks) do
+    local lines = vim.api.nvim_buf_get_lines(buf, hunk.start, hunk.start + hunk.count, false)
+    local typed = vim.tbl_map(function(row)
+      return row - hunk.start
+    end, hunk.typed)
+    local look =
+      table.concat({ hunk.count, table.concat(typed, ","), table.concat(lines, "\n"), hunk.removed }, "\0")
+    local key = ("%d-%d "):format(rows(buf, hunk)) .. look
+    local each = outdated[key] or { look = look, marks = draw_hunk(buf, hunk, lines) }
+    if hunk.start == 0 and not outdated[key] then
+      show_top(buf, hunk)
+    end
+    kept[each.marks[1]], outdated[key] = each, nil
+  end
+  for _, each in pairs(outdated) do
+    for _, id in ipairs(each.marks) do
+      vim.api.nvim_buf_del_extmark(buf, namespace, id)
+    end
+  end
+  drawn[buf] = next(kept) and kept or nil
+end
+
+function M.clear()
+  for buf in pairs(drawn) do
+    pcall(vim.api.nvim_buf_clear_namespace, buf, namespace, 0, -1)
+  end
+  drawn = {}
+end
+
+--- The first row of the hunk at the cursor, from 0.
+---@return integer?
+function M.at_cursor()
+  local hunks, row = drawn[vim.api.nvim_get_current_buf()], vim.fn.line(".") - 1
+  local options = { overlap = true, details = true }
+  for _, mark in
+    ipairs(hunks and vim.api.nvim_buf_get_extmarks(0, namespace, { row, 0 }, { row, -1 }, options) or {})
+  do
+    if hunks[mark[1]] and not mark[4].invalid then
+      return mark[2]
+    end
+  end
+end
+
+return M
