@@ -34,6 +34,18 @@ def edit(old, new, path="shop.py", **more):
     return calls("edit_file", path=path, edits=[{"old": old, "new": new}], **more)
 
 
+def configuration(settings):
+    return f"""(add-to-list 'load-path {lisp(str(REPO / "editors" / "emacs"))})
+        (require 'ghostline)
+        (setq ghostline-command '{lisp(SERVER)} ghostline-settings '{lisp(settings)}
+              inhibit-startup-screen t eglot-connect-timeout 120 python-flymake-command nil)
+        (global-ghostline-mode 1)
+        (defvar runs-ended 0)
+        (add-hook 'ghostline-event-functions
+                  (lambda (event) (when (equal (plist-get event :type) "done") (cl-incf runs-ended))))
+        """
+
+
 class GhostlineEmacs(Emacs):
     def ghostline(self, key):
         self.press("C-c", "g", key)
@@ -64,19 +76,8 @@ def start(project, model):
     started = []
 
     def start(init="", **settings):
-        emacs = GhostlineEmacs(
-            f"""(add-to-list 'load-path {lisp(str(REPO / "editors" / "emacs"))})
-            (require 'ghostline)
-            (setq ghostline-command '{lisp(SERVER)} ghostline-settings '{lisp(model.settings() | settings)}
-                  inhibit-startup-screen t eglot-connect-timeout 120 python-flymake-command nil)
-            (global-ghostline-mode 1)
-            (defvar runs-ended 0)
-            (add-hook 'ghostline-event-functions
-                      (lambda (event) (when (equal (plist-get event :type) "done") (cl-incf runs-ended))))
-            {init}""",
-            project,
-            "shop.py",
-        )
+        settings = model.settings() | {"review": "before"} | settings
+        emacs = GhostlineEmacs(configuration(settings) + init, project, "shop.py")
         started.append(emacs)
         emacs.is_in("shop.py")
         return emacs

@@ -49,7 +49,7 @@ def start(project, model, cart):
     started = []
 
     def start(*files, init="", configure=True, **settings):
-        configuration = setup(model.settings("ollama") | settings) if configure else ""
+        configuration = setup(model.settings("ollama") | {"review": "before"} | settings) if configure else ""
         started.append(PluginNeovim(f"{init}\n{configuration}", project, *(files or ["cart.py"])))
         return started[-1]
 

@@ -1,0 +1,234 @@
+"""Pending hunks in Neovim and Emacs, by real keystrokes. Both play the same scenes."""
+
+import json
+import subprocess
+import threading
+
+import pytest
+
+from tests.editors.test_emacs import GhostlineEmacs, configuration
+from tests.support import call, calls, needs, says
+from tests.support.neovim import PluginNeovim, setup
+
+CART = "TAX = 0.2\n\n\ndef total(prices):\n    return max(prices)\n\n\ndef label(name):\n    return name\n"
+SHOP = "import os\n\nOPEN = False\n"
+SUM, SHOUT = ("max(prices)", "sum(prices)"), ("return name", "return name.upper()")
+IMPORT, OPEN = ("import os\n", ""), ("False", "True")
+
+
+def edit(path, *changes):
+    return call("edit_file", path=path, edits=[{"old": old, "new": new} for old, new in changes])
+
+
+def changed(text, *changes):
+    for old, new in changes:
+        text = text.replace(old, new)
+    return text
+
+
+class Neovim:
+    KEYS = {  # noqa: RUF012
+        **{"keep": "\r", "reject": "\x7f", "why": "g\x7f", "next": "]g", "previous": "[g", "comment": "gC"},
+        **{"keep file": "gK", "reject file": "gX", "keep all": "gA", "take back": "gz", "list": "gL"},
+        **{"reject listed": "gX", "released reject": ":Ghostline reject\r", "save": ":wall\r"},
+        "quick edit": ":Ghostline edit ",
+    }
+    AUTOSAVE = "vim.cmd('autocmd InsertLeave * silent! update')"
+    MARKS = "vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true })"
+
+    def __init__(self, project, settings, init=""):
+        self.terminal = PluginNeovim(f"{init}\n{setup(settings)}", project, "cart.py")
+
+    def ask(self, text):
+        self.terminal.command(f"Ghostline ask {text}")
+
+    def append(self, line, text):
+        self.terminal.type(f"{line}GA{text}")
+        self.terminal.until(lambda: text.strip() in self.terminal.screen())
+        self.terminal.keys("Escape")
+
+    def place(self):
+        return self.terminal.current(), self.terminal.lua("vim.fn.line('.')")
+
+    def coloured(self):
+        marks = [mark for mark in self.terminal.lua(self.MARKS) or () if mark[3].get("hl_eol")]
+        return [line + 1 for _, first, _, more in marks for line in range(first, more["end_row"])]
+
+    def errors(self):
+        return self.terminal.errors()
+
+
+class Emacs:
+    KEYS = {  # noqa: RUF012
+        **{"keep": "\x1bK", "reject": "\x1bR", "why": "\x1bW", "next": "\x03g]", "previous": "\x1bP"},
+        **{"comment": "\x03g;", "keep file": "\x03gf", "reject file": "\x03gF", "keep all": "\x03gy"},
+        **{"take back": "\x03gz", "list": "\x03gh", "reject listed": "r", "released reject": "\x03gn"},
+        **{"save": "\x151\x18s", "quick edit": "\x03ge"},
+    }
+    AUTOSAVE = "(auto-save-visited-mode 1)"
+
+    def __init__(self, project, settings, init=""):
+        self.terminal = GhostlineEmacs(configuration(settings) + init, project, "cart.py")
+        self.terminal.is_in("cart.py")
+
+    def ask(self, text):
+        self.terminal.ask(text)
+
+    def append(self, line, text):
+        self.terminal.type(f"\x1b{line}\x1bgg\x05{text.replace(chr(13), chr(17) + chr(10))}")
+        self.terminal.until(lambda: text.strip() in self.terminal.screen())
+
+    def _in_window(self, form):
+        return self.terminal.lisp(f"(with-current-buffer (window-buffer) {form})")
+
+    def place(self):
+        return tuple(self._in_window("(vector (buffer-name) (line-number-at-pos))") or ())
+
+    def coloured(self):
+        return self._in_window(
+            """(vconcat (cl-loop for place from 1 below (point-max)
+                          when (and (eq (char-after place) 10) (eq (get-char-property place 'face) 'ghostline-added))
+                          collect (line-number-at-pos place)))"""
+        )
+
+    def errors(self):
+        log = self.terminal.text("*Messages*")
+        return log if "rror" in log else ""
+
+
+@pytest.fixture(params=[Neovim, Emacs])
+def start(request, project, model):
+    (project / "cart.py").write_text(CART)
+    (project / "shop.py").write_text(SHOP)
+    subprocess.run([needs("git"), "init", "-q", project], check=True)
+    started = []
+
+    def start(*, autosave=False):
+        editor = request.param(project, model.settings("ollama"), request.param.AUTOSAVE if autosave else "")
+        terminal = editor.terminal
+        editor.do = lambda name, text="": terminal.type(editor.KEYS[name] + text)
+        editor.holds = lambda name, text: terminal.until(lambda: terminal.text(name) == text)
+        editor.is_at = lambda *place: terminal.until(lambda: editor.place() == place)
+        editor.colours = lambda *lines: terminal.until(lambda: editor.coloured() == list(lines))
+        editor.counts = lambda count: terminal.until(
+            lambda: (
+                f"{count} to review" in terminal.screen() if count else "to review" not in terminal.screen()
+            )
+        )
+        started.append(editor)
+        return editor
+
+    yield start
+    try:
+        assert not started[-1].errors()
+    finally:
+        for editor in started:
+            editor.terminal.close()
+
+
+def test_hunks_are_reviewed_in_the_file_while_the_run_goes_on(start, model, project):
+    editing, ending = threading.Event(), threading.Event()
+    model.script(
+        calls(edit("cart.py", SUM, SHOUT), edit("shop.py", IMPORT, OPEN), hold=editing),
+        calls("list_directory", path=".", hold=ending),
+        says("Done."),
+    )
+    editor = start()
+    editor.ask("Mend it")
+    editor.terminal.until(lambda: model.requests)
+    editor.append(1, "  # mine")
+    editing.set()
+    editor.counts(4)
+    editor.colours(5, 9)
+    editor.terminal.wait_for("return max(prices)")
+    assert editor.place() == ("cart.py", 1)
+    assert (project / "shop.py").read_text() == SHOP
+
+    editor.append(9, "  # why")
+    mine = changed(CART, ("0.2", "0.2  # mine"), ("return name", "return name  # why"))
+    editor.do("why", "no shouting\r")
+    editor.holds("cart.py", changed(mine, SUM))
+    editor.colours(5)
+    editor.do("previous")
+    editor.is_at("cart.py", 5)
+    editor.do("keep")
+    editor.colours()
+    assert "max(prices)" not in editor.terminal.screen()
+    editor.do("take back")
+    editor.colours(5)
+    editor.do("keep file")
+    editor.do("next")
+    editor.is_at("shop.py", 1)
+    editor.terminal.wait_for("import os")  # removed, above the first line
+    editor.do("reject")
+    editor.holds("shop.py", changed(SHOP, OPEN))
+    editor.do("next")
+    editor.is_at("shop.py", 3)
+    editor.do("comment", "open on Sundays too\r")
+    editor.do("keep all")
+    editor.counts(0)
+    editor.terminal.until(lambda: (project / "shop.py").read_text() == changed(SHOP, OPEN))
+
+    ending.set()
+    editor.terminal.until(lambda: len(model.requests) == 3)
+    assert "no shouting" in model.requests[2].text and "open on Sundays too" in model.requests[2].text
+    assert (project / "cart.py").read_text() == CART, "the user's typing is never saved unasked"
+
+
+def test_a_quick_edit_shows_in_place_and_hunks_outlast_the_editor(start, model, project):
+    model.script(
+        calls(edit("cart.py", ("    return max(prices)\n", "    a = 1\n    b = 2\n    return a + b\n"))),
+        calls(edit("shop.py", OPEN)),
+        says("Done."),
+    )
+    editor = start()
+    editor.do("quick edit", "add\r")
+    editor.colours(5, 6, 7)
+    editor.append(5, "\r# mine")
+    editor.colours(5, 7, 8)
+    editor.ask("Open the shop")
+    editor.counts(2)
+    editor.do("save")
+    editor.terminal.until(lambda: "True" in (project / "shop.py").read_text())
+    editor.terminal.until(lambda: "# mine" in (project / "cart.py").read_text())
+    editor.terminal.close()
+
+    editor = start()
+    editor.colours(5, 7, 8)
+    editor.counts(2)
+    editor.do("list")
+    editor.terminal.wait_for("shop.py")
+    editor.terminal.press("Down")
+    editor.do("reject listed")
+    editor.terminal.until(lambda: (project / "shop.py").read_text() == SHOP)
+    editor.counts(1)
+    editor.do("released reject")
+    editor.counts(0)
+    lines = editor.terminal.text("cart.py").splitlines(keepends=True)
+    assert "".join(line for line in lines if line.strip() != "# mine") == CART
+    assert len(lines) == CART.count("\n") + 1
+
+
+def test_an_editor_that_saves_by_itself_says_so(start, model, project):
+    model.script(calls(edit("cart.py", SUM)), says("Done."))
+    editor = start(autosave=True)
+    editor.ask("Mend it")
+    editor.terminal.wait_for("waiting for you")
+    assert editor.terminal.text("cart.py") == CART
+
+
+def test_neovims_keys_are_borrowed_only_where_they_are_needed(project, model):
+    (project / "cart.py").write_text(CART)
+    model.script(calls(edit("cart.py", SUM)), says("Done."))
+    init = "vim.cmd('nnoremap <CR> 5G') vim.cmd('nnoremap gK 9G')"
+    editor = Neovim(project, model.settings("ollama"), init)
+    with editor.terminal as nvim:
+        editor.ask("Mend it")
+        nvim.wait_for("1 to review")
+        for keys, line in (("gK", 9), ("\x7f0\x7f", 8), ("\r", 5)):
+            nvim.type(keys)
+            nvim.until(lambda line=line: editor.place() == ("cart.py", line))
+        nvim.wait_for("<CR> keep")
+        nvim.type("\r")
+        nvim.until(lambda: nvim.lua(f"vim.fn.maparg({json.dumps('<CR>')}, 'n')") == "5G")
+        assert (project / "cart.py").read_text() == changed(CART, SUM)
