@@ -28,9 +28,20 @@ def changed(text, *changes):
 
 class Neovim:
     KEYS = {  # noqa: RUF012
-        **{"keep": "\r", "reject": "\x7f", "why": "g\x7f", "next": "]g", "previous": "[g", "comment": "gC"},
-        **{"keep file": "gK", "reject file": "gX", "keep all": "gA", "take back": "gz", "list": "gL"},
-        **{"reject listed": "gX", "released reject": ":Ghostline reject\r", "save": ":wall\r"},
+        "keep": "\r",
+        "reject": "\x7f",
+        "why": "g\x7f",
+        "next": "]g",
+        "previous": "[g",
+        "comment": "gC",
+        "keep file": "gK",
+        "reject file": "gX",
+        "keep all": "gA",
+        "take back": "gz",
+        "list": "gL",
+        "reject listed": "gX",
+        "released reject": ":Ghostline reject\r",
+        "save": ":wall\r",
         "quick edit": ":Ghostline edit ",
     }
     AUTOSAVE = "vim.cmd('autocmd InsertLeave * silent! update')"
@@ -60,10 +71,21 @@ class Neovim:
 
 class Emacs:
     KEYS = {  # noqa: RUF012
-        **{"keep": "\x1bK", "reject": "\x1bR", "why": "\x1bW", "next": "\x03g]", "previous": "\x1bP"},
-        **{"comment": "\x03g;", "keep file": "\x03gf", "reject file": "\x03gF", "keep all": "\x03gy"},
-        **{"take back": "\x03gz", "list": "\x03gh", "reject listed": "r", "released reject": "\x03gn"},
-        **{"save": "\x151\x18s", "quick edit": "\x03ge"},
+        "keep": "\x1bK",
+        "reject": "\x1bR",
+        "why": "\x1bW",
+        "next": "\x03g]",
+        "previous": "\x1bP",
+        "comment": "\x03g;",
+        "keep file": "\x03gf",
+        "reject file": "\x03gF",
+        "keep all": "\x03gy",
+        "take back": "\x03gz",
+        "list": "\x03gh",
+        "reject listed": "r",
+        "released reject": "\x03gn",
+        "save": "\x151\x18s",
+        "quick edit": "\x03ge",
     }
     AUTOSAVE = "(auto-save-visited-mode 1)"
 
@@ -87,7 +109,8 @@ class Emacs:
     def coloured(self):
         return self._in_window(
             """(vconcat (cl-loop for place from 1 below (point-max)
-                          when (and (eq (char-after place) 10) (eq (get-char-property place 'face) 'ghostline-added))
+                          when (eq (char-after place) 10)
+                          when (eq (get-char-property place 'face) 'ghostline-added)
                           collect (line-number-at-pos place)))"""
         )
 
@@ -225,7 +248,7 @@ def test_neovims_keys_are_borrowed_only_where_they_are_needed(project, model):
     with editor.terminal as nvim:
         editor.ask("Mend it")
         nvim.wait_for("1 to review")
-        for keys, line in (("gK", 9), ("\x7f0\x7f", 8), ("\r", 5)):
+        for keys, line in (("gK", 9), ("0\x7f", 8), ("\r", 5)):
             nvim.type(keys)
             nvim.until(lambda line=line: editor.place() == ("cart.py", line))
         nvim.wait_for("<CR> keep")

@@ -9,6 +9,7 @@ return {
     experimental = {
       ghostline = {
         items = true,
+        hunks = true,
         events = true,
         questions = true,
         sync = true,

@@ -84,6 +84,7 @@ function M.hint()
       key and { { "  " .. key, "GhostlineKey" }, { " " .. hint[2], "GhostlineMuted" } } or {}
     )
   end
+  marks.reveal()
   if #text > 0 then
     hinted = vim.api.nvim_get_current_buf()
     vim.api.nvim_buf_set_extmark(0, namespace, row, 0, { virt_text = text, hl_mode = "combine" })

@@ -7,6 +7,7 @@ local namespace = vim.api.nvim_create_namespace("ghostline.hunks")
 ---@class ghostline.Drawn
 ---@field look string All that its drawing depends on, but for its place.
 ---@field marks integer[] The first spans the hunk.
+---@field above integer How many removed lines it shows.
 
 local drawn = {} ---@type table<integer, table<integer, ghostline.Drawn>> By buffer, then by first mark.
 
@@ -30,7 +31,7 @@ local function rows(buf, hunk)
   return math.min(hunk.start, bottom), math.min(hunk.start + math.max(hunk.count - 1, 0), bottom)
 end
 
----@return integer[] marks
+---@return integer[] marks, integer above
 local function draw_hunk(buf, hunk, lines)
   local first, last = rows(buf, hunk)
   local marks, removed = {}, {}
@@ -73,29 +74,31 @@ local function draw_hunk(buf, hunk, lines)
     end
     from = stop + 1
   end
-  return marks
+  return marks, #removed
 end
 
 --- Neovim shows virtual lines above the first line only when told to.
-local function show_top(buf, hunk)
-  local _, count = hunk.removed:gsub("\n", "")
-  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
-    vim.api.nvim_win_call(win, function()
-      if vim.fn.line("w0") == 1 then
-        vim.fn.winrestview({ topfill = math.min(count, vim.fn.winheight(0) - vim.fn.winline()) })
-      end
-    end)
+local function show_top(hunk)
+  if vim.fn.line("w0") == 1 and vim.fn.winsaveview().topfill == 0 then
+    local room = vim.fn.winheight(0) - vim.fn.winline() - vim.wo.scrolloff
+    vim.fn.winrestview({ topfill = math.max(math.min(hunk.above, room), 0) })
   end
+end
+
+--- What is drawn in a buffer, by where typing has taken it and by its look.
+local function drawn_by_key(buf)
+  local found = {}
+  for id, each in pairs(drawn[buf] or {}) do
+    local row, _, details = unpack(vim.api.nvim_buf_get_extmark_by_id(buf, namespace, id, { details = true }))
+    local key = row and not details.invalid and ("%d-%d "):format(row, details.end_row) .. each.look
+    found[key and not found[key] and key or id] = each
+  end
+  return found
 end
 
 ---@param hunks table[] All of the buffer's hunks, for its current text.
 function M.draw(buf, hunks)
-  local outdated, kept = {}, {}
-  for id, each in pairs(drawn[buf] or {}) do
-    local row, _, details = unpack(vim.api.nvim_buf_get_extmark_by_id(buf, namespace, id, { details = true }))
-    local key = row and not details.invalid and ("%d-%d "):format(row, details.end_row) .. each.look
-    outdated[key and not outdated[key] and key or id] = each
-  end
+  local outdated, current, missing = drawn_by_key(buf), {}, {}
   for _, hunk in ipairs(hunks) do
     local lines = vim.api.nvim_buf_get_lines(buf, hunk.start, hunk.start + hunk.count, false)
     local typed = vim.tbl_map(function(row)
@@ -104,18 +107,28 @@ function M.draw(buf, hunks)
     local look =
       table.concat({ hunk.count, table.concat(typed, ","), table.concat(lines, "\n"), hunk.removed }, "\0")
     local key = ("%d-%d "):format(rows(buf, hunk)) .. look
-    local each = outdated[key] or { look = look, marks = draw_hunk(buf, hunk, lines) }
-    if hunk.start == 0 and not outdated[key] then
-      show_top(buf, hunk)
+    if outdated[key] then
+      current[outdated[key].marks[1]], outdated[key] = outdated[key], nil
+    else
+      table.insert(missing, { hunk = hunk, lines = lines, look = look })
     end
-    kept[each.marks[1]], outdated[key] = each, nil
   end
+  -- Before drawing: a buffer that was loaded again gives out the same ids anew.
   for _, each in pairs(outdated) do
     for _, id in ipairs(each.marks) do
       vim.api.nvim_buf_del_extmark(buf, namespace, id)
     end
   end
-  drawn[buf] = next(kept) and kept or nil
+  for _, new in ipairs(missing) do
+    local marks, above = draw_hunk(buf, new.hunk, new.lines)
+    current[marks[1]] = { look = new.look, marks = marks, above = above }
+    for _, win in ipairs(new.hunk.start == 0 and vim.fn.win_findbuf(buf) or {}) do
+      vim.api.nvim_win_call(win, function()
+        show_top(current[marks[1]])
+      end)
+    end
+  end
+  drawn[buf] = next(current) and current or nil
 end
 
 function M.clear()
@@ -126,7 +139,7 @@ function M.clear()
 end
 
 --- The first row of the hunk at the cursor, from 0.
----@return integer?
+---@return integer?, ghostline.Drawn?
 function M.at_cursor()
   local hunks, row = drawn[vim.api.nvim_get_current_buf()], vim.fn.line(".") - 1
   local options = { overlap = true, details = true }
@@ -134,9 +147,15 @@ function M.at_cursor()
     ipairs(hunks and vim.api.nvim_buf_get_extmarks(0, namespace, { row, 0 }, { row, -1 }, options) or {})
   do
     if hunks[mark[1]] and not mark[4].invalid then
-      return mark[2]
+      return mark[2], hunks[mark[1]]
     end
   end
+end
+
+--- Bring the removed lines of a hunk at the top of the file into view, if the cursor is on it.
+function M.reveal()
+  local row, hunk = M.at_cursor()
+  return row == 0 and show_top(hunk)
 end
 
 return M
