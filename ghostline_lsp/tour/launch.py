@@ -20,7 +20,7 @@ vim.o.number = true
 require("ghostline").setup({ cmd = tour.command, settings = tour.settings })
 vim.api.nvim_create_autocmd("VimEnter", { callback = vim.schedule_wrap(function()
   require("ghostline").ask(tour.prompt)
-  vim.notify("Keep typing. :Ghostline review answers a diff, u undoes an edit, :qa! leaves.")
+  vim.notify("Keep typing. ]g goes to a hunk, Enter keeps it, gA keeps all, :qa! leaves.")
 end) })"""
 
 EMACS = """(let ((tour (json-parse-string (getenv "GHOSTLINE_TOUR") :object-type 'plist)))
@@ -30,7 +30,7 @@ EMACS = """(let ((tour (json-parse-string (getenv "GHOSTLINE_TOUR") :object-type
         ghostline-settings (plist-get tour :settings)
         inhibit-startup-screen t
         inhibit-startup-echo-area-message (user-login-name)
-        header-line-format " C-c g r answers a diff, C-/ undoes an edit, C-x C-c leaves")
+        header-line-format " C-c g ] goes to a hunk, C-c g y keeps all, C-x C-c leaves")
   (global-ghostline-mode 1)
   (ghostline-ask (plist-get tour :prompt)))"""
 

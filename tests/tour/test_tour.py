@@ -58,7 +58,7 @@ def test_a_model_that_is_found_is_named_and_may_run_only_the_tests(shell, model,
 @pytest.mark.parametrize(
     ("editor", "program", "accept", "leave"),
     [
-        ("neovim", "nvim", ":Ghostline accept\r", ":qa!\r"),
+        ("neovim", "nvim", "gA", ":qa!\r"),
         ("emacs", "emacs", "\x03gy", "\x18\x03"),
     ],
 )
@@ -71,9 +71,10 @@ def test_the_tour_plays_in_a_real_editor_without_its_configuration(
         (home / name).write_text("this must not be loaded (")
 
     with no_model.terminal("try", "--editor", editor) as terminal:
-        terminal.wait_for("waiting for you")
-        terminal.type(accept)
         terminal.wait_for("That was the script")
+        terminal.wait_for("to review")
+        terminal.type(accept)
+        terminal.wait_for("Kept ")
         terminal.type(leave)
         terminal.wait_for("exit 0")
         assert FIXED in sample(terminal.screen())
