@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.search.programs import output_of
+from ghostline_lsp.search.programs import find_trusted, output_of
 
 VERSION_SECONDS = 10
 
@@ -52,7 +52,7 @@ class Installed:
 
 
 async def find(editor: Editor) -> Installed | None:
-    if (program := next(filter(None, map(shutil.which, editor.programs)), None)) is None:
+    if (program := next(filter(None, map(find_trusted, editor.programs)), None)) is None:
         return None
     try:
         printed = await asyncio.wait_for(output_of([program, "--version"], Path.home()), VERSION_SECONDS)

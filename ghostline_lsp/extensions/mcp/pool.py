@@ -55,8 +55,10 @@ class Pool:
         )
         if wanted.keys() != self.servers.keys():
             # An editor that was started from a launcher has no `npx` or `uvx` on its own PATH.
-            path = (await command_environment(host.settings, self._login_path, None))["PATH"]
-            environment = child_environment(host.settings) | {"PATH": path}
+            usual = await command_environment(
+                host.settings, self._login_path, None, trusts_project=host.settings.sandbox == "off"
+            )
+            environment = child_environment(host.settings) | {"PATH": usual["PATH"]}
             self.servers = {
                 name: self.servers.get(name) or Server(name, config, root, environment)
                 for name, config in wanted.items()

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support import calls, eventually, says
+from tests.support import REPO, calls, eventually, says
 from tests.support.sandbox import git, repository, sleepers, tree, write
 
 PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q -p no:cacheprovider"
@@ -225,3 +225,12 @@ async def test_a_commit_without_the_agents_unsaved_edit_is_never_silent(start_ed
     assert "rejected" in await run(editor, "git commit -q --allow-empty -am Second", *steps)
     assert len(editor.prompts) == 1
     assert git(project, "log", "--format=%s") == "Start\n"
+
+
+async def test_an_mcp_server_reads_the_disk_so_the_model_is_told_of_its_unsaved_edits(start_editor, model):
+    server = {"command": sys.executable, "args": [str(REPO / "tests/support/mcp_server.py")]}
+    editor = await start_editor(approval="auto", mcpServers={"notes": server}, mcpWait=120)
+    editor.open("a", "old\n")
+    model.script(edit("a", "old", "new"), calls("mcp__notes__add", a=2, b=3), says("Done."))
+    await editor.ask("Go.")
+    assert model.requests[-1].tool_results[-1].startswith("5\n[It sees the old, saved state of: a.")
