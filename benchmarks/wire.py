@@ -3,6 +3,7 @@
 import itertools
 import json
 import subprocess
+import time
 from pathlib import Path
 
 from tests.support import SERVER
@@ -15,6 +16,7 @@ class Server:
         self.project = project
         self.process = subprocess.Popen(command, cwd=project, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.events = []
+        self.answering_seconds = 0.0
         self._ids, self._results = itertools.count(1), {}
         capabilities = {"experimental": {"ghostline": {"events": True, "questions": True}}}
         opening = {"processId": None, "rootUri": project.as_uri(), "capabilities": capabilities}
@@ -56,6 +58,9 @@ class Server:
         self.notify("textDocument/didOpen", {"textDocument": document})
         return document["uri"]
 
+    def answer(self, message):
+        return None
+
     def __enter__(self):
         return self
 
@@ -73,7 +78,9 @@ class Server:
         if "method" not in message:
             self._results[message["id"]] = message
         elif "id" in message:
-            self._write({"id": message["id"], "result": None})
+            began = time.perf_counter()
+            self._write({"id": message["id"], "result": self.answer(message)})
+            self.answering_seconds += time.perf_counter() - began
         elif message["method"] == "ghostline/event":
             self.events.append(message["params"])
 

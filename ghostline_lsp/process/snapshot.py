@@ -173,7 +173,9 @@ def _keep_folder(
         uncopied = old.uncopied
     else:
         inodes = inodes_in(folder)
-        uncopied = {name: inodes[name] for name in inodes if name in large or name not in listed.files}
+        names = large.intersection(inodes) | (inodes.keys() - listed.files)
+        # The sandbox makes its placeholders after the survey. An ignored folder may be too large to check.
+        uncopied = {name: inodes[name] for name in names if ignored or status_of(f"{folder}{os.sep}{name}")}
     linked = any(each.linked for each in files.values())
     return KeptFolder(files, uncopied, ignored, listed, None if linked else watch)
 

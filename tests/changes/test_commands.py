@@ -194,8 +194,9 @@ async def test_a_kill_leaves_nothing_running_and_the_command_is_undone_after_a_r
     write(project, {"notes.txt": "notes\n", "both": "old\n", "later": "old\n", "app/a": "a\n"})
     editor = await start_editor(approval="auto", sandbox=fence)
     if fence == "required":
-        editor.open("new/unsaved.py")
-        editor.type("new/unsaved.py", "typed\n")
+        for name in ("unsaved.py", "new/unsaved.py"):
+            editor.open(name)
+            editor.type(name, "typed\n")
     command = "rm notes.txt; mv app server; echo new | tee made both; setsid sleep 600 & env -i sleep 600"
     model.script(calls("run_command", command=command))
     await editor.command("ask", prompt="Go.")
