@@ -18,7 +18,7 @@ KNOWN = [
     ["a", "a\n", "a\nb", "", "b"],
     [None, "a\r\nb\r\n"],
     [None, "\n"],
-    ["a\nb", "z\nb\n\n", "z\nc\n\n\n"],
+    ["a\nb", "z\nb\n\n", "z\nc\n\n\n", "z\nd\n"],
 ]
 
 

@@ -76,7 +76,7 @@ class Mirror:
         """The buffer's reports leave off its final newline, which hides a last line that is blank."""
         if buffer := self.get(path):
             self._one_newline_short.add(path)
-            buffer.report(_with_blank_last_line(buffer.reported), buffer.version)
+            buffer.report(_plus_newline(buffer.reported), buffer.version)
 
     @contextmanager
     def listening(self, path: Path) -> Iterator[list[Report]]:
@@ -118,7 +118,7 @@ class Mirror:
         if report.opened:
             self._one_newline_short.discard(path)
         elif path in self._one_newline_short:
-            report = replace(report, text=_with_blank_last_line(report.text))
+            report = replace(report, text=_plus_newline(report.text))
         if buffer := self.get(path):
             if report.opened and self.is_open(path) and uri != self._uris[path] and buffer.unsaved:
                 return  # A second buffer, through a link, must not hide the unsaved one.
@@ -166,5 +166,5 @@ class Mirror:
             self.wake()
 
 
-def _with_blank_last_line(text: str) -> str:
-    return text + next((ending for ending in ("\r\n", "\n") if text.endswith(ending)), "")
+def _plus_newline(text: str) -> str:
+    return text + ("\r\n" if "\r\n" in text else "\n")
