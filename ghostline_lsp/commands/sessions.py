@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from ghostline_lsp.changes.undo import undo_run
 from ghostline_lsp.commands.base import Command
-from ghostline_lsp.commands.transcript import Markdown, replay
+from ghostline_lsp.commands.markdown import Markdown
 from ghostline_lsp.context.history import Transcript
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import to_json
@@ -179,13 +179,14 @@ class Export(Command):
     format: Literal["markdown", "json"] = "markdown"
 
     async def run(self, project: Project) -> Json:
-        session = await project.sessions.load(self.session_id)
         if self.format == "json":
+            session = await project.sessions.load(self.session_id)
             items = await project.sessions.items(session.id)
             return {"text": await asyncio.to_thread(export_json, session, items)}
+        past, items = await project.transcripts.read(self.session_id)
         markdown = Markdown()
-        parts = [markdown.feed(envelope) for envelope in await replay(project.sessions, session)]
-        return {"text": "".join([f"# {session.title}\n\n", *parts, markdown.finish()]).rstrip() + "\n"}
+        text = f"# {past.session.title}\n\n{markdown.feed_items(items)}{markdown.finish()}"
+        return {"text": text.rstrip() + "\n"}
 
 
 class Import(Command):

@@ -32,6 +32,8 @@ class Backend:
         self.last_run: Done | None = None
         self.project.listeners.append(self._draw)
         feed.follow(self.project.transcripts)
+        if not connection.client.has_chat:
+            self.project.transcripts.watchers.append(self.chats.draw)
 
     def roots(self) -> list[Path]:
         """The editor's folders, or else those of its open files, or else an empty stand-in."""
@@ -70,7 +72,6 @@ class Backend:
             long = isinstance(envelope.event, Notice) and "\n" in envelope.event.text
             if not (long and envelope.session_id and self.chats.asked_from_a_chat):
                 self.progress.draw(envelope)
-            self.chats.draw(envelope)
         if not isinstance(envelope.event, Text | Thinking | ToolOutput):
             self.status.update()
 

@@ -12,6 +12,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 MAX_LINE_BYTES = 65_536
+SETTLE_SECONDS = 0.4
+"""A new question ignores input for this long: it was meant for whatever was there before."""
 
 
 class Keyboard:

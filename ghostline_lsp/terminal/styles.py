@@ -1,4 +1,4 @@
-"""How events and diffs look, in `run` and in `chat`. Outside text is never markup."""
+"""How items and diffs look, in `run` and in `chat`. Outside text is never markup."""
 
 import os
 from typing import Literal
@@ -6,18 +6,19 @@ from typing import Literal
 from rich.console import Console
 from rich.text import Text
 
-from ghostline_lsp import events
-from ghostline_lsp.messages import CallStatus
+from ghostline_lsp.events import StepStatus
+from ghostline_lsp.items import CallItem, Item, NoticeItem, PromptItem, StepsItem, SummaryItem
 from ghostline_lsp.terminal.plain import plain
 from ghostline_lsp.user import Option
 
-CALL_MARKS: dict[CallStatus, tuple[str, str]] = {
+CALL_MARKS: dict[str, tuple[str, str]] = {
+    "running": ("●", "cyan"),
     "ok": ("✓", "green"),
     "error": ("✗", "red"),
     "rejected": ("⊘", "yellow"),
     "cancelled": ("■", "yellow"),
 }
-STEP_MARKS: dict[events.StepStatus, tuple[str, str]] = {
+STEP_MARKS: dict[StepStatus, tuple[str, str]] = {
     "pending": ("○", ""),
     "in_progress": ("●", "bold cyan"),
     "completed": ("✓", "green"),
@@ -25,12 +26,6 @@ STEP_MARKS: dict[events.StepStatus, tuple[str, str]] = {
     "skipped": ("–", "dim"),
 }
 LEVELS = {"info": "dim", "warning": "yellow", "error": "red"}
-ENDINGS: dict[events.RunStatus, str] = {
-    "done": "dim",
-    "cancelled": "yellow",
-    "limit": "yellow",
-    "failed": "red",
-}
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -50,26 +45,21 @@ def key_of(option: Option) -> str:
     return {"allow": "y", "reject": "n"}.get(option.kind, option.key)
 
 
-def line_of(event: events.Event) -> Text:
-    match event:
-        case events.Prompt():
-            return styled(f"❯ {event.text}", "bold")
-        case events.ToolStarted():
-            return Text.assemble(("● ", "cyan"), plain(event.title))
-        case events.ToolFinished():
-            mark, colour = CALL_MARKS[event.status]
-            summary = styled(f"  {event.summary}", "dim" if event.status == "ok" else colour)
-            return Text.assemble((f"{mark} ", colour), plain(event.title), summary if event.summary else "")
-        case events.Steps():
-            marked = ((*STEP_MARKS[step.status], step.title) for step in event.steps)
+def line_of(item: Item) -> Text:
+    match item:
+        case PromptItem():
+            return styled(f"❯ {item.text}", "bold") + Text(f"  ({item.mode})" * (item.mode != "agent"), "dim")
+        case CallItem():
+            mark, colour = CALL_MARKS[item.status]
+            notes = "".join(f"  {note}" for note in (item.outcome, "undone" * item.undone) if note)
+            outcome = styled(notes, "dim" if item.status == "ok" else colour)
+            return Text.assemble((f"{mark} ", colour), plain(item.title), outcome)
+        case StepsItem():
+            marked = ((*STEP_MARKS[step.status], step.title) for step in item.steps)
             return Text("\n").join(styled(f"{mark} {title}", style) for mark, style, title in marked)
-        case events.Notice():
-            return styled(event.text, LEVELS[event.level])
-        case events.Retry():
-            return styled(event.line, "yellow")
-        case events.Done():
-            return styled(event.line, ENDINGS[event.status])
-    return styled(event.line, "dim")
+        case NoticeItem() | SummaryItem():
+            return styled(item.line, LEVELS[item.level])
+    return styled(item.line, "dim")
 
 
 def coloured_diff(diff: str) -> Text:

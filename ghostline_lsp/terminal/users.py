@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rich.text import Text
 
-from ghostline_lsp.terminal.keyboard import Keyboard
+from ghostline_lsp.terminal.keyboard import SETTLE_SECONDS, Keyboard
 from ghostline_lsp.terminal.printer import Printer
 from ghostline_lsp.terminal.styles import key_of, styled
 from ghostline_lsp.user import REJECT, Answer, Option, Question, Review, Verdict
@@ -61,6 +61,7 @@ class TerminalUser:
         if "n" in keys:
             options.append(styled("or say why not", "dim"))
         self._printer.say(Text("\n" if sum(map(len, options)) > 90 else " · ").join(options), 1)
+        await asyncio.sleep(SETTLE_SECONDS)
         while (typed := await self._read(Text("? ", "bold cyan"))) is not None:
             for key in (WORDS.get(typed.lower(), typed.lower()), typed.upper()):
                 if key in keys:

@@ -7,7 +7,7 @@ from pygls.exceptions import JsonRpcException
 
 from ghostline_lsp import events
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.events import Envelope
+from ghostline_lsp.runtime.transcript.recorder import Recorder
 from ghostline_lsp.server.plugin.protocol import EVENT, QuestionParams, ReviewParams
 from ghostline_lsp.server.uris import to_uri
 from ghostline_lsp.terminal.printer import Printer
@@ -22,10 +22,11 @@ TYPED = "# Typed by the user while the diff was waiting."
 async def play(project: Path, settings: Json, printer: Printer, *, sandboxed: bool) -> bool:
     """Whether the run was done."""
     editor, file = MinimalEditor(project), project / FILE
+    recorder = Recorder(None, printer.draw)
 
     async def draw(sent: Any) -> None:
         if event := _event(sent):
-            printer.draw(Envelope(event, parent=sent.parent))
+            recorder.take(event, sent.parent)
         if sent.type == "tool_result" and sent.diff and not sandboxed:
             editor.save_all()  # with no sandbox, a command sees only what is saved
 

@@ -25,8 +25,8 @@ class Reply:
     """The stream stops short of its end until this is set."""
     status: int = 200
     headers: dict = field(default_factory=dict)
-    body: str | bytes | None = None
-    """Sent as it is."""
+    body: str | bytes | list | None = None
+    """Sent as it is. `hold` keeps back the last part of a list."""
 
 
 def says(text, **more):
@@ -155,7 +155,13 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         reply = model.reply_to(request := Request(path, headers, json.loads(raw), len(raw), arrived))
         kind = "application/x-ndjson" if path == "/api/chat" else "text/event-stream"
-        parts = wire(reply) if reply.body is None else [reply.body]
+        parts = (
+            wire(reply)
+            if reply.body is None
+            else reply.body
+            if isinstance(reply.body, list)
+            else [reply.body]
+        )
         request.answered = time.perf_counter()
         return self._send(reply, kind if reply.status == 200 else "application/json", parts)
 

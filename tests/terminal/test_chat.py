@@ -1,9 +1,11 @@
+import asyncio
 import contextlib
 from threading import Event
 
 import pytest
 
 from ghostline_lsp.runtime import Project
+from ghostline_lsp.terminal import keyboard
 from ghostline_lsp.terminal.chat import transcript
 from ghostline_lsp.terminal.chat.app import Chat
 from ghostline_lsp.terminal.chat.desk import Desk
@@ -39,7 +41,8 @@ class Keys:
 
 
 @pytest.fixture
-def open_chat(project, model):
+def open_chat(project, model, monkeypatch):
+    monkeypatch.setattr(keyboard, "SETTLE_SECONDS", 0)
     (project / "a.py").write_text(CODE)
 
     @contextlib.asynccontextmanager
@@ -105,6 +108,35 @@ async def test_a_command_is_allowed_or_rejected(open_chat, model, project, keys,
         await chat.see("Understood.")
 
     assert (project / "made").exists() == made
+
+
+async def test_a_new_question_ignores_input_for_its_first_moment(open_chat, model, project, monkeypatch):
+    model.script(calls("run_command", command="touch made"), says("Understood."))
+    async with open_chat() as chat:
+        monkeypatch.setattr(keyboard, "SETTLE_SECONDS", 3600)
+        await chat.send("Touch it")
+        await chat.see("S  Allow `touch")
+        await chat.press("ctrl+r", "y", "S", "enter")
+        assert not chat.app.query_one("ChoiceCard").outcome.done()
+
+        await chat.press("escape", "ctrl+n")
+        await chat.see("Chat “Touch it” asks:")
+        monkeypatch.setattr(keyboard, "SETTLE_SECONDS", 0)
+        await chat.press("ctrl+r", "S")
+        await eventually((project / "made").exists)
+
+
+async def test_a_click_undoes_a_run_and_the_chat_is_idle_after_it(open_chat, model, project):
+    """Textual's `run_async` makes tasks eager where Python can, and its pilot does not."""
+    asyncio.get_running_loop().set_task_factory(getattr(asyncio, "eager_task_factory", None))
+    model.script(calls("edit_file", path="a.py", edits=EDITS), says("Changed."))
+    async with open_chat(approval="auto") as chat:
+        await chat.send("Change both")
+        await chat.see("Done.  Review  Undo")
+        await chat.lose("working")
+        await chat.pilot.click(".summary", offset=(len("Done.  Review  U"), 0))
+        await chat.see("undone.  Redo")
+        assert (project / "a.py").read_text() == CODE
 
 
 async def test_a_run_is_steered_queued_behind_and_stopped(open_chat, model):

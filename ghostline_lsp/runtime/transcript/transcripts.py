@@ -87,11 +87,15 @@ class Transcripts:
         self._changeable: dict[str, SummaryItem | CallItem] = {}
         """The shown items that an undo or a later prompt changes."""
 
+    def title(self, session_id: str | None) -> str:
+        """Of a session that this process has shown."""
+        return self._titles.get(session_id, "")
+
     def owner(self, session_id: str | None) -> str:
         """What to call a session that asks a question. Empty for the shown one."""
         if session_id in (None, self.shown):
             return ""
-        return f"Chat “{self._titles.get(session_id) or 'Untitled'}”"
+        return f"Chat “{self.title(session_id) or 'Untitled'}”"
 
     def take(self, envelope: Envelope) -> None:
         event, session_id, run_id = envelope.event, envelope.session_id, envelope.run_id

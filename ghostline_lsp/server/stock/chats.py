@@ -10,9 +10,9 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from ghostline_lsp import events
-from ghostline_lsp.commands.transcript import Markdown
+from ghostline_lsp.commands.markdown import Markdown
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.items import Add, Change, PromptItem, Reset, SummaryItem
 from ghostline_lsp.lifetime import uncancellable
 from ghostline_lsp.locations import chat_file, make_private
 from ghostline_lsp.runtime import Project
@@ -40,11 +40,11 @@ class Chats:
     def owns(self, path: Path) -> bool:
         return path.parent == self._folder
 
-    def draw(self, envelope: events.Envelope) -> None:
-        if isinstance(envelope.event, events.SessionOpened) and self.asked_from_a_chat:
-            self._connection.spawn(self.open(envelope.session_id))
-        if envelope.session_id:
-            self._chat(envelope.session_id).draw(envelope)
+    def draw(self, session_id: str | None, change: Change) -> None:
+        if isinstance(change, Reset) and self.asked_from_a_chat:
+            self._connection.spawn(self.open(session_id))
+        if session_id:
+            self._chat(session_id).draw(change)
 
     async def open(self, session_id: str | None) -> None:
         self._project.current_session_id = session_id = session_id or await self._project.sessions.create("")
@@ -80,6 +80,7 @@ class Chat:
             path,
         )
         self._editor, self._quirks = editor, connection.client.quirks
+        self._transcripts = project.transcripts
         self._markdown = Markdown()
         self._said = _split(self._buffer or self._on_disk())[0]
         self._placed = len(self._said)
@@ -97,23 +98,30 @@ class Chat:
     def _buffer(self) -> str | None:
         return self._editor.text(self._path)
 
-    def draw(self, envelope: events.Envelope) -> None:
-        event = envelope.event
-        if envelope.run_id is None and self._buffer is not None and not isinstance(event, events.Notice):
-            return  # the past, which the buffer has
-        if isinstance(event, events.SessionOpened):
-            self._said, self._placed = f"# {event.title or 'Ghostline'}\n\n", 0
-        elif isinstance(event, events.Prompt) and event.text == self._sent:
+    def draw(self, change: Change) -> None:
+        item = change.item if isinstance(change, Add) else None
+        if isinstance(change, Reset):
+            self._start_over(change)
+        elif isinstance(item, PromptItem) and item.text == self._sent:
             self._sent = None
-        elif text := self._markdown.feed(envelope):
+        elif text := self._markdown.feed(change):
             self._said += text
             self._write_soon()
-        starts = isinstance(event, events.Prompt) and self._quirks.attaches_to_chats and not self._seen
-        if (starts or isinstance(event, events.Done)) and envelope.run_id and self._buffer is None:
+        starts = isinstance(item, PromptItem) and self._quirks.attaches_to_chats and not self._seen
+        if (starts or isinstance(item, SummaryItem)) and self._buffer is None:
             if not self._quirks.focuses_every_document:
                 self.show(focus=False)
-            elif isinstance(event, events.Done) and event.status == "done":
-                self._connection.tell(f"{event.line} The answer is in the chat, which a code action opens.")
+            elif isinstance(item, SummaryItem) and item.status == "done":
+                self._connection.tell(f"{item.line} The answer is in the chat, which a code action opens.")
+
+    def _start_over(self, reset: Reset) -> None:
+        if self._buffer is not None:  # it has the past, and perhaps the user's notes
+            return
+        self._markdown, self._placed = Markdown(), 0
+        title = self._transcripts.title(reset.session_id) or "Ghostline"
+        self._said = f"# {title}\n\n{self._markdown.feed_items(reset.items)}"
+        if reset.items:
+            self._write_soon()
 
     def show(self, *, focus: bool) -> None:
         self._to_show = focus

@@ -1,5 +1,6 @@
 """The chat's layout and keys."""
 
+import asyncio
 import contextlib
 from collections.abc import Iterator
 from typing import ClassVar
@@ -11,16 +12,16 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Footer, Static
 
-from ghostline_lsp import events
-from ghostline_lsp.commands.registry import submit
+from ghostline_lsp.commands.registry import commands, parse, submit
 from ghostline_lsp.commands.sessions import Resume
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.events import Envelope
+from ghostline_lsp.events import Activity, Done, Envelope, Notice, Spent
+from ghostline_lsp.items import Action, Add, Change, Item, PromptItem, Reset, State, StepsItem
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.terminal.chat.composer import Composer, Suggestions
 from ghostline_lsp.terminal.chat.desk import Desk
-from ghostline_lsp.terminal.chat.transcript import Transcript
+from ghostline_lsp.terminal.chat.transcript import Line, Transcript
 from ghostline_lsp.terminal.plain import plain
 from ghostline_lsp.terminal.styles import line_of, styled
 
@@ -50,7 +51,7 @@ class Chat(App[str]):
         self._transcript, self._composer = Transcript(), Composer(project, Suggestions())
         self._status, self._todos = Static(id="status"), Static(id="todos")
         self._model = "no model"
-        self._spent: events.Spent | None = None
+        self._usage, self._round = "", 0
         self._activity = ""
 
     def compose(self) -> ComposeResult:
@@ -64,13 +65,22 @@ class Chat(App[str]):
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
-        self._project.listeners.append(self._draw)
+        # From Python 3.12 on, Textual makes tasks start at once. The runtime counts on their starting later.
+        asyncio.get_running_loop().set_task_factory(None)
+        self._project.transcripts.watchers.append(self._draw)
+        self._project.listeners.append(self._follow)
+        self._desk.owner = self._project.transcripts.owner
         self._desk.changed = self._update_status
         self._update_status()
         self.run_worker(self._start())
 
     def on_unmount(self) -> None:
-        self._project.listeners.remove(self._draw)
+        self._project.transcripts.watchers.remove(self._draw)
+        self._project.listeners.remove(self._follow)
+
+    @on(Line.Pressed)
+    def press(self, message: Line.Pressed) -> None:
+        self.run_worker(self._execute(message.action))
 
     @on(Composer.Submitted)
     async def send(self, message: Composer.Submitted) -> None:
@@ -126,6 +136,13 @@ class Chat(App[str]):
             return True
         return False
 
+    async def _execute(self, action: Action) -> None:
+        if action.command == "ghostline.ask":
+            await self._submit(action.argument["prompt"])
+            return
+        with self._showing_errors():
+            await parse(commands(), action.command, action.argument).run(self._project)
+
     async def _name_the_model(self) -> None:
         with contextlib.suppress(GhostlineError):
             self._model = (await self._project.models.info()).name
@@ -136,38 +153,51 @@ class Chat(App[str]):
         try:
             yield
         except GhostlineError as error:
-            self._draw(Envelope(events.Notice(str(error), "error")))
+            self._project.publish(Envelope(Notice(str(error), "error")))
 
-    def _draw(self, envelope: Envelope) -> None:
-        event, current = envelope.event, self._project.current_session_id
-        if envelope.session_id not in (None, current) and not isinstance(event, events.SessionOpened):
-            self.call_later(self._update_status)  # a run that was left behind may have ended
+    def _draw(self, session_id: str | None, change: Change) -> None:
+        if session_id not in (None, self._project.transcripts.shown):
             return
-        self._transcript.draw(envelope)
-        self._activity = event.text if isinstance(event, events.Activity) else ""
-        match event:
-            case events.SessionOpened():
-                self._spent, self._todos.display = None, False
-            case events.Steps():
-                self._todos.update(line_of(event))
-                self._todos.display = bool(event.steps)
-            case events.Spent():
-                self._spent = event
-            case events.Prompt():
-                self._composer.remember(event.text)
-            case events.Notice() if envelope.run_id is None and self._model != "no model":
-                self.run_worker(self._name_the_model())  # a command may have changed it
-            case events.Done():
-                self.run_worker(self._name_the_model())
+        self._transcript.draw(change)
+        match change:
+            case State():
+                self._usage = change.usage
+                self._update_status()
+            case Reset():
+                self._round, self._todos.display = 0, False
+                self._desk.relabel()
+                for item in change.items:
+                    self._draw_outside(item)
+            case Add():
+                self._draw_outside(change.item)
+
+    def _draw_outside(self, item: Item) -> None:
+        """What an item means for the panes around the transcript."""
+        if isinstance(item, StepsItem):
+            self._todos.update(line_of(item))
+            self._todos.display = bool(item.steps)
+        elif isinstance(item, PromptItem):
+            self._composer.remember(item.text)
+
+    def _follow(self, envelope: Envelope) -> None:
+        """The status line tells of what is not in the transcript."""
+        event = envelope.event
+        if envelope.session_id in (None, self._project.transcripts.shown):
+            self._activity = event.text if isinstance(event, Activity) else ""
+            self._round = event.round if isinstance(event, Spent) else self._round
+        a_command_spoke = isinstance(event, Notice) and envelope.run_id is None and self._model != "no model"
+        if isinstance(event, Done) or a_command_spoke:
+            self.run_worker(self._name_the_model())
         self._update_status()
+        if isinstance(event, Done):
+            self.call_later(self._update_status)  # its run counts as going until this returns
 
     def _update_status(self) -> None:
-        project, settings, spent = self._project, self._project.settings, self._spent
+        project, settings = self._project, self._project.settings
         running = any(not run.done.done() for run in project.runs)
         state = "waiting for you" if self._desk.is_waiting else self._activity or "working" * running
         parts = [project.workspace.root.name, self._model, settings.mode, settings.approval]
-        if spent:
-            parts += filter(None, [f"round {spent.round}" * bool(spent.round), spent.line])
+        parts += filter(None, [f"round {self._round}" * bool(self._round), self._usage])
         line = Text.assemble(styled(f"{state} · ", "bold") if state else "", plain(" · ".join(parts)))
         self._status.update(line, layout=False)
         self._composer.show_hint(running=running, asking=self._desk.is_waiting)

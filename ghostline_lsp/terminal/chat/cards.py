@@ -1,18 +1,21 @@
 """One question, review or document, with its keys."""
 
 import asyncio
+import time
 from typing import ClassVar, Generic, TypeVar
 
 from rich.text import Text
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalGroup, VerticalScroll
 from textual.widgets import Input, OptionList, Static, TextArea
 
+from ghostline_lsp.terminal import keyboard
 from ghostline_lsp.terminal.plain import plain
-from ghostline_lsp.terminal.styles import coloured_diff, styled
-from ghostline_lsp.user import REJECT, Answer, Question, Review, Verdict
+from ghostline_lsp.terminal.styles import coloured_diff, key_of, styled
+from ghostline_lsp.text.verdicts import Verdicts
+from ghostline_lsp.user import REJECT, Answer, Option, OptionKind, Question, Review, Verdict
 
 T = TypeVar("T")
 
@@ -26,8 +29,26 @@ class Card(VerticalGroup, Generic[T]):
         self.heading, self.body = Static(styled(title, "bold")), Static(detail or "")
         self.pane = VerticalScroll(self.body, can_focus=False)
         self.pane.display = bool(detail)
+        self.session_id: str | None = None
+        self._owner = Static()
+        self._owner.display = False
+        self._shown_at = time.monotonic()
+
+    @property
+    def is_new(self) -> bool:
+        return time.monotonic() < self._shown_at + keyboard.SETTLE_SECONDS
+
+    def show(self, shown: bool) -> None:
+        if shown and not self.display:
+            self._shown_at = time.monotonic()
+        self.display = shown
+
+    def name_owner(self, owner: str) -> None:
+        self._owner.update(styled(f"{owner} asks:", "yellow"))
+        self._owner.display = bool(owner)
 
     def compose(self) -> ComposeResult:
+        yield self._owner
         yield self.heading
         yield self.pane
 
@@ -64,15 +85,16 @@ class Decision(Card[T]):
 
 class ChoiceCard(Decision[Answer]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("y", "choose(1)", "Allow"),
-        Binding("n", "choose(0)", "Reject"),
+        Binding("y", "choose('allow')", "Allow"),
+        Binding("n", "choose('reject')", "Reject"),
         Binding("w", "explain", "Reject, and say why"),
     ]
 
     def __init__(self, question: Question) -> None:
         super().__init__(question.title, styled(question.detail.rstrip("\n")))
-        self._question = question
-        self._options = OptionList(*map(styled, question.choices), compact=True)
+        self._question, self.session_id = question, question.owner.session_id
+        labels = (styled(f"{key_of(option)}  {option.label}".lstrip()) for option in question.options)
+        self._options = OptionList(*labels, compact=True)
 
     def compose(self) -> ComposeResult:
         yield from super().compose()
@@ -85,8 +107,17 @@ class ChoiceCard(Decision[Answer]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action == "leave" or self._question.kind == "approval"
 
-    def action_choose(self, index: int) -> None:
-        self.settle(Answer(self._question.options[index]))
+    def on_key(self, key: events.Key) -> None:
+        for option in self._question.options:
+            if key.character == key_of(option) and not self.reason.has_focus:
+                self._choose(option)
+
+    def action_choose(self, kind: OptionKind) -> None:
+        self._choose(self._question.option(kind))
+
+    def _choose(self, option: Option | None) -> None:
+        if self._question.kind == "pick" or not self.is_new:
+            self.settle(Answer(option))
 
     def action_leave(self) -> None:
         if self._question.kind == "pick":
@@ -96,7 +127,7 @@ class ChoiceCard(Decision[Answer]):
 
     @on(OptionList.OptionSelected)
     def selected(self, message: OptionList.OptionSelected) -> None:
-        self.action_choose(message.option_index)
+        self._choose(self._question.options[message.option_index])
 
     @on(Input.Submitted)
     def explained(self, message: Input.Submitted) -> None:
@@ -116,10 +147,7 @@ class ReviewCard(Decision[Verdict], can_focus=True):
 
     def __init__(self, review: Review) -> None:
         super().__init__(review.title)
-        self._review = review
-        self._accepted: dict[int, bool] = {}
-        self._reasons: dict[int, str] = {}
-        self._at = 0
+        self._review, self._verdicts, self.session_id = review, Verdicts(review), review.owner.session_id
         self._redraw()
 
     def compose(self) -> ComposeResult:
@@ -130,41 +158,39 @@ class ReviewCard(Decision[Verdict], can_focus=True):
         self.screen.set_focus(self)
 
     def action_move(self, step: int) -> None:
-        self._at = (self._at + step) % len(self._review.hunks)
+        self._verdicts.next = (self._verdicts.next + step) % len(self._review.hunks)
         self._redraw()
 
     def action_decide(self, accept: bool) -> None:
-        self._accepted[self._at] = accept
-        if undecided := self._undecided:
-            self._at = next((index for index in undecided if index > self._at), undecided[0])
-            self._redraw()
-        else:
-            self.action_accept_all()
+        if not self.is_new:
+            self._decide(self._verdicts.next, accept)
 
     def action_accept_all(self, rest: bool = False) -> None:
-        accepted = frozenset([*self._undecided, *(index for index, yes in self._accepted.items() if yes)])
-        self.settle(Verdict(accepted, self._reasons, rest))
+        if not self.is_new:
+            self._decide(None, True, rest=rest)
 
     @on(Input.Submitted)
     def explained(self, message: Input.Submitted) -> None:
-        self._reasons[self._at] = message.value
         self.reason.clear()
         self.action_leave()
-        self.action_decide(False)
+        self._decide(self._verdicts.next, False, message.value)
 
-    @property
-    def _undecided(self) -> list[int]:
-        return [index for index in range(len(self._review.hunks)) if index not in self._accepted]
+    def _decide(self, hunk: int | None, accept: bool, reason: str = "", *, rest: bool = False) -> None:
+        self._verdicts.decide(hunk, accept, reason)
+        if self._verdicts.open:
+            self._redraw()
+        else:
+            self.settle(self._verdicts.verdict(rest=rest))
 
     def _redraw(self) -> None:
-        review = self._review
-        marks = {True: ("✓", "green"), False: ("✗", "red"), None: ("○", "dim")}
-        heading = styled(review.title, "bold") + Text(f"  hunk {self._at + 1} of {len(review.hunks)}  ")
-        for index in range(max(0, self._at - 15), min(len(review.hunks), self._at + 15)):
-            mark, style = marks[self._accepted.get(index)]
-            heading.append(mark, f"{style} reverse" if index == self._at else style)
+        review, at = self._review, self._verdicts.next
+        heading = styled(review.title, "bold") + Text(f"  hunk {at + 1} of {len(review.hunks)}  ")
+        for index in range(max(0, at - 15), min(len(review.hunks), at + 15)):
+            made = self._verdicts.made.get(index)
+            mark, style = ("○", "dim") if made is None else ("✓", "green") if made.accepted else ("✗", "red")
+            heading.append(mark, f"{style} reverse" if index == at else style)
         self.heading.update(heading + Text("  Rejecting reverts it." * review.applied, "dim"))
-        self.body.update(coloured_diff(review.hunks[self._at].diff))
+        self.body.update(coloured_diff(review.hunks[at].diff))
         self.pane.display = True
 
 

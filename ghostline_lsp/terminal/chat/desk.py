@@ -17,6 +17,8 @@ class Desk(VerticalGroup):
     def __init__(self) -> None:
         super().__init__()
         self.changed: Callable[[], None] = lambda: None
+        self.owner: Callable[[str | None], str] = lambda _: ""
+        """Names a session that is not the shown one."""
         self._cards: list[Card[Any]] = []
 
     @property
@@ -37,6 +39,10 @@ class Desk(VerticalGroup):
 
     async def show(self, name: str, text: str) -> None:
         self.run_worker(self._present(DocumentCard(name, text), focus=False))
+
+    def relabel(self) -> None:
+        for card in self._cards:
+            card.name_owner(self.owner(card.session_id))
 
     def focus_question(self) -> None:
         if self._cards:
@@ -62,5 +68,6 @@ class Desk(VerticalGroup):
         """A card that the user is in stays, and comes first."""
         self._cards.sort(key=lambda card: card.has_focus_within)
         for card in self._cards:
-            card.display = card is self._cards[-1]
+            card.show(card is self._cards[-1])
+        self.relabel()
         self.changed()

@@ -1,15 +1,28 @@
 """The conversation on the screen."""
 
 import asyncio
-import itertools
+from dataclasses import replace
 
+from rich.style import Style
 from rich.text import Text
 from textual.containers import VerticalScroll
-from textual.widget import Widget
+from textual.message import Message
 from textual.widgets import Markdown, Static
 
-from ghostline_lsp import events
-from ghostline_lsp.events import Envelope
+from ghostline_lsp.items import (
+    Action,
+    Add,
+    Append,
+    CallItem,
+    Change,
+    Item,
+    Remove,
+    Replace,
+    Reset,
+    StepsItem,
+    TextItem,
+    ThinkingItem,
+)
 from ghostline_lsp.terminal.plain import plain
 from ghostline_lsp.terminal.styles import coloured_diff, line_of, styled
 
@@ -17,55 +30,86 @@ MAX_BLOCKS = 200
 """Older ones leave the screen, to keep it quick. /export has them all."""
 FRAME_SECONDS = 0.05
 FOLDED_LINES = {"output": 5, "diff": 16, "thinking": 0}
-MAX_DETAIL_CHARS = 50_000
 WELCOME = "Ghostline works on the files of this folder. /help lists the commands."
 
 
 class Prose(Markdown):
-    def __init__(self) -> None:
+    def __init__(self, item: TextItem) -> None:
         super().__init__(open_links=False)
+        self.item = item
 
 
-class Foldable(Static):
-    """A line, and under it the part of its detail that matters most. A click shows all of it."""
+class Line(Static):
+    """An item's line, with its actions to click."""
 
-    def __init__(self, head: Text, kind: str, classes: str = "") -> None:
-        super().__init__(head, classes=classes)
-        self.head, self.kind, self.detail = head, kind, ""
-        self._open = False
+    class Pressed(Message):
+        def __init__(self, action: Action) -> None:
+            super().__init__()
+            self.action = action
 
-    def add(self, text: str) -> None:
-        self.detail = (self.detail + text)[-MAX_DETAIL_CHARS:]
+    def __init__(self, item: Item) -> None:
+        super().__init__(classes=item.kind)
+        self.set_class(item.parent is not None, "inner")
+        self.item = item
+
+    def action_press(self, index: int) -> None:
+        self.post_message(self.Pressed(self.item.actions[index]))
+
+    def redraw(self) -> None:
+        buttons = (
+            Text.assemble((action.label, Style.from_meta({"@click": f"press({index})"})))
+            for index, action in enumerate(self.item.actions)
+        )
+        self.update(Text("  ").join([line_of(self.item), *buttons]))
+
+
+class Foldable(Line):
+    """A call or a thought, and under it the part of its detail that matters most. A click shows all of it."""
+
+    item: CallItem | ThinkingItem
+    _open = False
 
     def on_click(self) -> None:
         self._open = not self._open
         self.redraw()
 
     def redraw(self) -> None:
-        whole = coloured_diff(self.detail) if self.kind == "diff" else styled(self.detail.rstrip(), "dim")
+        item = self.item
+        if isinstance(item, ThinkingItem):
+            kind, head, whole = (
+                "thinking",
+                Text("▸ Thinking", "dim italic"),
+                styled(item.text.rstrip(), "dim"),
+            )
+        elif item.diff:
+            kind, head, whole = "diff", line_of(item), coloured_diff(item.diff)
+        else:
+            kind, head, whole = "output", line_of(item), styled(item.text.rstrip(), "dim")
         lines = list(whole.split()) if whole else []
-        hidden = 0 if self._open else len(lines) - FOLDED_LINES[self.kind]
+        hidden = 0 if self._open else len(lines) - FOLDED_LINES[kind]
         if hidden > 0:
-            more = [Text(f"… {hidden:,} more lines; click to see them", "dim")] * (self.kind != "thinking")
-            lines = [*lines[:-hidden], *more] if self.kind == "diff" else [*more, *lines[hidden:]]
-        self.update(Text("\n  ").join([self.head, *lines]))
+            more = [Text(f"… {hidden:,} more lines; click to see them", "dim")] * (kind != "thinking")
+            lines = [*lines[:-hidden], *more] if kind == "diff" else [*more, *lines[hidden:]]
+        self.update(Text("\n  ").join([head, *lines]))
 
 
 class Transcript(VerticalScroll, can_focus=False):
-    """Events are drawn a frame at a time, so that a quick model cannot keep keys waiting."""
+    """Changes are drawn a frame at a time, so that a quick model cannot keep keys waiting."""
 
     def __init__(self) -> None:
         super().__init__(Static(WELCOME, classes="welcome"))
-        self._waiting: list[Envelope] = []
+        self._waiting: list[Change] = []
         self._arrived = asyncio.Event()
-        self._calls: dict[str, Foldable] = {}
-        self._lane_ends: dict[str | None, Widget] = {}
-        """The last block under each call that has a sub-agent."""
-        self._reply: list[Widget] = []
-        """The blocks of the reply that is arriving, which a retry takes back."""
+        self._blocks: dict[str, Prose | Line] = {}
 
-    def draw(self, envelope: Envelope) -> None:
-        self._waiting.append(envelope)
+    def draw(self, change: Change) -> None:
+        match self._waiting[-1:], change:
+            case _, Reset():
+                self._waiting = [Reset(), *map(Add, change.items[-MAX_BLOCKS:])]
+            case [Append() as last], Append() if last.id == change.id:
+                self._waiting[-1] = Append(last.id, last.text + change.text)
+            case _:
+                self._waiting.append(change)
         self._arrived.set()
 
     def on_mount(self) -> None:
@@ -75,78 +119,43 @@ class Transcript(VerticalScroll, can_focus=False):
     async def _keep_drawing(self) -> None:
         while await self._arrived.wait():
             self._arrived.clear()
-            frame, self._waiting = _joined(self._waiting), []
-            openings = [at for at, each in enumerate(frame) if isinstance(each.event, events.SessionOpened)]
-            if openings:
-                self._calls, self._lane_ends, self._reply = {}, {}, []
-                await self.remove_children()
-                frame = frame[openings[-1] :][-3 * MAX_BLOCKS :]
-            for envelope in frame:
-                await self._place(envelope.event, envelope.parent)
-            await self._trim()
+            frame, self._waiting = self._waiting, []
+            for block in {await self._apply(change) for change in frame}:
+                if block and block.is_attached:
+                    block.redraw()
+            if old := self.children[:-MAX_BLOCKS]:
+                self._blocks = {key: block for key, block in self._blocks.items() if block not in old}
+                await self.remove_children(old)
             await asyncio.sleep(FRAME_SECONDS)
 
-    async def _place(self, event: events.Event, parent: str | None) -> None:
-        last = self._reply[-1] if self._reply else None
-        match event:
-            case events.Text() if not parent:
-                if not isinstance(last, Prose):
-                    self._reply.append(last := Prose())
-                    await self.mount(last)
-                await last.append(plain(event.text))
-            case events.Thinking() if not parent:
-                if not isinstance(last, Foldable):
-                    self._reply.append(last := Foldable(Text("▸ Thinking", "dim italic"), "thinking"))
-                    await self.mount(last)
-                last.add(event.text)
-                last.redraw()
-            case events.ToolStarted():
-                block = self._calls[event.call_id] = Foldable(line_of(event), "output")
-                self._lane_ends[event.call_id] = block
-                await self._add(block, parent)
-            case events.ToolOutput() if call := self._calls.get(event.call_id):
-                call.add(event.text)
-                call.redraw()
-            case events.ToolFinished() if call := self._calls.get(event.call_id):
-                call.head = line_of(event)
-                if event.diff:
-                    call.kind, call.detail = "diff", event.diff[:MAX_DETAIL_CHARS]
-                call.redraw()
-            case events.Spent() | events.Steps():
-                self._reply = self._reply if parent else []
-            case _ if event.line:
-                if isinstance(event, events.Retry) and not parent:
-                    await self.remove_children(self._reply)
-                await self._add(Static(line_of(event), classes=event.type), parent)
+    async def _apply(self, change: Change) -> Line | None:
+        """Returns what must be drawn again."""
+        block = None
+        match change:
+            case Reset():
+                self._blocks = {}
+                await self.remove_children()
+            case Add():
+                block = await self._add(change.item)
+            case Append() if isinstance(block := self._blocks.get(change.id), Prose):
+                await block.append(plain(change.text))
+            case Append() if isinstance(block, Foldable):
+                block.item = replace(block.item, text=block.item.text + change.text)
+            case Replace() if isinstance(block := self._blocks.get(change.item.id), Line):
+                block.item = change.item
+            case Remove() if change.id in self._blocks:
+                await self._blocks.pop(change.id).remove()
+        return block if isinstance(block, Line) else None
 
-    async def _add(self, block: Widget, parent: str | None) -> None:
-        if parent is None:
-            self._reply = []
-        end = self._lane_ends.get(parent)
-        await self.mount(block.set_class(parent is not None, "inner"), after=end)
-        if end:
-            self._lane_ends[parent] = block
-
-    async def _trim(self) -> None:
-        if old := self.children[:-MAX_BLOCKS]:
-            self._calls = {key: block for key, block in self._calls.items() if block not in old}
-            self._lane_ends = {key: block for key, block in self._lane_ends.items() if block not in old}
-            await self.remove_children(old)
-
-
-def _joined(envelopes: list[Envelope]) -> list[Envelope]:
-    """With neighbouring pieces of one stream made into one."""
-
-    def stream(envelope: Envelope) -> object:
-        event = envelope.event
-        flows = isinstance(event, events.Text | events.Thinking | events.ToolOutput)
-        return (event.type, envelope.parent, getattr(event, "call_id", "")) if flows else object()
-
-    joined = []
-    for _, group in itertools.groupby(envelopes, stream):
-        first, *rest = group
-        if rest:
-            text = "".join(vars(each.event)["text"] for each in (first, *rest))
-            first = Envelope(type(first.event)(**vars(first.event) | {"text": text}), parent=first.parent)
-        joined.append(first)
-    return joined
+    async def _add(self, item: Item) -> Prose | Line | None:
+        """Steps have a pane of their own, and a sub-agent shows only its calls."""
+        if isinstance(item, StepsItem) or (item.parent and isinstance(item, TextItem | ThinkingItem)):
+            return None
+        folds = isinstance(item, CallItem | ThinkingItem)
+        block = Prose(item) if isinstance(item, TextItem) else Foldable(item) if folds else Line(item)
+        family = [each for each in self._blocks.values() if item.parent in (each.item.id, each.item.parent)]
+        self._blocks[item.id] = block
+        await self.mount(block, after=family[-1] if item.parent and family else None)
+        if isinstance(block, Prose):
+            await block.append(plain(block.item.text))
+        return block

@@ -8,10 +8,11 @@ from typing import Any
 
 from rich.text import Text
 
-from ghostline_lsp.commands.transcript import events_of
 from ghostline_lsp.context.history import Transcript
-from ghostline_lsp.events import Envelope, Spent, ToolFinished, to_json
+from ghostline_lsp.events import ToolFinished, to_json
 from ghostline_lsp.messages import AssistantMessage, Entry, Message, ToolMessage, UserMessage
+from ghostline_lsp.runtime.transcript.past import events_of
+from ghostline_lsp.runtime.transcript.recorder import Recorder
 from ghostline_lsp.terminal.keyboard import Keyboard
 from ghostline_lsp.terminal.opening import chosen_session, open_project
 from ghostline_lsp.terminal.printer import Printer
@@ -39,7 +40,7 @@ async def main(arguments: Namespace) -> int:
 async def _step_through(entries: list[Entry], rounds: int, children: list[tuple[str, str]]) -> None:
     printer = Printer(screen := console(), screen, prompts=True)
     keyboard = Keyboard.find() if sys.stdout.isatty() else None
-    number = 0
+    recorder, number = Recorder(None, printer.draw), 0
     for entry in entries:
         if isinstance(entry, AssistantMessage):
             if keyboard and number:
@@ -50,8 +51,7 @@ async def _step_through(entries: list[Entry], rounds: int, children: list[tuple[
             used = f"{entry.usage.input_tokens:,} in, {entry.usage.output_tokens:,} out"
             printer.say(styled(f"── Round {number} of {rounds} · {entry.model} · {used}", "cyan"))
         for event in events_of([entry]):
-            if not isinstance(event, Spent):
-                printer.draw(Envelope(event))
+            recorder.take(event)
             if isinstance(event, ToolFinished):
                 for child in (child for call, child in children if call == event.call_id):
                     printer.say(styled(f"Its sub-agent: ghostline-lsp replay {child}", "cyan"), 1)

@@ -10,6 +10,7 @@ from ghostline_lsp.commands.registry import outcome, submit
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope, Notice
+from ghostline_lsp.items import Change
 from ghostline_lsp.messages import Attachment
 from ghostline_lsp.terminal.keyboard import Keyboard, in_background
 from ghostline_lsp.terminal.opening import open_project, resumed_session
@@ -26,22 +27,27 @@ SILENT_PIPE_SECONDS = 3
 async def main(arguments: Namespace) -> int:
     printer, keyboard = Printer(console(), console(stderr=True)), Keyboard.find()
 
-    def draw(envelope: Envelope) -> None:
+    def draw(what: Envelope | Change) -> None:
         try:
-            if arguments.json:
-                print(json.dumps(envelope.to_json()), flush=True)
+            if isinstance(what, Envelope):
+                print(json.dumps(what.to_json()), flush=True)
             else:
-                printer.draw(envelope)
+                printer.draw(what)
         except BrokenPipeError:
-            project.listeners.remove(draw)
+            project.transcripts.watchers.clear()
+            if draw in project.listeners:
+                project.listeners.remove(draw)
             project.lifetime.spawn(project.cancel())
 
     nobody = Nobody(
-        warn=lambda text: draw(Envelope(Notice(text, "warning"), project.current_session_id)),
-        show=lambda text: draw(Envelope(Notice(text), project.current_session_id)),
+        warn=lambda text: project.publish(Envelope(Notice(text, "warning"), project.current_session_id)),
+        show=lambda text: project.publish(Envelope(Notice(text), project.current_session_id)),
     )
     async with open_project(arguments, TerminalUser(printer, keyboard) if keyboard else nobody) as project:
-        project.listeners.append(draw)
+        if arguments.json:
+            project.listeners.append(draw)
+        else:
+            project.transcripts.watchers.append(lambda _, change: draw(change))
         ask = await _request(arguments.prompt)
         # A signal cancels this wait. Closing the runtime then ends the run, with its `done` event.
         done = await outcome(await submit(project, ask, await resumed_session(project, arguments)))

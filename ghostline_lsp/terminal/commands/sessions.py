@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ghostline_lsp.commands import sessions
-from ghostline_lsp.commands.transcript import replay
+from ghostline_lsp.items import Add
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.terminal.opening import chosen_session, open_project
 from ghostline_lsp.terminal.plain import plain
@@ -40,8 +40,9 @@ async def _show(project: Project, arguments: Namespace) -> None:
         print(json.dumps(await sessions.Show(session_id=session_id).run(project)))
         return
     printer = Printer(screen := console(), screen, prompts=True)
-    for envelope in await replay(project.sessions, await project.sessions.load(session_id)):
-        printer.draw(envelope)
+    _, items = await project.transcripts.read(session_id)
+    for item in items:
+        printer.draw(Add(item))
     printer.end_line()
 
 
