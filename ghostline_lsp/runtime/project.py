@@ -174,6 +174,7 @@ class Project:
         if running and queue:
             self.publish(Envelope(Notice(f"Queued: {ask.prompt}"), session.id))
         self.runs.append(run)
+        self.transcripts.begin(session.id, run.id)
         run.done.add_done_callback(lambda _: self._retire(run))
         return run
 
@@ -190,6 +191,8 @@ class Project:
         async with contextlib.AsyncExitStack() as stack:
             if run_id is None:  # a command's turn, which no `Done` will end
                 stack.callback(self.transcripts.end, run_id := new_id())
+                if session_id:
+                    self.transcripts.begin(session_id, run_id)
             self._users[run_id] = user
             stack.callback(self._users.pop, run_id)
             if session_id:

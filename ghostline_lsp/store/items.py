@@ -46,13 +46,14 @@ def load(db: sqlite3.Connection, session_id: str) -> list[Item]:
 def run_changes(db: sqlite3.Connection, run_ids: Collection[str]) -> dict[str, RunChanges]:
     """Of those runs that can be undone or redone."""
     found: dict[str, RunChanges] = {}
-    for run_id, state, path in db.execute(
-        "SELECT run_id, state, coalesce(target, path) FROM changes"
+    for run_id, state, kind, path in db.execute(
+        "SELECT run_id, state, kind, coalesce(target, path) FROM changes"
         " WHERE run_id IN (SELECT value FROM json_each(?)) AND state != 'spent' ORDER BY id",
         (json.dumps(list(run_ids)),),
     ):
         changes = found.setdefault(run_id, RunChanges())
-        changes.paths[Path(os.fsdecode(path))] = None
+        if kind not in ("note", "folder"):
+            changes.paths[Path(os.fsdecode(path))] = None
         changes.states.add(state)
     return found
 

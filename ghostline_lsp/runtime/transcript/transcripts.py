@@ -101,9 +101,7 @@ class Transcripts:
         event, session_id, run_id = envelope.event, envelope.session_id, envelope.run_id
         if isinstance(event, events.SessionOpened):
             self._reset(session_id, event.title, [], "")
-        elif session_id and run_id:
-            if run_id not in self._going:
-                self._going[run_id] = _Recording(self._workspace, session_id, run_id, self._changed)
+        elif run_id in self._going:
             self._going[run_id].take(envelope)
             if isinstance(event, events.Done):
                 self.end(run_id)
@@ -111,6 +109,10 @@ class Transcripts:
                 self._follow(event)
         else:  # a command's answer, which is shown and not kept
             Recorder(None, functools.partial(self._changed, session_id)).take(event)
+
+    def begin(self, session_id: str, run_id: str) -> None:
+        """Record a run's events, until its `Done` or `end`."""
+        self._going[run_id] = _Recording(self._workspace, session_id, run_id, self._changed)
 
     def end(self, run_id: str) -> None:
         if recording := self._going.pop(run_id, None):
@@ -199,15 +201,18 @@ class Transcripts:
             self._send(self.shown, state)
 
     def _changed(self, session_id: str | None, change: Change) -> None:
-        match change:
-            case Add(item=SummaryItem() as summary):
-                actions = _actions(summary, session_id, bool(summary.changed), last=True)
-                change = Add(replace(summary, actions=actions))
-            case Add(item=PromptItem()) if session_id == self.shown:
-                for item in list(self._changeable.values()):
-                    if (left := tuple(a for a in item.actions if a.kind != "continue")) != item.actions:
-                        self._send(session_id, Replace(replace(item, actions=left)))
+        item = change.item if isinstance(change, Add) else None
+        if isinstance(item, PromptItem | SummaryItem) and session_id == self.shown:
+            self._withdraw_continue()
+        if isinstance(item, SummaryItem):
+            change = Add(replace(item, actions=_actions(item, session_id, bool(item.changed), last=True)))
         self._send(session_id, change)
+
+    def _withdraw_continue(self) -> None:
+        for item in list(self._changeable.values()):
+            left = tuple(action for action in item.actions if action.kind != "continue")
+            if left != item.actions:
+                self._send(self.shown, Replace(replace(item, actions=left)))
 
     def _send(self, session_id: str | None, change: Change) -> None:
         if session_id == self.shown and isinstance(change, Add | Replace):

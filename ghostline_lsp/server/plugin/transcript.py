@@ -48,7 +48,8 @@ class TranscriptFeed:
                         OwnerParams.method, to_json(OwnerParams(asked.id, owner, actions))
                     )
             change = Reset(session_id, [*change.items, *map(_item, self._waiting.values())])
-        if session_id in (None, self._transcripts.shown):
+        answers_a_command = isinstance(change, Add) and change.item.run_id is None
+        if answers_a_command or session_id in (None, self._transcripts.shown):
             self._send(change)
 
     def _send(self, change: Change) -> None:
