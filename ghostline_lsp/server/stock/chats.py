@@ -41,7 +41,8 @@ class Chats:
         return path.parent == self._folder
 
     def draw(self, session_id: str | None, change: Change) -> None:
-        if isinstance(change, Reset) and self.asked_from_a_chat:
+        elsewhere = session_id is None or session_id != self._project.current_session_id
+        if isinstance(change, Reset) and elsewhere and self.asked_from_a_chat:
             self._connection.spawn(self.open(session_id))
         if session_id:
             self._chat(session_id).draw(change)
