@@ -48,11 +48,12 @@ def run_changes(db: sqlite3.Connection, run_ids: Collection[str]) -> dict[str, R
     found: dict[str, RunChanges] = {}
     for run_id, state, kind, path in db.execute(
         "SELECT run_id, state, kind, coalesce(target, path) FROM changes"
-        " WHERE run_id IN (SELECT value FROM json_each(?)) AND state != 'spent' ORDER BY id",
+        " WHERE run_id IN (SELECT value FROM json_each(?)) AND state != 'spent' AND kind != 'note'"
+        " ORDER BY id",
         (json.dumps(list(run_ids)),),
     ):
         changes = found.setdefault(run_id, RunChanges())
-        if kind not in ("note", "folder"):
+        if kind != "folder":
             changes.paths[Path(os.fsdecode(path))] = None
         changes.states.add(state)
     return found
