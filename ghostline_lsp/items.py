@@ -170,6 +170,10 @@ class SummaryItem(Item):
         return " ".join(filter(None, [self.text or "Done.", "Its changes were undone." * self.undone]))
 
 
+def is_plain_end(item: Item) -> bool:
+    return isinstance(item, SummaryItem) and not (item.text or item.undone)
+
+
 @dataclass(frozen=True)
 class Change:
     op: ClassVar[str]

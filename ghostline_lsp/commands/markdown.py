@@ -16,6 +16,7 @@ from ghostline_lsp.items import (
     StepsItem,
     SummaryItem,
     TextItem,
+    is_plain_end,
 )
 
 
@@ -46,7 +47,8 @@ class Markdown:
         return ""
 
     def feed_items(self, items: Iterable[Item]) -> str:
-        return "".join(map(self._add, items))
+        """A past. The end of a run that went well is not worth a line there."""
+        return "".join(self._add(item) for item in items if not is_plain_end(item))
 
     def finish(self) -> str:
         """Whatever is still held back."""

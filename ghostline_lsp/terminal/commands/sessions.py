@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ghostline_lsp.commands import sessions
-from ghostline_lsp.items import Add
+from ghostline_lsp.items import Add, is_plain_end
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.terminal.opening import chosen_session, open_project
 from ghostline_lsp.terminal.plain import plain
@@ -42,7 +42,8 @@ async def _show(project: Project, arguments: Namespace) -> None:
     printer = Printer(screen := console(), screen, prompts=True)
     _, items = await project.transcripts.read(session_id)
     for item in items:
-        printer.draw(Add(item))
+        if not is_plain_end(item):
+            printer.draw(Add(item))
     printer.end_line()
 
 
