@@ -31,7 +31,8 @@ def test_sessions_are_listed_shown_exported_imported_and_deleted(shell, session,
     assert shell("sessions").stdout.startswith(session)
     assert shell("sessions", "list", "absent").stdout == ""
     shown = shell("sessions", "show").stdout
-    assert "❯ Make it two\n✓ Edit a.py  +1 −1\n" in shown and "It is two now.\n" in shown
+    assert shown.startswith("❯ Make it two\n") and "It is two now.\n" in shown
+    assert "\n✓ Edit a.py  +1 −1\n" in shown and "+x = 2\n" in shown
     assert shell("sessions", "export", session).stdout.startswith("# Make it two\n")
     (project / "saved.json").write_text(shell("sessions", "export", "--json").stdout)
 
