@@ -174,8 +174,9 @@ class Reverter:
         is_wrapped = len(pair.old) + len(pair.new) > 2
         if edited == live or is_wrapped:
             return base
-        typed = self._was_typed(live)
-        if not typed and without_layout(edited) == without_layout(live):
+        if edited.isspace() and not live.isspace():  # All of the line is the user's.
+            return [*(line for _, line in _not_put_back(list(enumerate(base)), [live])), live]
+        if not self._was_typed(live) and without_layout(edited) == without_layout(live):
             return base
         if len(base) == 1:
             line = revert_words(base[0], edited, live)

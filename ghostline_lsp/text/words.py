@@ -40,7 +40,13 @@ def revert_words(base: str, edited: str, live: str) -> str | None:
 
     for theirs, ours in overlaps(typing, reverting):
         if theirs and ours and theirs != ours:
-            return None
+            if any(start != end for start, end, _ in theirs + ours):
+                return None
+            # The user typed where words were removed. Those come back first, unless they were retyped.
+            copy_up_to(ours[0].start)
+            restored, typed = ours[0].new, theirs[0].new
+            words += [] if typed[: len(restored)] == restored else was[at_was : at_was + len(restored)]
+            at_was, ours = at_was + len(restored), []
         for start, end, new in theirs or ours:
             copy_up_to(start)
             words += now[at_now : at_now + len(new)] if theirs else was[at_was : at_was + len(new)]
