@@ -6,25 +6,15 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 from ghostline_lsp.permissions.questions import visible
-from ghostline_lsp.permissions.rules import FAMILIES, HOST_TOOLS, Rule, command_words
+from ghostline_lsp.permissions.rules import FAMILIES, HOST_TOOLS, Rule, command_words, restrictions
+from ghostline_lsp.permissions.tool_names import our_rules, our_tools
 from ghostline_lsp.search import globs
 from ghostline_lsp.settings.safety import Rules
 
-NAMES_ELSEWHERE = {
-    "read": "read_file",
-    "edit": "edit_file",
-    "write": "write_file",
-    "bash": "run_command",
-    "shell": "run_command",
-    "grep": "search_code",
-    "glob": "find_files",
-    "webfetch": "fetch_page",
-    "task": "delegate",
-}
-"""What other agents call these tools. Rules are often copied from their settings."""
 PATH_TOOLS = (*FAMILIES, "delete_file", "rename_file", "create_directory", "list_directory", "get_file_info")
 WITHOUT_PATTERN = re.compile(
-    r"mcp__.*|run_python|check_job|delegate|set_todos|remember|calculate|find_files|search_(?:code|symbols|by_meaning)"
+    r"mcp__.*|run_python|check_job|delegate|use_skill|set_todos|remember|calculate|find_files"
+    r"|search_(?:code|symbols|by_meaning)"
 )
 """Their calls have no path, command or host for a pattern to match."""
 SEPARATORS = frozenset({"|", "||", "&&", ";", "&"})
@@ -35,7 +25,7 @@ def rule_warnings(rules: Rules, tools: Collection[str]) -> list[str]:
     warnings = []
     for kind, texts in {"deny": rules.deny, "ask": rules.ask, "allow": rules.allow}.items():
         for text in texts:
-            rule = Rule(text, restricts=kind != "allow")
+            rule = Rule(text) if kind == "allow" else restrictions(text)[0]
             if problem := _tool_problem(rule, tools) or (rule.pattern and _pattern_problem(rule)):
                 warnings.append(visible(f"The {kind} rule {text} {problem}"))
     return warnings
@@ -44,11 +34,9 @@ def rule_warnings(rules: Rules, tools: Collection[str]) -> list[str]:
 def _tool_problem(rule: Rule, tools: Collection[str]) -> str:
     if any(fnmatchcase(tool, rule.tool) for tool in tools):
         return ""
-    name = rule.tool.lower()
-    if any(tool.startswith(f"{rule.tool}__") for tool in tools):
-        closest = f"{rule.tool}__*"
-    else:
-        closest = NAMES_ELSEWHERE.get(name) or difflib.get_close_matches(name, tools, n=1, cutoff=0)[0]
+    if not rule.restricts and (ours := our_rules(rule.text)[0]) != rule.text:
+        return f"does nothing: only ask and deny rules take Claude Code's names. To allow it, write {ours}."
+    closest = difflib.get_close_matches(our_tools(rule.tool.title())[0].lower(), tools, n=1, cutoff=0)[0]
     return f"does nothing: no tool has that name here. The closest is {closest}."
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from ghostline_lsp.permissions.intent import Effect
 from ghostline_lsp.permissions.secrets import SECRET_FOLDERS, is_secret
 from ghostline_lsp.permissions.shell import Words
+from ghostline_lsp.permissions.tool_names import our_rules
 from ghostline_lsp.search import globs
 from ghostline_lsp.settings.safety import RULE, Rules
 
@@ -104,9 +105,10 @@ class RuleBook:
 
     def __init__(self, rules: Rules, roots: tuple[Path, ...]) -> None:
         self.roots = roots
+        # Not translated: an allow rule in Claude Code's form has never granted anything, and must not start.
         self.allow = [Rule(text) for text in rules.allow]
-        self.ask = [Rule(text, restricts=True) for text in rules.ask]
-        self.deny = [Rule(text, restricts=True) for text in rules.deny]
+        self.ask = [rule for text in rules.ask for rule in restrictions(text)]
+        self.deny = [rule for text in rules.deny for rule in restrictions(text)]
         self._openers = [rule for rule in self.allow if rule.names_a_file]
         self._unreadable = _about_reading(self.deny)
         self._guarded = self._unreadable + _about_reading(self.ask)
@@ -158,8 +160,20 @@ def rule_book(rules: Rules, roots: tuple[Path, ...]) -> RuleBook:
     return RuleBook(rules, roots)
 
 
+def restrictions(text: str) -> list[Rule]:
+    """What an ask or deny rule stands for. It may be in Claude Code's form."""
+    rules = [Rule(each, restricts=True) for each in our_rules(text)]
+    for rule in rules:
+        rule.text = text  # messages quote what the user wrote
+    return rules
+
+
 def anchored(text: str, folder: Path) -> list[str]:
     """Ask or deny rules that mean, from any root, what `text` means in the settings of `folder`."""
+    return [rule for each in our_rules(text) for rule in _anchored(each, folder)]
+
+
+def _anchored(text: str, folder: Path) -> list[str]:
     rule = Rule(text, restricts=True)
     if not rule.pattern or rule.tool in ("run_command", *HOST_TOOLS) or not rule.path_regexes:
         return [text]

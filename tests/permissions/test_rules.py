@@ -53,10 +53,10 @@ def test_braces_work_for_commands_and_hosts_and_still_match_themselves():
 @pytest.mark.parametrize(
     ("kind", "rule", "remedy"),
     [
-        ("deny", "Read(private/**)", "closest is read_file"),
-        ("allow", "Bash(make *)", "closest is run_command"),
+        ("deny", "read(private/**)", "closest is read_file"),
+        ("allow", "Bash(make *)", "write run_command(make *)"),
         ("ask", "mcp__bd__*", "closest is mcp__db__query"),
-        ("deny", "mcp__db", "closest is mcp__db__*"),
+        ("allow", "mcp__db", "write mcp__db__*"),
         ("allow", "edit_file(*.{md,txt})", "such as edit_file(*.md)"),
         ("deny", "run_python(import os*)", "takes no pattern"),
         ("deny", "run_command(curl * | sh)", "matched alone"),
