@@ -10,7 +10,19 @@ from typing import Any, Literal, Protocol, TypeVar
 T = TypeVar("T")
 
 OptionKind = Literal[
-    "allow", "reject", "session", "always", "commands", "save", "edit", "keep", "rest", "pick"
+    "allow",
+    "reject",
+    "session",
+    "always",
+    "commands",
+    "save",
+    "edit",
+    "keep",
+    "rest",
+    "all",
+    "none",
+    "each",
+    "pick",
 ]
 KEYS: dict[OptionKind, str] = {
     "allow": "a",
@@ -22,6 +34,9 @@ KEYS: dict[OptionKind, str] = {
     "edit": "E",
     "keep": "K",
     "rest": "T",
+    "all": "Y",
+    "none": "X",
+    "each": "O",
     "pick": "",
 }
 
@@ -112,6 +127,24 @@ class Hunk:
 
 
 @dataclass(frozen=True)
+class Series:
+    """Where a review stands among those of one reply."""
+
+    number: int
+    """From 1."""
+    total: int
+    title: str
+    """Of this review and the later ones together."""
+    diff: str
+    """Of the whole reply, in its first review."""
+
+    @property
+    def left(self) -> int:
+        """This one included."""
+        return self.total - self.number + 1
+
+
+@dataclass(frozen=True)
 class Review:
     """A change to one file, hunk by hunk. Rejecting a hunk that is already `applied` reverts it."""
 
@@ -124,6 +157,7 @@ class Review:
     """All the hunks, as a unified diff."""
     applied: bool = False
     owner: Owner = Owner()
+    series: Series | None = None
 
 
 @dataclass(frozen=True)
@@ -133,6 +167,8 @@ class Verdict:
     reasons: Mapping[int, str] = field(default_factory=dict)
     rest: bool = False
     """Accept the rest of the run unasked."""
+    others: bool | None = None
+    """Whether the later reviews of the series are accepted too. None has them shown."""
 
 
 class User(Protocol):
@@ -174,7 +210,7 @@ class RunUser:
             if review.applied:
                 return await self._user.review(review)
             verdict = await self._unless_typed(self._user.review(review))
-            return Verdict(reasons={0: verdict}) if isinstance(verdict, str) else verdict
+            return Verdict(reasons={0: verdict}, others=False) if isinstance(verdict, str) else verdict
 
     async def show(self, name: str, text: str) -> None:
         await self._user.show(name, text)

@@ -1,44 +1,27 @@
-"""The one edit path: review, merge onto the live text, apply, confirm, journal, and tell the model."""
+"""The one edit path: check, ask, merge onto the live text, apply, journal, and tell the model."""
 
-import asyncio
 import contextlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ghostline_lsp.changes.doubts import describe_doubt
+from ghostline_lsp.changes.consent import Agreed, Consent
 from ghostline_lsp.changes.history import net_changes
 from ghostline_lsp.changes.pending.inline import InlineReview
-from ghostline_lsp.changes.problems import added_diagnostics, added_syntax_error
+from ghostline_lsp.changes.planned import Delete, Edit, NewFolder, Planned, Rename
+from ghostline_lsp.changes.report import EditReport, joined, report_edit
+from ghostline_lsp.changes.saving import safe_to_save, save_buffers
+from ghostline_lsp.changes.transaction import Transaction
 from ghostline_lsp.changes.writer import Landed, Writer
-from ghostline_lsp.errors import GhostlineError, Rejected
-from ghostline_lsp.lifetime import maybe_in_thread
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.lifetime import maybe_in_thread, together
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.journal import Change, Journal
-from ghostline_lsp.text.lines import same_text
 from ghostline_lsp.text.merge import merge
-from ghostline_lsp.text.patch import Patch, clipped
-from ghostline_lsp.user import APPLY, REJECT, Question, Reviewing, User, Verdict
-from ghostline_lsp.workspace import disk
-from ghostline_lsp.workspace.buffer import LastEdit
-from ghostline_lsp.workspace.editor import Diagnostic
+from ghostline_lsp.text.patch import Patch
+from ghostline_lsp.user import Reviewing, User
 from ghostline_lsp.workspace.seen import Seen
 from ghostline_lsp.workspace.workspace import Workspace
-
-MAX_DIFF_CHARS = 100_000
-
-
-@dataclass(frozen=True)
-class EditReport:
-    text: str
-    """For the model."""
-    landed: bool = False
-    added: int = 0
-    removed: int = 0
-    diff: str = ""
-    line: int = 0
-    """The first that changed, from 0."""
-    warning: str = ""
-    """For the user."""
 
 
 @dataclass(frozen=True)
@@ -64,14 +47,11 @@ class RunEdits:
     ) -> None:
         self._workspace = workspace
         self._editor = workspace.editor
-        self._user = user
         self._settings = settings
-        self._journal = Journal(workspace.database, session_id, run_id)
         self._inline = inline
-        self._writer = Writer(workspace, self._journal, self._track)
-        self._reviewing = asyncio.Lock()
-        self._apply_the_rest = False
-        self._vouched_for: set[Path] = set()
+        self.journal = Journal(workspace.database, session_id, run_id)
+        self._writer = Writer(workspace, self.journal, self._track)
+        self.consent = Consent(workspace, user, settings, self._writer, inline)
         self.comment: CommentRemoval | None = None
         """It goes with the first edit of its file, in the same undo step."""
 
@@ -79,38 +59,45 @@ class RunEdits:
     def changed(self) -> list[Path]:
         return self._writer.changed
 
-    @property
-    def journal(self) -> Journal:
-        return self._journal
-
     async def write(
         self, path: Path, base: str | None, text: str, *, review: Reviewing, seen: Seen | None = None
     ) -> EditReport:
-        """Make the change from `base` to `text`, whatever has been typed since. A `base` of None creates."""
-        name = self._workspace.label(path)
-        await self._clear_doubt(path, name)
-        before, after = await self._writer.rebase(path, base, text)
-        if before == after:
-            return EditReport(f"{name} already has this text. Nothing changed.")
-        rejections = ""
-        if seen and base is not None:
-            seen.notice(path, base)
-        if review and not await self._lands_pending(path, len(after), review):
-            base, text, rejections = await self._review(path, base, text, review)
-        if self.comment and self.comment.path == path and path not in self.changed:
-            base, text = await self._writer.rebase(path, base, text)
-            tidied = await maybe_in_thread(len(text), merge, self.comment.before, text, self.comment.after)
-            if not tidied.conflicts and tidied.text != text:
-                text, rejections = tidied.text, f" The `ghostline:` comment went with it.{rejections}"
-        known = self._editor.diagnostics(path)
-        landed = await self._writer.write(path, base, text)
+        return await self.change([Edit(path, base, text, review)], seen)
+
+    async def change(self, changes: Sequence[Planned], seen: Seen | None = None) -> EditReport:
+        """Make one change of any number of files: checked whole, put to the user together, all or none.
+
+        Only what the user rejects in the review is left out. A file has at most one `Edit`, and that comes
+        before its `Rename`.
+        """
+        transaction = Transaction(self._workspace, self._writer)
+        edits = [each for each in changes if isinstance(each, Edit)]
+        for edit in edits:
+            await self.consent.clear_doubt(edit.path)
+        effective = [each for each in changes if await transaction.changes_anything(each)]
+        for edit in edits:
+            if seen and edit.base is not None:
+                seen.notice(edit.path, edit.base)
+        agreed = await self.consent.ask(effective)
+        await self._take_comment_along(agreed)
+        known = {edit.path: self._editor.diagnostics(edit.path) for edit in edits}
+        landed = await transaction.make(agreed.changes)
         if seen:
-            found = landed.outcome.found
-            made = found if found is not None and landed.outcome.misapplied else landed.after
-            seen.wrote(path, landed.before, made)
-            if found is not None:  # The report shows the difference. A notice would call it the user's.
-                seen.shown(path, made, found)
-        return await self._report(path, landed, rejections, known)
+            _remember(seen, agreed.changes, landed)
+
+        async def report(change: Planned) -> EditReport:
+            path, note = change.path, agreed.notes.get(change.path, "")
+            if not isinstance(change, Edit):
+                return self._report_without_diff(change)
+            if path in landed:
+                return await report_edit(
+                    self._workspace, self._settings, path, landed[path], note, known[path]
+                )
+            return EditReport(
+                note or f"{self._workspace.label(path)} already has this text. Nothing changed."
+            )
+
+        return joined(await together(map(report, changes)))
 
     async def remove_comment(self) -> None:
         """For a run that changed only other files."""
@@ -118,69 +105,29 @@ class RunEdits:
             with contextlib.suppress(GhostlineError):  # The user has rewritten or moved it.
                 await self._writer.write(self.comment.path, self.comment.before, self.comment.after)
 
-    async def make_folder(self, path: Path, *, review: Reviewing) -> None:
-        if not await self._lands_pending(path, 0, review):
-            await self._confirm(f"Create the folder {self._workspace.label(path)}?", review)
-        await self._writer.make_folder(path)
-
-    async def rename(self, old: Path, new: Path, *, review: Reviewing) -> None:
-        name, new_name = self._workspace.label(old), self._workspace.label(new)
-        if await self._workspace.exists(new):
-            raise GhostlineError(f"{new_name} exists already, and is never overwritten.")
-        if new.is_relative_to(old):
-            raise GhostlineError(f"{name} cannot be moved into itself.")
-        await self._check_movable(old)
-        await self._confirm(f"Rename {name} to {new_name}?", review)
-        await self._check_movable(old)
-        if disk.present(old):
-            await self._writer.rename(old, new)
-        else:
-            await self._writer.write(new, None, (await self._workspace.read(old)).text)
-            await self._writer.delete(old)
-
-    async def delete(self, path: Path, *, review: Reviewing) -> None:
-        name = self._workspace.label(path)
-        await self._check_movable(path)
-        if disk.has_entries(path):
-            raise GhostlineError(f"{name} is a folder that is not empty. Delete its files first.")
-        if review:
-            await self._approve(Question(f"Delete {name}?", (REJECT, APPLY)))
-            await self._check_movable(path)
-        await self._writer.delete(path)
-
     async def record(self, *changes: Change) -> None:
         """Journal what a command or a hook did on the disk."""
         await self._writer.record(*changes)
         if inline := self._inline_review:
             for change in changes:
-                await inline.pending.written(self._journal.session_id, change)
+                await inline.pending.written(self.journal.session_id, change)
 
     async def save(self) -> list[Path]:
         """Save the buffers in which only the agent has unsaved changes. Returns all that remain unsaved."""
         await self._editor.flush()
         if self._settings.save == "agent" and self._editor.can_save:
-            if self._inline:
-                await self._inline.pending.poll()
-            buffers = filter(None, map(self._editor.buffer, await self._workspace.overlays()))
-            await self.save_all(
-                [each.path for each in buffers if each.is_safe_to_save and not self._awaits_review(each.path)]
-            )
+            await self.save_all(await safe_to_save(self._workspace, self._settings, self._inline))
         return list(await self._workspace.overlays())
 
     async def save_all(self, paths: list[Path]) -> list[Path]:
         """Save these whoever changed them. Returns those that remain unsaved."""
-        buffers = [each for each in map(self._editor.buffer, paths) if each and not each.lossy]
-        texts = [(buffer, buffer.text, buffer.disk) for buffer in buffers]
-        await self._editor.save([buffer.path for buffer in buffers])
-        for buffer, text, was in texts:
-            if text is not None and buffer.disk not in (None, was) and not same_text(buffer.disk, text):
-                await self.record(Change.of_text(buffer.path, text, buffer.disk))  # A save hook's work.
+        await save_buffers(self._workspace, paths, self.record)
         unsaved = await self._workspace.overlays()
         return [path for path in paths if path in unsaved]
 
     async def diff(self) -> str:
         """The run so far, without what others have changed."""
-        changes = await net_changes(self._workspace, self._journal)
+        changes = await net_changes(self._workspace, self.journal)
         return "".join(
             Patch(self._workspace.label(each.path), each.before, each.after).unified() for each in changes
         )
@@ -189,109 +136,38 @@ class RunEdits:
     def _inline_review(self) -> InlineReview | None:
         return self._inline if self._inline and self._inline.is_on(self._settings) else None
 
-    async def _lands_pending(self, path: Path, size: int, review: Reviewing) -> bool:
-        """Whether the user reviews this change in the file, after it has landed."""
-        if (
-            review == "always"
-            or not (inline := self._inline_review)
-            or not inline.pending.has_room(path, size)
-        ):
-            return False
-        return await inline.is_agreed(self._settings, self._user)
-
     async def _track(self, change: Change) -> None:
         if (inline := self._inline_review) and inline.pending.has_room(change.path, len(change.after or b"")):
-            await inline.pending.edited(self._journal.session_id, change)
+            await inline.pending.edited(self.journal.session_id, change)
 
-    def _awaits_review(self, path: Path) -> bool:
-        """Under `write`, what the user has not kept stays off the disk."""
-        return bool(self._settings.approval != "auto" and self._inline and self._inline.pending.hunks(path))
-
-    async def _review(
-        self, path: Path, base: str | None, text: str, review: Reviewing
-    ) -> tuple[str | None, str, str]:
-        """The change as far as it was accepted, and what to tell the model about the rest."""
-        name = self._workspace.label(path)
-        async with self._reviewing:  # A sub-agent's turn may come after the rest has been accepted.
-            if not self._must_ask(review):
-                return base, text, ""
-            before, after = await self._writer.rebase(path, base, text)
-            patch = await maybe_in_thread(len(after), Patch, name, before, after)
-            title = f"{'Create' if before is None else 'Edit'} {name} (+{patch.added} −{patch.removed})"
-            if not patch.splices:
-                await self._confirm(f"Create the empty file {name}?", before is None and review)
-                return before, after, ""
-            verdict = await self._user.review(patch.review(title, path)) or Verdict()
-            self._apply_the_rest |= verdict.rest
-        rejected = [index for index in range(len(patch.splices)) if index not in verdict.accepted]
-        if len(rejected) == len(patch.splices):
-            reasons = " ".join(dict.fromkeys(verdict.reasons.values()))
-            told = f"The user rejected the change to {name}. {reasons or 'Do not repeat it.'}"
-            raise Rejected.by_user(told, reasons)
-        notes = (
-            f"\nThe user rejected this hunk, so it was not applied. {verdict.reasons.get(index, '')}\n"
-            + clipped(patch.hunk(index), 1_000)
-            for index in rejected
-        )
-        return before, patch.only(verdict.accepted), "".join(notes)
-
-    async def _report(
-        self, path: Path, landed: Landed, rejections: str, known: list[Diagnostic]
-    ) -> EditReport:
-        name = self._workspace.label(path)
-        patch = await maybe_in_thread(len(landed.after), Patch, name, landed.before, landed.after)
-        text = f"{'Created' if landed.before is None else 'Edited'} {name} (+{patch.added} −{patch.removed})."
-        doubt, warning = await maybe_in_thread(len(landed.after), describe_doubt, name, landed)
-        text = doubt or text
-        await self._editor.recheck(path, self._settings.diagnostics_wait)
-        text += rejections + await added_syntax_error(path, landed.before, landed.after)
-        text += added_diagnostics(known, self._editor.diagnostics(path))
-        line = patch.splices[0].start if patch.splices else 0
-        diff = clipped(patch.unified(), MAX_DIFF_CHARS)
-        return EditReport(text, True, patch.added, patch.removed, diff, line, warning)
-
-    async def _clear_doubt(self, path: Path, name: str) -> None:
-        """An edit made for text that the buffer does not hold would hit the wrong lines."""
-        if not (buffer := self._editor.buffer(path)) or buffer.last_edit is not LastEdit.DOUBTFUL:
+    async def _take_comment_along(self, agreed: Agreed) -> None:
+        if not (comment := self.comment) or comment.path in self.changed:
             return
-        if path not in self._vouched_for:
-            title = f"The editor has not confirmed the last edit of {name}. If it is there, apply the next?"
-            if not (await self._user.ask(Question(title, (REJECT, APPLY)))).approved:
-                buffer.disbelieve()
-                raise Rejected(
-                    f"Not applied: your last edit of {name} may have been declined. Read it again."
-                )
-            self._vouched_for.add(path)
-        buffer.believe()
+        for at, edit in enumerate(agreed.changes):
+            if isinstance(edit, Edit) and edit.path == comment.path:
+                base, text = await self._writer.rebase(edit.path, edit.base, edit.text)
+                tidied = await maybe_in_thread(len(text), merge, comment.before, text, comment.after)
+                if not tidied.conflicts and tidied.text != text:
+                    agreed.changes[at] = replace(edit, base=base, text=tidied.text)
+                    rest = agreed.notes.get(edit.path, "")
+                    agreed.notes[edit.path] = f" The `ghostline:` comment went with it.{rest}"
 
-    async def _check_movable(self, path: Path) -> None:
-        name = self._workspace.label(path)
-        await self._editor.flush()
-        if not await self._workspace.exists(path):
-            raise GhostlineError(f"{name} does not exist.")
-        if any(root.is_relative_to(path) for root in self._workspace.roots):
-            raise GhostlineError(f"{name} holds the workspace itself, so it stays.")
-        for buffer in filter(None, map(self._editor.buffer, self._editor.open_paths())):
-            if buffer.path.is_relative_to(path) and buffer.has_typing:
-                raise GhostlineError(
-                    f"{self._workspace.label(buffer.path)} has the user's unsaved text, so it stays where it "
-                    "is. Ask the user to save it first."
-                )
-        if not self._editor.can_move(path):
-            raise GhostlineError(
-                f"{name} is open, and this editor cannot rename or delete for us. Ask the user to save and "
-                "close it first."
-            )
+    def _report_without_diff(self, change: Rename | Delete | NewFolder) -> EditReport:
+        name = self._workspace.label(change.path)
+        if isinstance(change, Rename):
+            target = change.target
+            return EditReport(f"Renamed {name} to {self._workspace.label(target)}.", True, path=target)
+        return EditReport(f"{'Deleted' if isinstance(change, Delete) else 'Created'} {name}.", True)
 
-    def _must_ask(self, review: Reviewing) -> bool:
-        return review == "always" or (review and not self._apply_the_rest)
 
-    async def _confirm(self, title: str, review: Reviewing) -> None:
-        if self._must_ask(review):
-            await self._approve(Question(title, (REJECT, APPLY)))
-
-    async def _approve(self, question: Question) -> None:
-        if not (answer := await self._user.ask(question)).approved:
-            raise Rejected.by_user(
-                f"The user rejected this. {answer.text or 'Do not repeat it.'}", answer.text
-            )
+def _remember(seen: Seen, changes: Sequence[Planned], edits: dict[Path, Landed]) -> None:
+    """The agent gets no notice of its own changes."""
+    for path, landed in edits.items():
+        found = landed.outcome.found
+        made = found if found is not None and landed.outcome.misapplied else landed.after
+        seen.wrote(path, landed.before, made)
+        if found is not None:  # The report shows the difference. A notice would call it the user's.
+            seen.shown(path, made, found)
+    for change in changes:
+        if isinstance(change, Rename | Delete):
+            seen.moved(change.path, change.target if isinstance(change, Rename) else None)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
+from ghostline_lsp.changes.reply import current_reply
 from ghostline_lsp.errors import Rejected
 from ghostline_lsp.locations import no_folder
 from ghostline_lsp.messages import Mode
@@ -18,7 +19,7 @@ from ghostline_lsp.permissions.shell import Words, read_line
 from ghostline_lsp.search import git
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.grants import Grant, add_grant, load_grants
-from ghostline_lsp.user import User
+from ghostline_lsp.user import Question, User
 from ghostline_lsp.workspace.workspace import Workspace
 
 
@@ -62,6 +63,25 @@ class Gate:
 
     async def check(self, tool: str, effect: Effect, intent: Intent, mode: Mode) -> Permit:
         """Raises `Rejected`, with words for the model."""
+        call, permit = await self._examine(tool, effect, intent, mode)
+        if _is_asked(call, decision := await self._decide(call)):
+            async with self._asking:
+                # An answer to a call beside this one may have settled it meanwhile.
+                if (decision := await self._decide(call)).ask:
+                    return await self._ask(call, decision, permit)
+        return _unasked(decision, permit)
+
+    async def foresee(
+        self, tool: str, effect: Effect, intent: Intent, mode: Mode
+    ) -> tuple[Permit, list[Question]]:
+        """What `check` would ask about a change, and return after a yes. Only for showing it to the user."""
+        call, permit = await self._examine(tool, effect, intent, mode)
+        if _is_asked(call, decision := await self._decide(call)):
+            question = approval(call, decision, self._workspace, ())
+            return replace(permit, review=not intent.always_ask), [question]
+        return _unasked(decision, permit), []
+
+    async def _examine(self, tool: str, effect: Effect, intent: Intent, mode: Mode) -> tuple[Call, Permit]:
         paths = {path: self._workspace.resolve(path) for path in intent.paths}
         call = Call(
             tool, effect, intent, mode, tuple(paths.values()), lone_files=tuple(self._workspace.lone_files)
@@ -74,18 +94,7 @@ class Gate:
         if tool == "rename_file" and len(call.paths) == 2:
             carried = await asyncio.to_thread(guarded_by_move, self._book, *call.paths)
             call = replace(call, carried=tuple(carried))
-        permit = Permit(paths, enclosure=call.enclosure, extras=call.extras)
-        decision = await self._decide(call)
-        if decision.ask and intent.previews and not decision.before_review:
-            return replace(
-                permit, review="always" if decision.warn else True, reason=f"reviewed: {decision.reason}"
-            )
-        if decision.ask:
-            async with self._asking:
-                # An answer to a call beside this one may have settled it meanwhile.
-                if (decision := await self._decide(call)).ask:
-                    return await self._ask(call, decision, permit)
-        return replace(permit, reason=f"allowed: {decision.reason}", read_only=decision.read_only)
+        return call, Permit(paths, enclosure=call.enclosure, extras=call.extras)
 
     def _require_folder(self, call: Call) -> None:
         root = self._workspace.root
@@ -148,7 +157,9 @@ class Gate:
 
     async def _ask(self, call: Call, decision: Decision, permit: Permit) -> Permit:
         unsaved = await self._unsaved_and_unseen(call)
-        answer = await self.user.ask(approval(call, decision, self._workspace, unsaved))
+        question = approval(call, decision, self._workspace, unsaved)
+        reply = current_reply.get() if call.intent.previews else None
+        answer = await (reply.confirm(self.user, question) if reply else self.user.ask(question))
         if not (answer.choice and answer.approved):
             raise rejection(answer)
         if answer.choice.kind == "session":
@@ -173,3 +184,16 @@ class Gate:
         if not call.intent.process or call.must_not_change or not self._workspace.editor.can_save:
             return []
         return [] if await self._sandbox.can_mount(call.enclosure) else list(await self._workspace.overlays())
+
+
+def _is_asked(call: Call, decision: Decision) -> bool:
+    """Whether the gate itself asks. About most changes the review does."""
+    return decision.ask and (decision.before_review or not call.intent.previews)
+
+
+def _unasked(decision: Decision, permit: Permit) -> Permit:
+    if decision.ask:
+        return replace(
+            permit, review="always" if decision.warn else True, reason=f"reviewed: {decision.reason}"
+        )
+    return replace(permit, reason=f"allowed: {decision.reason}", read_only=decision.read_only)

@@ -105,8 +105,9 @@ class TimedUser:
         try:
             return await asyncio.wait_for(self._user.review(review), self.settings.approval_timeout)
         except TimeoutError:
-            hunks = range(len(review.hunks))
-            return Verdict(frozenset(hunks)) if self._allows else Verdict(reasons={0: self._reason})
+            if self._allows:
+                return Verdict(frozenset(range(len(review.hunks))), others=True)
+            return Verdict(reasons={0: self._reason}, others=False)
 
     async def show(self, name: str, text: str) -> None:
         await self._user.show(name, text)

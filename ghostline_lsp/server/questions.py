@@ -11,6 +11,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from ghostline_lsp.changes.reply import ONE_BY_ONE
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import to_json
 from ghostline_lsp.server.connection import Connection
@@ -20,7 +21,7 @@ from ghostline_lsp.server.plugin.transcript import TranscriptFeed
 from ghostline_lsp.server.stock.screen import Screen
 from ghostline_lsp.server.sync.editor import LspEditor
 from ghostline_lsp.text.verdicts import Verdicts
-from ghostline_lsp.user import ALLOW, APPLY, REJECT, Answer, Option, Owner, Question, Review, Verdict
+from ghostline_lsp.user import ALLOW, APPLY, REJECT, Answer, Option, Owner, Question, Review, Series, Verdict
 from ghostline_lsp.workspace.disk import read_text
 
 APPLY_REST = Option("rest", "Apply, and the rest of this run")
@@ -94,7 +95,19 @@ class Questions:
         return Answer(reply.choice if reply.choice in question.options else None, reply.text)
 
     async def review(self, review: Review) -> Verdict | None:
-        options, verdicts = (REJECT, APPLY, APPLY_REST), Verdicts(review)
+        series = review.series
+        if series and series.diff and not self._plugin:
+            reply = await self._review_all(review, series)
+            if reply.choice != ONE_BY_ONE:
+                accepted = reply.choice in (APPLY, APPLY_REST)
+                return replace(_for_all_hunks(Verdicts(review), reply), others=accepted)
+        options: tuple[Option, ...] = (REJECT, APPLY, APPLY_REST)
+        if series and series.left > 1:
+            options += (
+                Option("all", f"Apply all {series.left}"),
+                Option("none", f"Reject all {series.left}"),
+            )
+        verdicts = Verdicts(review)
         by_hunk = (BY_HUNK,) * (len(review.hunks) > 1)
         pending = Pending(next(self._ids), review.title, options + by_hunk, review.owner, verdicts=verdicts)
         if self._plugin:
@@ -120,9 +133,7 @@ class Questions:
         if reply.choice == BY_HUNK:
             return await self._review_by_hunk(review)
         if reply.choice or (reply.text and not review.applied):
-            accepted = reply.choice in (APPLY, APPLY_REST)
-            verdicts.decide(None, accepted, "" if accepted else reply.text or "")
-            return verdicts.verdict(rest=reply.choice == APPLY_REST)
+            return _for_all_hunks(verdicts, reply)
         return None
 
     async def show(self, name: str, text: str) -> None:
@@ -238,6 +249,12 @@ class Questions:
             return Answer(text=None if reply.choice else reply.text)
         return Answer(text=(self._editor.text(path) or await asyncio.to_thread(read_text, path)).strip())
 
+    async def _review_all(self, review: Review, series: Series) -> Reply:
+        """With no plugin, the edits of a reply are first shown as one diff."""
+        options = (REJECT, APPLY, APPLY_REST, ONE_BY_ONE)
+        document = await self._screen.write("edits.diff", series.diff)
+        return await self._wait(Pending(next(self._ids), series.title, options, review.owner, document))
+
     async def _review_by_hunk(self, review: Review) -> Verdict | None:
         accepted = set()
         for index, hunk in enumerate(review.hunks):
@@ -251,6 +268,15 @@ class Questions:
 
     def _notify(self, params: Any) -> None:
         self._connection.notify(params.method, to_json(params))
+
+
+def _for_all_hunks(verdicts: Verdicts, reply: Reply) -> Verdict:
+    """The verdict once a reply has decided the hunks that were still open."""
+    kind = reply.choice.kind if reply.choice else "reject"
+    accepted = kind in ("allow", "rest", "all")
+    verdicts.decide(None, accepted, "" if accepted else reply.text or "")
+    verdict = verdicts.verdict(rest=kind == "rest")
+    return replace(verdict, others=accepted) if kind in ("all", "none") else verdict
 
 
 def _decided(review_id: str, verdicts: Verdicts) -> protocol.DecidedParams:

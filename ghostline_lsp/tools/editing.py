@@ -1,9 +1,12 @@
-"""The tools that change files. Each goes through the run's one edit path."""
+"""The tools that change files. Each plans its changes, and the run's one edit path makes them."""
 
+from abc import abstractmethod
 from pathlib import Path
 
 from pydantic import Field
 
+from ghostline_lsp.changes.planned import Delete, Draft, Edit, NewFolder, Planned, Rename
+from ghostline_lsp.changes.report import EditReport
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Notice
 from ghostline_lsp.lifetime import maybe_in_thread
@@ -17,26 +20,37 @@ from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.workspace import disk
 
 
-class WriteFile(Tool):
+class FileTool(Tool):
+    effect = "edit"
+
+    @abstractmethod
+    async def plan(self, scope: Scope, permit: Permit, files: Draft) -> list[Planned]:
+        """Changes nothing, since it is also called ahead of time, to review a whole reply at once."""
+
+    async def run(self, scope: Scope, permit: Permit) -> Result:
+        changes = await self.plan(scope, permit, Draft(scope.workspace))
+        return edit_result(scope, await scope.edits.change(changes, scope.seen))
+
+
+class WriteFile(FileTool):
     """Create a file, or rewrite one that you have read. For part of a file use edit_file."""
 
     tool_name = "write_file"
-    effect = "edit"
     path: str
     content: str
 
     def intent(self) -> Intent:
         return Intent(f"Write {self.path}", (self.path,), previews=True)
 
-    async def run(self, scope: Scope, permit: Permit) -> Result:
+    async def plan(self, scope: Scope, permit: Permit, files: Draft) -> list[Planned]:
         path = permit.paths[self.path]
-        live, base = await scope.workspace.find(path), scope.seen.base(path)
+        live, base = await files.find(path), scope.seen.base(path)
         if live is None:
-            return await _write(scope, permit, path, None, self.content)
+            return [Edit(path, None, self.content, permit.review)]
         if base is None and live.text.strip():
             raise GhostlineError(f"{self.path} exists. Read it before you rewrite it, or use edit_file.")
         base = live.text if base is None else base
-        return await _write(scope, permit, path, base, with_ends_of(base, self.content))
+        return [await checked_edit(permit, path, base, with_ends_of(base, self.content))]
 
 
 class Replacement(Arguments):
@@ -44,67 +58,62 @@ class Replacement(Arguments):
     new: str
 
 
-class EditFile(Tool):
+class EditFile(FileTool):
     """Replace text in a file. Each `old` must match exactly one place; copy it without line numbers.
     Edits apply in order, all or none."""
 
     tool_name = "edit_file"
-    effect = "edit"
     path: str
     edits: list[Replacement] = Field(min_length=1)
 
     def intent(self) -> Intent:
         return Intent(f"Edit {self.path}", (self.path,), previews=True)
 
-    async def run(self, scope: Scope, permit: Permit) -> Result:
+    async def plan(self, scope: Scope, permit: Permit, files: Draft) -> list[Planned]:
         path = permit.paths[self.path]
-        base = (await scope.workspace.read(path)).text
+        base = (await files.read(path)).text
         text = await maybe_in_thread(
             len(base), apply_edits, base, [(edit.old, edit.new) for edit in self.edits]
         )
-        return await _write(scope, permit, path, base, text)
+        return [await checked_edit(permit, path, base, text)]
 
 
-class CreateDirectory(Tool):
+class CreateDirectory(FileTool):
     """Create a folder. write_file makes the ones that it needs."""
 
     tool_name = "create_directory"
-    effect = "edit"
     path: str
 
     def intent(self) -> Intent:
         return Intent(f"Create folder {self.path}", (self.path,), previews=True)
 
-    async def run(self, scope: Scope, permit: Permit) -> Result:
+    async def plan(self, scope: Scope, permit: Permit, files: Draft) -> list[Planned]:
         path = permit.paths[self.path]
-        if disk.is_folder(path):
+        return [] if disk.is_folder(path) else [NewFolder(path, permit.review)]
+
+    async def run(self, scope: Scope, permit: Permit) -> Result:
+        if disk.is_folder(permit.paths[self.path]):
             return Result(f"{self.path} exists already.")
-        await scope.edits.make_folder(path, review=permit.review)
-        return Result(f"Created {self.path}.")
+        return await super().run(scope, permit)
 
 
-class DeleteFile(Tool):
+class DeleteFile(FileTool):
     """Delete a file or an empty folder."""
 
     tool_name = "delete_file"
-    effect = "edit"
     path: str
 
     def intent(self) -> Intent:
         return Intent(f"Delete {self.path}", (self.path,), previews=True, always_ask=True)
 
-    async def run(self, scope: Scope, permit: Permit) -> Result:
-        path = _not_a_link(scope, permit, self.path)
-        await scope.edits.delete(path, review=permit.review)
-        scope.seen.moved(path, None)
-        return Result(f"Deleted {self.path}.")
+    async def plan(self, scope: Scope, permit: Permit, files: Draft) -> list[Planned]:
+        return [Delete(_not_a_link(scope, permit, self.path), permit.review)]
 
 
-class RenameFile(Tool):
+class RenameFile(FileTool):
     """Rename or move a file or folder. Never overwrites."""
 
     tool_name = "rename_file"
-    effect = "edit"
     old_path: str
     new_path: str
 
@@ -112,14 +121,13 @@ class RenameFile(Tool):
         title = f"Rename {self.old_path} to {self.new_path}"
         return Intent(title, (self.old_path, self.new_path), previews=True)
 
-    async def run(self, scope: Scope, permit: Permit) -> Result:
+    async def plan(self, scope: Scope, permit: Permit, files: Draft) -> list[Planned]:
         old, new = _not_a_link(scope, permit, self.old_path), _not_a_link(scope, permit, self.new_path)
-        await scope.edits.rename(old, new, review=permit.review)
-        scope.seen.moved(old, new)
-        return Result(f"Renamed {self.old_path} to {self.new_path}.", path=new)
+        return [Rename(old, new, permit.review)]
 
 
-async def _write(scope: Scope, permit: Permit, path: Path, base: str | None, text: str) -> Result:
+async def checked_edit(permit: Permit, path: Path, base: str, text: str) -> Edit:
+    """Refuses text that a model wrote if it has the slips that destroy code."""
     if base:
         await maybe_in_thread(len(base), refuse_slips, base, text)
         if text.count(HIDDEN_KEY) > base.count(HIDDEN_KEY) and redact(base) != base:
@@ -127,13 +135,18 @@ async def _write(scope: Scope, permit: Permit, path: Path, base: str | None, tex
                 f"Nothing was changed: {HIDDEN_KEY} stands for a key that is hidden from you, and would "
                 "replace it. Use edit_file on the other lines."
             )
-    report = await scope.edits.write(path, base, text, review=permit.review, seen=scope.seen)
+    return Edit(path, base, text, permit.review)
+
+
+def edit_result(scope: Scope, report: EditReport) -> Result:
     if report.warning:
         scope.emit(Notice(report.warning, "warning"))
+    if not report.diff:
+        return Result(report.text, "" if report.landed else "no change", path=report.path)
     return Result(
         report.text,
-        f"+{report.added} −{report.removed}" if report.landed else "no change",
-        path=path,
+        f"+{report.added} −{report.removed}",
+        path=report.path,
         line_number=report.line + 1,
         added=report.added,
         removed=report.removed,

@@ -1,22 +1,23 @@
 """Running the model's calls: validated, gated, shown, recorded, and each given exactly one result."""
 
 import asyncio
-import difflib
 import itertools
 import logging
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
-from pydantic import ValidationError
-
+from ghostline_lsp.changes.reply import Reply, current_reply
 from ghostline_lsp.errors import GhostlineError, Rejected, RunStopped
 from ghostline_lsp.events import ToolFinished, ToolStarted
 from ghostline_lsp.lifetime import together
 from ghostline_lsp.messages import ToolCall, ToolMessage, well_formed
 from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.tools.arguments import parse_call
 from ghostline_lsp.tools.base import MAX_RESULT_CHARS, Result, Tool
+from ghostline_lsp.tools.look_ahead import look_ahead
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.user import current_call
 from ghostline_lsp.wording import one_line
@@ -46,6 +47,13 @@ class Toolbox:
 
         A call that may have an effect runs only once it is stored, and so is its result before the next step.
         """
+        outer_reply = current_reply.set(Reply(partial(look_ahead, self._scope, self.tools, calls)))
+        try:
+            return await self._run_all(calls, record)
+        finally:
+            current_reply.reset(outer_reply)
+
+    async def _run_all(self, calls: Sequence[ToolCall], record: Record) -> list[ToolMessage]:
         results: list[ToolMessage] = []
         for concurrent, group in itertools.groupby(calls, self._is_concurrent):
             for batch in [list(group)] if concurrent else [[call] for call in group]:
@@ -119,7 +127,7 @@ class _Attempt:
     async def _execute(self) -> Result:
         scope, call = self._scope, self._call
         try:
-            tool = self._parse()
+            tool = parse_call(call, self._tools)
             intent = tool.intent()
             self._title = redact(well_formed(intent.title))
         finally:
@@ -127,22 +135,6 @@ class _Attempt:
         permit = await scope.gate.check(call.name, tool.effect, intent, scope.mode)
         self._decision = permit.reason
         return await tool.run(scope, permit)
-
-    def _parse(self) -> Tool:
-        call = self._call
-        if call.problem:
-            raise GhostlineError(call.problem)
-        if (tool := self._tools.get(call.name)) is None:
-            closest = difflib.get_close_matches(call.name, self._tools, n=1)
-            hint = f" Did you mean {closest[0]}?" if closest else ""
-            raise GhostlineError(
-                f"Unknown tool {call.name!r}.{hint} The tools are: {', '.join(self._tools)}."
-            )
-        try:
-            return tool.model_validate(call.arguments)
-        except ValidationError as error:
-            problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
-            raise GhostlineError(f"Invalid arguments ({problems}). Call it as {_signature(tool)}.") from None
 
     def _report(self, seconds: float) -> None:
         scope, call = self._scope, self._call
@@ -171,14 +163,6 @@ class _Attempt:
 
 def _failure(text: str) -> Result:
     return Result(text, one_line(text.partition("\n")[0], SUMMARY_CHARS), "error")
-
-
-def _signature(tool: type[Tool]) -> str:
-    schema = tool.spec().parameters
-    names = (
-        name if name in schema.get("required", ()) else f"{name}?" for name in schema.get("properties", ())
-    )
-    return f"{tool.tool_name}({', '.join(names)})"
 
 
 def _capped(text: str) -> str:

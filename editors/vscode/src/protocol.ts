@@ -220,7 +220,7 @@ export type Change = Reset | Add | Append | Replace | Remove | State;
 
 export type Option = {
   id: string;
-  kind: "allow" | "reject" | "session" | "always" | "commands" | "save" | "edit" | "keep" | "rest" | "pick";
+  kind: "allow" | "reject" | "session" | "always" | "commands" | "save" | "edit" | "keep" | "rest" | "all" | "none" | "each" | "pick";
   label: string;
   key: string;
 };

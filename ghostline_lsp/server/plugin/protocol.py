@@ -55,6 +55,8 @@ class ReviewParams(Asked):
 
     `ghostline.answer` with one of its `options` decides all that are left. The client never changes the
     buffer itself. With `applied`, the change is already made, and a hunk that is not accepted is reverted.
+    The edits of one reply come one after the other, with titles that end as in "3 of 11". The options of
+    kind `all` and `none` then decide the later ones too.
     """
 
     method: ClassVar[str] = "ghostline/review"
