@@ -110,7 +110,7 @@ def test_ask_keep_typing_review_run_a_test_and_undo(code, model, cart):
 
 def test_hunks_land_beside_the_typing_and_are_decided_by_key(code, model, cart, project):
     code.use(model, "inline")
-    other = project / "prices é+1.py"
+    other = project / "menu é+1.py"
     other.write_text("TEA = 3\nMILK = 1\nSUGAR = 2\n")
     typed, decided = Event(), Event()
     model.script(
@@ -162,7 +162,7 @@ def test_hunks_land_beside_the_typing_and_are_decided_by_key(code, model, cart, 
     code.restart()
     expect(code.files).to_have_count(1)
     code.status.click()
-    code.pick("prices")
+    code.pick("menu")
     code.expect_text("TEA = 3\nSUGAR = 2\n")
     code.editor.get_by_role("button", name="Reject").dblclick()
     code.expect_text("TEA = 3\nMILK = 1\nSUGAR = 2\n")
@@ -210,7 +210,7 @@ def test_a_quick_edit_shows_in_place_and_auto_save_is_asked_about(code, model, c
     code.press("End")
     code.type("\n# Mine.")
     code.expect_marked(2, 5, 7)
-    code.run("Ghostline: Reject Change")
+    code.press("Alt+n")
     code.expect_text(FIXED.replace("def count", "# Mine.\ndef count"))
     code.go_to_hunk("Alt+k", cart.name, 2)
     code.press("Control+Shift+Alt+y")
@@ -491,7 +491,7 @@ def test_a_workspace_cannot_choose_the_program_or_endpoint_or_loosen_approval(co
 
     model.script(calls("edit_file", path=cart.name, edits=[FIX]), says("Left alone."))
     code.ask("Fix the total")
-    expect(code.diff).to_be_visible()
+    expect(code.chat.locator(".card.review").get_by_role("button", name="Reject all")).to_be_enabled()
     code.press("Shift+Alt+n")
     code.expect_reply("Left alone.")
     code.expect_text(CART)
@@ -546,3 +546,22 @@ def test_a_missing_server_names_the_remedy_and_keeps_the_message(code, model):
     model.script(says("Here."))
     code.ask("")
     code.expect_reply("Here.")
+
+
+def test_with_no_folder_it_asks_for_one_and_edits_a_lone_file(window, model):
+    """Comes last, as it closes the folder."""
+    window.page.goto(window.page.url.partition("?")[0] + "?ew=true", wait_until="commit")
+    window.use(model, "folderless")
+    model.script(calls("write_file", path="hello.py", content="print()\n"), says("I cannot."))
+    window.ask("Create hello.py")
+    window.expect_reply("I cannot.")
+    expect(window.chat.locator(".call.rejected")).to_contain_text("No folder is open")
+    assert not [*window.home.rglob("hello.py")]
+
+    (notes := window.home / "notes.txt").write_text("one\n")
+    window.open(notes)
+    model.script(calls("edit_file", path="notes.txt", edits=[{"old": "one", "new": "two"}]), says("Done."))
+    window.ask("Make it two")
+    window.expect_text("two\n")
+    window.chat.get_by_role("button", name="Keep all").click()
+    until(lambda: notes.read_text() == "two\n")

@@ -79,6 +79,7 @@ class VSCode:
         self.type = page.keyboard.type
         self._process = process
         self._data = data
+        self.home = data.parent
         self.status = page.locator(".statusbar-item[id='ghostline.ghostline.status']")
         self.toasts = page.locator(".notifications-toasts")
         self.picker = page.locator(".quick-input-widget")

@@ -31,7 +31,7 @@ export class PendingFiles {
     if (this.drawn === JSON.stringify(files)) return;
     this.drawn = JSON.stringify(files);
     this.root.hidden = files.length === 0;
-    this.count.textContent = `${files.length} ${files.length === 1 ? "file" : "files"} to review`;
+    this.count.textContent = `${files.length} ${files.length === 1 ? "file" : "files"}`;
     this.list.replaceChildren(...files.map(row));
   }
 }

@@ -131,9 +131,9 @@ export class Hunks {
   }
 
   private async send(verdict: Verdict, selected: object | undefined): Promise<boolean> {
-    const done = selected !== undefined && report(await this.server.execute(COMMANDS[verdict], selected));
-    if (done) void vscode.commands.executeCommand("setContext", "ghostline.decided", true);
-    return done;
+    // Keeps the key that takes a decision back, also once no hunk is left.
+    void vscode.commands.executeCommand("setContext", "ghostline.decided", true);
+    return selected !== undefined && report(await this.server.execute(COMMANDS[verdict], selected));
   }
 
   private async withWords(title: string, send: (words: string) => Promise<boolean>): Promise<void> {

@@ -95,7 +95,7 @@ function lenses(hunk: PendingHunk, document: vscode.TextDocument): vscode.CodeLe
     lens("$(check) Keep", key("Y"), "accept"),
     lens("$(close) Reject", key("N"), "reject"),
     lens("$(comment) Say why", key("R"), "rejectWithReason"),
-    ...(hunk.removed ? [lens(`$(diff-removed) ${glimpse(hunk)}`, key("O"), "showRemoved")] : []),
+    ...(hunk.removed ? [lens(glimpse(hunk), key("O"), "showRemoved")] : []),
   ];
 }
 
@@ -104,7 +104,7 @@ function glimpse(hunk: PendingHunk): string {
   const lines = removedLines(hunk);
   const first = lines.find((line) => line.trim())?.trim() ?? "(blank)";
   const shown = first.length > LENS_CHARACTERS ? `${first.slice(0, LENS_CHARACTERS)}…` : first;
-  return withoutIcons(lines.length > 1 ? `${lines.length} lines: ${shown}` : shown);
+  return withoutIcons(lines.length > 1 ? `Was ${lines.length} lines: ${shown}` : `Was: ${shown}`);
 }
 
 function removedText(hunk: PendingHunk): vscode.MarkdownString {
