@@ -7,7 +7,7 @@ Mode = Literal["agent", "ask", "plan", "edit"]
 Strategy = Literal["direct", "planned", "iterative", "parallel", "auto"]
 Role = Literal["main", "subagent", "summary", "audit"]
 Stop = Literal["end", "tools", "length", "refusal"]
-Repair = Literal["reasoning", "old_images", "images", "calls", "unanswered", "earlier"]
+Repair = Literal["reasoning", "old_images", "images", "calls", "unanswered", "results", "earlier"]
 """What is set aside from a history that a service refused. context/repairs.py has the meaning of each."""
 CallStatus = Literal["ok", "error", "rejected", "cancelled"]
 

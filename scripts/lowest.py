@@ -20,10 +20,10 @@ def main(arguments: list[str]) -> int:
     needed = [*project["dependencies"], *(each for extra in extras.values() for each in extra)]
     with tempfile.TemporaryDirectory(prefix="ghostline-lowest-") as folder:
         programs = Path(folder, "Scripts" if os.name == "nt" else "bin")
-        install = ["uv", "pip", "install", "--python", programs / "python", "--only-binary", ":all:"]
+        install = ["uv", "pip", "install", "--python", programs / "python"]
         steps = [
             ["uv", "venv", "--quiet", "--python", sys.executable, folder],
-            [*install, "--resolution", "lowest-direct", *needed],
+            [*install, "--only-binary", ":all:", "--resolution", "lowest-direct", *needed],
             [*install, "--quiet", *tools],
             [*install, "--quiet", "--no-deps", "--editable", "."],
             [programs / "python", "-m", "pytest", "--quiet", *arguments],

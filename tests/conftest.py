@@ -15,7 +15,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 OUTSIDE = re.compile(
-    r"(ANTHROPIC|OPENAI|OLLAMA|GHOSTLINE|OTEL|XDG)_.*|.*_API_KEY|PYTHON.*|VIRTUAL_ENV|SHELL|NO_COLOR|TMUX.*"
+    r"(ANTHROPIC|OPENAI|OLLAMA|GHOSTLINE|OTEL|XDG|AWS|AZURE|GOOGLE|CLOUD_ML|CLOUDSDK)_.*"
+    r"|.*_API_KEY|PYTHON.*|VIRTUAL_ENV|SHELL|NO_COLOR|TMUX.*"
 )
 
 
@@ -43,6 +44,8 @@ def home(tmp_path_factory, monkeypatch, closed_port):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(folder / place))
     for name in ("OLLAMA_HOST", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"):
         monkeypatch.setenv(name, closed_port)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
     monkeypatch.setenv("PYTHONPATH", str(REPO))
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{TOOLS / 'editors' / 'bin'}")

@@ -48,10 +48,11 @@ def worth_trying(messages: Sequence[Message], refusal: str) -> Iterator[tuple[Re
     ]
     if bare != list(messages) and (likely or insists or re.search(METHODS["reasoning"].sign, refusal)):
         yield ("reasoning",)
-    together = tuple(name for name in likely if name not in ("old_images", "earlier"))
     yield from ((name,) for name in likely if name != "earlier")
-    if len(together) > 1:
-        yield together
+    # Several things may be wrong at once. Each step gives up one more.
+    order: tuple[Repair, ...] = ("images", "unanswered", "results", "calls")
+    several = tuple(name for name in order if name in likely)
+    yield from (several[:count] for count in range(2, len(several) + 1))
     if "earlier" in likely:
         yield ("earlier",)
 
@@ -106,6 +107,10 @@ def _without_unanswered(messages: Sequence[Message]) -> list[Message]:
     return result
 
 
+def _without_results(messages: Sequence[Message]) -> list[Message]:
+    return [replace(m, text=SET_ASIDE) if isinstance(m, ToolMessage) else m for m in messages]
+
+
 def _without_earlier(messages: Sequence[Message]) -> list[Message]:
     prompt = _last(messages, _is_prompt)
     return [_notice(messages[:prompt]), *messages[prompt:]] if prompt > 0 else list(messages)
@@ -133,7 +138,8 @@ def _last(messages: Sequence[Message], fits: Callable[[Message], bool]) -> int:
     return next((at for at in reversed(range(len(messages))) if fits(messages[at])), -1)
 
 
-_ANY, _NONE = "", "(?!)"
+_ANY = ""
+_CONTENT = r"filter|policy|flagged|moderation|inappropriate|risk|special token|character|utf-8|too long"
 METHODS: dict[Repair, Method] = {
     "reasoning": Method(
         _without_reasoning,
@@ -150,8 +156,9 @@ METHODS: dict[Repair, Method] = {
     "unanswered": Method(
         _without_unanswered,
         "the results and prompts since the model's last reply",
-        r"filter|policy|flagged|moderation|inappropriate|risk|special token|character|utf-8|too long",
+        _CONTENT,
     ),
-    "earlier": Method(_without_earlier, "everything before your latest prompt", _NONE),
+    "results": Method(_without_results, "the results of all earlier calls", _CONTENT),
+    "earlier": Method(_without_earlier, "everything before your latest prompt", _CONTENT),
 }
 """In the order of what they lose. Stored sessions name them, so a name must keep its meaning."""

@@ -36,8 +36,8 @@ async def services():
     """Starts a server each time that it is called."""
     started = []
 
-    async def start():
-        started.append(await Service().start())
+    async def start(tls=None):
+        started.append(await Service().start(tls))
         return started[-1]
 
     yield start

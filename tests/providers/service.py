@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections import deque
 from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 WIRES = {
     "chat": {"provider": "openai"},
@@ -11,7 +12,14 @@ WIRES = {
     "anthropic": {"provider": "anthropic"},
     "ollama": {"provider": "ollama"},
 }
-ANSWERING = ("/chat/completions", "/responses", "/messages", "/api/chat")
+ANSWERING = (
+    "/chat/completions",
+    "/responses",
+    "/messages",
+    "/api/chat",
+    "-response-stream",
+    ":streamRawPredict",
+)
 
 
 @dataclass
@@ -20,7 +28,9 @@ class Raw:
     status: int = 200
     headers: dict = field(default_factory=dict)
     then: str = "end"
-    """After the body: `end` cleanly, `drop` the connection, or `hang`."""
+    """After the body: `end` cleanly, `drop` the connection, `hang`, or `repeat` it for ever."""
+    after: asyncio.Event | None = None
+    """Nothing is sent until this is set."""
 
 
 def error(status, message, headers=None, **details):
@@ -74,12 +84,14 @@ class Service:
         """Paths mapped to JSON, or to a function of the request's body. Any other path is a 404."""
         self.bodies = []
         self.headers = []
+        self.targets = []
+        """Each request's path with its query."""
         self.hung_up = asyncio.Event()
         self._writers = set()
 
-    async def start(self):
-        self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0)
-        self.url = f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+    async def start(self, tls=None):
+        self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0, ssl=tls)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
         return self
 
     async def aclose(self):
@@ -105,7 +117,10 @@ class Service:
         headers = {name.lower(): value for name, _, value in (line.partition(": ") for line in lines)}
         body = json.loads(await reader.readexactly(int(headers.get("content-length", 0))) or "{}")
         self.headers.append(headers)
-        answer = self._choose(first.split()[1].partition("?")[0], body)
+        self.targets.append(first.split()[1])
+        answer = self._choose(urlsplit(first.split()[1]).path, body)
+        if answer.after:
+            await answer.after.wait()
         kind = "text/event-stream" if b"data:" in answer.body[:200] else "application/json"
         sent = {"content-type": kind, "transfer-encoding": "chunked", **answer.headers}
         head = "".join(f"{name}: {value}\r\n" for name, value in sent.items())
@@ -117,6 +132,10 @@ class Service:
         elif answer.then == "hang":
             await reader.read()
             self.hung_up.set()
+        while answer.then == "repeat":
+            await asyncio.sleep(0.01)
+            writer.write(b"%x\r\n%s\r\n" % (len(answer.body), answer.body))
+            await writer.drain()
         return answer.then == "end"
 
     def _choose(self, path, body):
@@ -125,4 +144,5 @@ class Service:
             return self.answers.popleft() if self.answers else error(400, "the script has run out")
         if (found := self.lookups.get(path)) is None:
             return error(404, "no such page")
-        return Raw(json.dumps(found(body) if callable(found) else found).encode())
+        found = found(body) if callable(found) else found
+        return found if isinstance(found, Raw) else Raw(json.dumps(found).encode())

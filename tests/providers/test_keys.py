@@ -98,3 +98,14 @@ async def test_a_child_gets_no_key_under_any_name(connect, monkeypatch):
     environment = child_environment(connect(profiles={"work": {"apiKeyEnv": "MINE"}}).settings)
     assert (environment.keys() & values.keys(), environment["PLAIN"]) == (set(), "ollama")
     assert redact(f"a {KEY} b") == "a [key] b"
+
+
+@pytest.mark.parametrize("wire", WIRES)
+async def test_an_expired_token_is_fetched_again_once(wire, service, connect, tmp_path):
+    expired = error(401, "Expired")
+    service.script(says(wire, "One"), expired, says(wire, "Two"), expired, expired)
+    asker = connect(wire, apiKeyCommand=f"cd '{tmp_path}'; printf x >> token; cat token")
+    assert [(await asker.ask()).text for _ in range(2)] == ["One", "Two"]
+    with pytest.raises(RunStopped, match="apiKeyCommand"):
+        await asker.ask()
+    assert [each["authorization"][7:] for each in service.headers[-5:]] == ["x", "x", "xx", "xx", "xxx"]

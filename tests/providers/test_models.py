@@ -1,12 +1,17 @@
 import asyncio
+import json
 
 import pytest
 
 from ghostline_lsp.errors import LimitReached, RunStopped
 from ghostline_lsp.events import Activity, Notice, Retry, Spent, Text
 from ghostline_lsp.messages import Usage, UserMessage
+from ghostline_lsp.providers import model
 from ghostline_lsp.providers.meter import Pace
-from tests.providers.service import chat, error, says
+from ghostline_lsp.providers.prices import find_listing
+from ghostline_lsp.providers.routing import find_endpoint
+from ghostline_lsp.settings import Settings
+from tests.providers.service import Raw, chat, error, says
 from tests.support import eventually
 
 USAGE = {"prompt_tokens": 1000, "completion_tokens": 100, "prompt_tokens_details": {"cached_tokens": 400}}
@@ -111,3 +116,73 @@ async def test_the_cache_answers_only_identical_requests_and_only_when_asked(ser
     await connect("chat", replyCache=True, temperature=1).ask()
     await connect("chat").ask()
     assert len(service.bodies) == 4
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+async def test_every_default_model_has_a_price(provider, service, connect, monkeypatch):
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", "key")
+    asker = connect()
+    endpoint = find_endpoint(asker.settings, None)
+    assert find_listing(endpoint, (await asker.models.info()).model).priced(Usage(1000, 100)).cost > 0
+
+
+@pytest.mark.parametrize(
+    ("values", "cost"),
+    [
+        ({"model": "gpt-oss-120b"}, 0),
+        ({"model": "claude-sonnet-5-6"}, 0.00224),
+        ({"price": {"input": 10, "output": 100}}, 0.02),
+        ({"model": "gpt-4o", "price": {"input": 10, "output": 100, "cacheRead": 0}}, 0.016),
+    ],
+)
+async def test_a_price_is_the_users_or_nothing_for_a_local_model(values, cost, service, connect):
+    service.script(costly())
+    assert (await connect("chat", **values).ask()).usage.cost == pytest.approx(cost)
+
+
+def test_an_open_model_has_its_price_where_it_is_hosted():
+    settings = Settings.model_validate({"baseUrl": "https://api.groq.com/openai/v1"})
+    assert (
+        find_listing(find_endpoint(settings, None), "openai/gpt-oss-120b").priced(Usage(1000, 100)).cost > 0
+    )
+
+
+def test_a_price_is_for_one_model():
+    settings = Settings.model_validate({"model": "claude-x", "price": {"input": 1, "output": 1}})
+    assert [bool(find_endpoint(settings, name).profile.price) for name in ("claude-x", "claude-y")] == [
+        True,
+        False,
+    ]
+
+
+FACTS = {
+    "max_input_tokens": 900_000,
+    "capabilities": {"thinking": {"types": {"adaptive": {"supported": True}}}},
+}
+
+
+async def test_a_failed_look_up_is_tried_again_and_what_was_learnt_stays(service, connect):
+    answers = iter([error(529, "Overloaded"), FACTS])
+    service.lookups["/v1/models/tiny"] = lambda body: next(answers)
+    service.script(
+        error(400, "cache_control: Extra inputs"), says("anthropic", "One"), says("anthropic", "Two")
+    )
+    asker = connect("anthropic")
+    await asker.ask()
+    await asker.ask()
+    assert [("thinking" in body, "cache_control" in body) for body in service.bodies[1:]] == [
+        (False, False),
+        (True, False),
+    ]
+
+
+async def test_a_slow_look_up_holds_nothing_up_and_counts_when_it_comes(service, connect, monkeypatch):
+    monkeypatch.setattr(model, "PATIENCE_SECONDS", 0.01)
+    service.lookups["/v1/models/tiny"] = Raw(json.dumps(FACTS).encode(), after=(answered := asyncio.Event()))
+    service.script(says("anthropic", "Hi"))
+    asker = connect("anthropic")
+    await asker.ask()
+    answered.set()
+    while (await asker.models.info()).context_tokens != 900_000:
+        await asyncio.sleep(0.01)
+    assert service.targets.count("/v1/models/tiny") == 1

@@ -12,7 +12,9 @@ from ghostline_lsp.messages import (
     ToolMessage,
     UserMessage,
 )
-from tests.providers.service import WIRES, error, says
+from ghostline_lsp.providers.routing import find_endpoint
+from ghostline_lsp.settings import Settings
+from tests.providers.service import WIRES, chat, error, says
 
 HISTORY = (
     UserMessage("Hi", (Attachment("image", "", image=Image("image/png", "ZHVjaw==")),)),
@@ -111,3 +113,71 @@ async def test_a_model_without_tools_gets_text_and_gives_calls(wire, service, co
     sent = json.dumps(service.bodies[-1])
     assert all(part in sent for part in (json.dumps(block), "Applied.", "read_file(path?: string)"))
     assert not any(f'"{key}"' in sent for key in ("tools", "tool_calls", "tool_use", "function_call", "tool"))
+
+
+async def test_a_model_that_needs_responses_is_switched_to_it(service, connect):
+    refusal = (
+        "Function tools with reasoning_effort are not supported for gpt-5.6-sol in /v1/chat/completions. "
+        "To use function tools, use /v1/responses or set reasoning_effort to 'none'."
+    )
+    service.script(error(400, refusal), says("responses", "One"), says("responses", "Two"))
+    asker = connect("chat", reasoningEffort="high")
+    assert [(await asker.ask(*HISTORY)).text for _ in range(2)] == ["One", "Two"]
+    assert service.bodies[-1]["reasoning"]["effort"] == "high"
+    assert ["`api`" in notice.text for notice in asker.seen(Notice)] == [True]
+
+
+@pytest.mark.parametrize(
+    ("values", "prompt", "limits"),
+    [
+        ({}, 900, [None, 16_000, 32_000]),
+        ({"outputTokens": 2048}, 900, [2048] * 3),
+        ({"contextTokens": 40_000}, 38_000, [None] * 3),
+    ],
+    ids=["the service's limit", "the user's", "a full window"],
+)
+async def test_after_a_cut_a_higher_limit_is_sent(values, prompt, limits, service, connect):
+    usage = {"prompt_tokens": prompt, "completion_tokens": 2048}
+    service.script(*[chat({"content": "Half"}, finish="length", usage=usage)] * 3)
+    asker = connect("chat", **values)
+    for _ in range(3):
+        await asker.ask()
+    assert [body.get("max_tokens") for body in service.bodies] == limits
+
+
+@pytest.mark.parametrize(
+    ("refusal", "limit"),
+    [
+        ("max_tokens: 16000 > 8192, which is the maximum allowed for claude-3-5-haiku-20241022", 8192),
+        ("`max_tokens` must be at most `8192`, the maximum value is less than the `context_window`", 8192),
+        ("max_tokens is too large", 8000),
+    ],
+)
+async def test_a_limit_that_is_too_high_is_lowered(refusal, limit, service, connect):
+    service.script(error(400, refusal), says("anthropic", "Hi"))
+    await connect("anthropic").ask()
+    assert [body["max_tokens"] for body in service.bodies] == [16_000, limit]
+
+
+async def test_the_user_hears_of_a_setting_that_is_left_out(service, connect):
+    service.script(error(400, "Unsupported parameter: 'temperature'"), says("chat", "Hi"))
+    await (asker := connect("chat", temperature=0)).ask()
+    assert [notice.text for notice in asker.seen(Notice)] == [
+        "openai/tiny refused `temperature`, so it is left out."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("url", "model", "rows"),
+    [
+        ("https://api.mistral.ai/v1", "devstral", ["Mistral"]),
+        ("https://api.mistral.ai.example.com/v1", "devstral", []),
+        (
+            "https://openrouter.ai/api/v1",
+            "anthropic/claude-x",
+            ["Claude, anywhere", "Claude, at a gateway", "Closed models"],
+        ),
+    ],
+)
+def test_a_row_applies_by_host_or_by_model(url, model, rows):
+    assert [row.name for row in find_endpoint(Settings(baseUrl=url), model).rows(model)] == rows

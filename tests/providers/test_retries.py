@@ -1,11 +1,12 @@
 import asyncio
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from ghostline_lsp.errors import ContextOverflow, RunStopped
 from ghostline_lsp.events import Activity, Retry, Text
-from ghostline_lsp.providers import progress
+from ghostline_lsp.providers import progress, retries
 from tests.providers.service import WIRES, Raw, beginning, chat, error, ndjson, says, sse
 from tests.support import eventually
 
@@ -147,3 +148,111 @@ async def test_an_overflow_is_told_apart(message, service, connect):
     service.script(error(400, message))
     with pytest.raises(ContextOverflow):
         await connect("chat").ask()
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        error(400, "17012 tokens of input is longer than the model's context length of 15000"),
+        error(400, "The number of tokens to keep is too high (n_keep: 9000 >= n_ctx: 4096)"),
+        error(500, "Context size has been exceeded."),
+        sse({"error": {"message": "Context size has been exceeded."}}),
+        error(400, "Nein.", code="context_length_exceeded"),
+        error(400, "No.", type="exceed_context_size_error"),
+        error(400, "Input is too long for requested model."),
+        error(400, "input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000"),
+        error(422, "`inputs` tokens + `max_new_tokens` must be <= 4096. Given: 5000 `inputs` tokens"),
+        error(400, "We counted 9,001 tokens, which does not fit"),
+        error(
+            400, "Provider returned error", metadata={"raw": '{"error": {"message": "prompt is too long"}}'}
+        ),
+        Raw(b"<html>413 Request Entity Too Large</html>", 413),
+    ],
+)
+async def test_an_overflow_is_known_however_it_is_worded(fault, service, connect):
+    service.script(fault)
+    with pytest.raises(ContextOverflow):
+        await connect("chat").ask()
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """Retries announce their real waits, and do not sit them out."""
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.5)
+    monkeypatch.setattr(retries, "asyncio", SimpleNamespace(sleep=lambda seconds: asyncio.sleep(0)))
+    return lambda asker: [retry.seconds for retry in asker.seen(Retry)]
+
+
+IN_11_SECONDS = "Rate limit on tokens per min: Limit 30000, Used 29000, Requested 6000. Try again in 11s."
+
+
+@pytest.mark.parametrize(
+    ("wire", "fault", "seconds"),
+    [
+        ("chat", error(429, "Quota exceeded", {}, details=[{"retryDelay": "37s"}]), 37),
+        (
+            "responses",
+            sse({"type": "response.failed", "response": {"error": {"message": IN_11_SECONDS}}}),
+            11,
+        ),
+        ("chat", error(429, "Please try again in 0m4.5s. Need more tokens?", {}), 4.5),
+        ("chat", error(429, "Please try again in 250ms.", {}), 0.25),
+        ("chat", error(429, "Please retry after 20 seconds.", {}), 20),
+        ("chat", error(429, "Slow down", {"retry-after-ms": "1500"}), 1.5),
+    ],
+)
+async def test_a_wait_that_the_service_asks_for_is_kept(wire, fault, seconds, service, connect, waits):
+    service.script(fault, says(wire, "Hi"))
+    await (asker := connect(wire)).ask()
+    assert waits(asker) == [seconds]
+
+
+async def test_with_no_hint_the_retries_of_a_rate_limit_span_a_minute(service, connect, waits):
+    service.script(*[error(429, "Slow down", {})] * 5)
+    with pytest.raises(RunStopped, match="requestsPerMinute"):
+        await (asker := connect("chat")).ask()
+    assert 60 <= sum(waits(asker)) <= 75
+
+
+@pytest.mark.parametrize("status", [413, 429])
+async def test_a_request_beyond_a_minutes_quota_goes_to_the_fallback(status, service, connect):
+    words = "Request too large on tokens per minute (TPM): Limit 6000, Requested 6294, please reduce it"
+    service.script(error(status, words), error(status, words), says("chat", "Hi"))
+    with pytest.raises(RunStopped, match=r"Limit 6000.*contextTokens"):
+        await connect("chat").ask()
+    assert (await connect("chat", fallbacks=["spare"]).ask()).model == "openai/spare"
+    assert len(service.bodies) == 3
+
+
+@pytest.mark.parametrize("raw", ['[{"error": {"message": "The kiln is cold"}}]', "The kiln is cold"])
+async def test_a_gateway_gives_the_cause_behind_it(raw, service, connect):
+    service.script(error(400, "Provider returned error", metadata={"raw": raw, "provider_name": "Clay"}))
+    with pytest.raises(RunStopped, match=r"\(Clay\): The kiln is cold"):
+        await connect("chat").ask()
+
+
+@pytest.mark.parametrize("wire", WIRES)
+async def test_a_stream_of_empty_deltas_is_silence_in_view(wire, service, connect, monkeypatch):
+    monkeypatch.setattr(progress, "SLOW_SECONDS", 0.02)
+    idle = sse({"type": "ping"}) if wire == "anthropic" else beginning(wire, "")
+    service.script(replace(idle, then="repeat"))
+    with pytest.raises(RunStopped, match="streamTimeout"):
+        await (asker := connect(wire, streamTimeout=0.3, maxRetries=0)).ask()
+    assert "Waiting for tiny" in asker.seen(Activity)[0].text
+
+
+@pytest.mark.parametrize(
+    ("wire", "piece"),
+    [
+        ("chat", {"choices": [{"delta": {"tool_calls": [{"index": 0, "function": {"arguments": "a"}}]}}]}),
+        ("responses", {"type": "response.function_call_arguments.delta", "delta": "a"}),
+        ("anthropic", {"type": "content_block_delta", "index": 0, "delta": {"partial_json": "a"}}),
+    ],
+)
+async def test_a_long_call_is_progress(wire, piece, service, connect, monkeypatch):
+    marks = []
+    monkeypatch.setattr(progress.Progress, "mark", lambda self: marks.append(1))
+    service.script(sse(piece, piece))
+    with pytest.raises(RunStopped, match="ended before"):
+        await connect(wire, maxRetries=0).ask()
+    assert len(marks) == 2

@@ -128,3 +128,26 @@ async def test_a_key_reaches_no_log_session_event_or_model(start_editor, model, 
     stored = [path.read_bytes() for path in home.rglob("*") if path.is_file()]
     assert any(b"cat notes" in data for data in stored)
     assert not any(key.encode() in data for data in stored)
+
+
+@pytest.mark.parametrize("wire", WIRES)
+@pytest.mark.parametrize(
+    "empty", [Reply(), Reply(" \n"), Reply(thinking="Hmm.")], ids=["none", "blank", "reasoning"]
+)
+async def test_an_empty_reply_is_asked_for_again_and_then_fails(start_bench, model, wire, empty):
+    bench = await start_bench(wire=wire)
+    model.script(calls("list_directory", path="."), empty, says("Done."), empty, empty, says("Back."))
+    done, failed, later = [await bench.ask("Go.") for _ in range(3)]
+    assert (done.text, failed.status, later.text) == ("Done.", "failed", "Back.")
+    assert "empty reply twice" in failed.error
+
+
+async def test_a_filter_fails_the_run_with_its_cause(bench, model):
+    model.script(Reply(body=chat(finish="content_filter: RECITATION").body))
+    done = await bench.ask("Go.")
+    assert (done.status, "RECITATION" in done.error) == ("failed", True)
+
+
+async def test_a_cut_reply_names_the_setting(bench, model):
+    model.script(says("Half", cut=True))
+    assert "outputTokens" in (await bench.ask("Go.")).error

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal
 
 NAMES = ("think", "thinking", "thought")
-_OPENING = re.compile(rf"\s*<({'|'.join(NAMES)})>\n?")
+_OPENING = re.compile(rf"\s*<({'|'.join(NAMES)})>")
 
 
 class ThinkTags:

@@ -37,6 +37,12 @@ async def test_a_model_that_thinks_is_steered_by_effort_alone(service, connect):
     }
 
 
+async def test_a_calls_arguments_are_asked_to_stream(service, connect):
+    service.script(says("anthropic", "Hi"))
+    await connect("anthropic").ask()
+    assert [tool["eager_input_streaming"] for tool in service.bodies[0]["tools"]] == [True, True]
+
+
 async def test_the_prompt_is_the_sum_of_its_parts_and_later_counts_are_totals(service, connect):
     counts = {"input_tokens": 1, "cache_read_input_tokens": 20, "cache_creation_input_tokens": 300}
     start = {"type": "message_start", "message": {"usage": {**counts, "output_tokens": 2}}}

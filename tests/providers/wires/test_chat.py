@@ -1,7 +1,8 @@
 import pytest
 
-from ghostline_lsp.events import Notice
+from ghostline_lsp.events import Notice, Text
 from ghostline_lsp.messages import ToolMessage, UserMessage
+from ghostline_lsp.providers.wires.think_tags import ThinkTags
 from tests.providers.service import chat, says, sse
 
 A, B = '{"path": "a"}', '{"path": "b"}'
@@ -40,6 +41,10 @@ TWO_CALLS = {
         start(B, index=1),
     ],
     "placeholder arguments": [start("{}", index=0), part(A, index=0), start(B, index=1), part("{}", index=1)],
+    "null as a word": [
+        *(start(A[:5], id="1", index=0), part(A[5:], "null", id="null", index=0)),
+        *(start(id="2", index=1), part(B, "null", index=1)),
+    ],
     "arguments as objects": [start({"path": "a"}, index=0), start({"path": "b"}, index=1)],
 }
 
@@ -131,3 +136,67 @@ async def test_ollama_behind_v1_earns_one_warning(owner, counted, warnings, serv
         service.script(chat({"content": "Hi"}, usage={"prompt_tokens": counted}))
         await asker.ask(UserMessage("word " * 10_000))
     assert ["num_ctx" in notice.text for notice in asker.seen(Notice)] == [True] * warnings
+
+
+@pytest.mark.parametrize(
+    "reason", ["content_filter: RECITATION", "SAFETY", "PROHIBITED_CONTENT", "guardrail_intervened"]
+)
+async def test_a_filter_is_named_and_no_call_of_its_reply_runs(reason, service, connect):
+    service.script(chat({"content": "Half"}, start(A), finish=reason))
+    reply = await connect("chat").ask()
+    assert (reply.stop, reply.calls, reason in reply.text) == ("refusal", (), True)
+
+
+async def test_an_unknown_finish_reason_is_shown(service, connect):
+    service.script(chat({"content": "Half"}, finish="OTHER"))
+    await (asker := connect("chat")).ask()
+    assert "'OTHER'" in asker.seen(Notice)[0].text
+
+
+async def test_reasoning_that_is_only_in_the_total_counts_as_output(service, connect):
+    service.script(
+        chat({"content": "4"}, usage={"prompt_tokens": 35, "completion_tokens": 12, "total_tokens": 109})
+    )
+    assert (await connect("chat").ask()).usage.output_tokens == 74
+
+
+async def test_think_tags_are_thinking_and_go_back_as_they_came(service, connect):
+    pieces = ["<th", "ink>Hm", "m.</", "think>\n\n", "Yes"]
+    service.script(chat(*({"content": piece} for piece in pieces)), says("chat", "."))
+    asker = connect("chat")
+    reply = await asker.ask()
+    assert (reply.thinking, reply.text, asker.seen(Text)) == ("Hmm.", "Yes", [Text("Yes")])
+    await asker.ask(UserMessage("Hi"), reply, UserMessage("So?"))
+    assert service.bodies[1]["messages"][2]["content"] == "".join(pieces)
+
+
+@pytest.mark.parametrize(
+    ("written", "thinking", "text"),
+    [
+        ("\n<think>a < b </t</think>\n\nYes <think>", "a < b </t", "Yes <think>"),
+        ("<thought>Never closed </tho", "Never closed </tho", ""),
+        ("Write <think>a</think>", "", "Write <think>a</think>"),
+        (" <things>", "", " <things>"),
+        ("<thi", "", "<thi"),
+    ],
+)
+def test_think_tags_are_read_alike_wherever_they_are_split(written, thinking, text):
+    for size in range(1, len(written) + 1):
+        said, thought = [], []
+        tags = ThinkTags(said.append, thought.append)
+        for at in range(0, len(written), size):
+            tags.feed(written[at : at + size])
+        tags.close()
+        assert ("".join(thought), "".join(said)) == (thinking, text)
+
+
+@pytest.mark.parametrize("wire", ["chat", "anthropic"])
+@pytest.mark.parametrize("tools", [True, False])
+async def test_llama_cpp_is_asked_whether_its_template_has_tools(wire, tools, service, connect):
+    service.lookups["/models"] = {"data": [{"id": "tiny", "owned_by": "llamacpp"}]}
+    service.lookups["/props"] = {
+        "chat_template_caps": {"supports_tools": tools},
+        "modalities": {"vision": False},
+    }
+    info = await connect(wire).models.info()
+    assert (info.tools, info.images) == (tools, False)
