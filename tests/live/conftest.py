@@ -1,10 +1,13 @@
-"""A real Ollama with SmolLM2-135M. The model proves the wire, not the agent's judgement.
+"""A real Ollama and a real llama.cpp, with SmolLM2-135M.
 
+The model proves the wire, not the agent's judgement.
 It is far too small to choose a call, so its template makes each prompt the wanted reply, several
-times over, and it goes on in kind. Ollama parses that output and streams it as it would any other.
+times over, and it goes on in kind. The server parses that output and streams it as it would any other.
 """
 
+import contextlib
 import os
+import re
 import socket
 import subprocess
 import tempfile
@@ -51,9 +54,54 @@ IF_OFFERED = '{{ range .Tools }}{{ if eq .Function.Name "edit_file" }}%s{{ end }
 TEMPLATES = {"caller": template(IF_OFFERED % primer(CALL), CALLS), "talker": template(primer(BLOCK))}
 
 
+JINJA_TOOLS = "{% for tool in tools or [] %}{{ tool.function | tojson }}{% endfor %}"
+JINJA_CALLS = (
+    '{% for call in message.tool_calls or [] %}<tool_call>{"name": "{{ call.function.name }}", '
+    '"arguments": {{ call.function.arguments | tojson }}}</tool_call>{% endfor %}'
+)
+
+
+def jinja(opening, tools="", calls=""):
+    """The same for llama.cpp. It tries messages of its own on a template, and those are rendered truly."""
+    return (
+        "{% if 'Ghostline' not in messages[0].content | string %}"
+        + (tools + "{% for message in messages %}")
+        + (TURN % ("{{ message.role }}", "{{ message.content or '' }}" + calls) + "{% endfor %}")
+        + ("{% elif messages | selectattr('role', 'equalto', 'assistant') | list %}" + primer("Done."))
+        + ("{% else %}" + opening + "{% endif %}")
+        + "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+    )
+
+
+TAGGED = (
+    '<tool_call>{"name": "edit_file", "arguments": '
+    '{"path":"a.py","edits":[{"old":"one","new":"two"}]}}</tool_call>'
+)
+JINJA = {"caller": jinja(primer(TAGGED), JINJA_TOOLS, JINJA_CALLS), "talker": jinja(primer(BLOCK))}
+
+
+def free_port():
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        return free.getsockname()[1]
+
+
+@contextlib.contextmanager
+def serving(command, environment, log, health):
+    with (
+        log.open("w") as output,
+        subprocess.Popen(command, env=environment, stdout=output, stderr=output) as server,
+    ):
+        try:
+            until(lambda: answers(health), log.read_text)
+            yield
+        finally:
+            server.terminate()
+
+
 def answers(url):
     try:
-        return httpx.get(f"{url}/api/version", trust_env=False).is_success
+        return httpx.get(url, trust_env=False).is_success
     except httpx.TransportError:
         return False
 
@@ -87,9 +135,7 @@ def ollama(tmp_path_factory):
     """Its address. `caller` can call tools, and `talker` cannot."""
     program, folder = needs("ollama"), tmp_path_factory.mktemp("ollama")
     CACHE.mkdir(parents=True, exist_ok=True)
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{free.getsockname()[1]}"
+    url = f"http://127.0.0.1:{free_port()}"
     environment = {
         "PATH": os.environ["PATH"],
         "HOME": str(folder),
@@ -98,15 +144,30 @@ def ollama(tmp_path_factory):
         "OLLAMA_NO_CLOUD": "1",
         "OLLAMA_NOPRUNE": "1",
     }
-    log = folder / "ollama.log"
-    with (
-        log.open("w") as output,
-        subprocess.Popen([program, "serve"], env=environment, stdout=output, stderr=output) as server,
-    ):
-        try:
-            until(lambda: answers(url), log.read_text)
-            with filelock.FileLock(CACHE / "lock"):
-                install(program, url, environment)
-            yield url
-        finally:
-            server.terminate()
+    with serving([program, "serve"], environment, folder / "log", f"{url}/api/version"):
+        with filelock.FileLock(CACHE / "lock"):
+            install(program, url, environment)
+        yield url
+
+
+@pytest.fixture(scope="session")
+def llama_cpp(ollama, tmp_path_factory):
+    """`llama_cpp("caller")` is the address of a server with that template, and the file that Ollama made."""
+    program, folder, urls = needs("llama-server"), tmp_path_factory.mktemp("llama"), {}
+    shown = httpx.post(f"{ollama}/api/show", json={"model": "smol"}, trust_env=False, timeout=60).json()
+    weights = re.search(r"^FROM (.+)", shown["modelfile"], re.MULTILINE)[1]
+
+    def start(name):
+        if name not in urls:
+            (file := folder / f"{name}.jinja").write_text(JINJA[name])
+            urls[name] = f"http://127.0.0.1:{(port := free_port())}"
+            options = f"--jinja --temp 0 -c 8192 -np 1 -t 1 --no-warmup --host 127.0.0.1 --port {port}"
+            command = [program, "-m", weights, "--chat-template-file", file, *options.split()]
+            environment = {"HOME": str(folder), "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+            servers.enter_context(
+                serving(command, environment, folder / f"{name}.log", f"{urls[name]}/health")
+            )
+        return urls[name]
+
+    with contextlib.ExitStack() as servers:
+        yield start

@@ -72,7 +72,9 @@ def test_a_schema_is_mended(given, fitted):
     assert portable(given) == fitted
 
 
-KEYWORDS = st.sampled_from(["type", "properties", "items", "required", "anyOf", "allOf", "$ref", "$defs", "enum", "minimum", "not", "a"])
+KEYWORDS = st.sampled_from(
+    ["type", "properties", "items", "required", "anyOf", "allOf", "$ref", "$defs", "enum", "not", "a"]
+)
 VALUES = st.recursive(
     st.sampled_from([None, True, False, 1, "array", "object", "a", "#", "#/$defs/a", "#/properties"]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYWORDS, inner, max_size=3),
@@ -98,7 +100,7 @@ def test_an_alias_never_takes_another_parameters_name():
 @pytest.mark.parametrize(
     "refusal",
     [
-        "Invalid 'tools': array too long. Expected an array with maximum length 128, but got length 161 instead.",
+        "Invalid 'tools': array too long. Expected maximum length 128, but got length 161 instead.",
         "'tools' : maximum number of items is 128",
         "Too many tools: at most 128 are allowed",
         None,

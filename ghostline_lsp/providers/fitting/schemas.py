@@ -37,8 +37,10 @@ MAX_REFERENCES = 3
 
 def portable(schema: Schema, rename: Callable[[str], str] = str) -> Schema:
     """Valid, and plainly an object's. A schema that is both already comes back the same."""
-    mended = _mended(_merged(schema, schema), schema, rename)
-    return {**mended, "type": "object", "properties": mended.get("properties", {})}
+    merged = _merged(schema, schema)
+    return _mended(
+        merged | {"type": "object", "properties": _valid(merged, "properties") or {}}, schema, rename
+    )
 
 
 def simplified(schema: Schema) -> Schema:
@@ -90,10 +92,10 @@ def _mended(schema: Any, root: Schema, rename: Callable[[str], str]) -> Schema:
             value = _mended(value, root, rename)
         if value or key not in ("type", "enum", *_UNIONS):
             mended[key] = value
-    if "properties" in mended:
-        mended.pop("required", None)
-        if required := [name for name in map(rename, _required(schema)) if name in mended["properties"]]:
-            mended["required"] = required
+    mended.pop("required", None)
+    required = [name for name in map(rename, _required(schema)) if name in mended.get("properties", [name])]
+    if required:
+        mended["required"] = required
     if "array" in mended.get("type", ()):
         mended.setdefault("items", {})
     return mended
@@ -101,7 +103,7 @@ def _mended(schema: Any, root: Schema, rename: Callable[[str], str]) -> Schema:
 
 def _required(schema: Schema) -> list[str]:
     """Also those that say `"required": true` of themselves, as an old draft allowed."""
-    properties = schema["properties"].items()
+    properties = (_valid(schema, "properties") or {}).items()
     flagged = [name for name, each in properties if type(each) is dict and each.get("required") is True]
     listed = [name for name in _valid(schema, "required") or () if isinstance(name, str)]
     return list(dict.fromkeys([*listed, *flagged]))
