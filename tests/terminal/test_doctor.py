@@ -16,7 +16,6 @@ def test_a_proof_reports_each_part_and_leaves_nothing_behind(shell, model, proje
     model.script(calls("read_file", path="a.py"), EDIT, says("Changed."), says("Green."))
     proved = shell("doctor", "--prove", "--set", "price={input=1000, output=0}")
 
-    print(proved.stdout)
     for line in (
         "✓ call     read_file, edit_file",
         "✓ edit",
@@ -66,10 +65,11 @@ def test_servers_and_what_awaits_approval_are_reported(shell, home, project):
     ("variables", "said"),
     [
         ({"SSL_CERT_FILE": "/gone.pem"}, "✗ model    SSL_CERT_FILE names /gone.pem"),
-        ({"ALL_PROXY": "socks://proxy.test:1"}, "✓ model"),
+        ({"ALL_PROXY": "socks://{closed}"}, "✓ model"),
     ],
 )
-def test_the_network_is_checked_without_a_traceback(variables, said, shell):
+def test_the_network_is_checked_without_a_traceback(variables, said, shell, closed_port):
+    variables = {name: value.format(closed=closed_port[7:]) for name, value in variables.items()}
     assert said in shell("doctor", **variables).stdout
 
 
