@@ -155,7 +155,9 @@ def llama_cpp(ollama, tmp_path_factory):
     """`llama_cpp("caller")` is the address of a server with that template, and the file that Ollama made."""
     program, folder, urls = needs("llama-server"), tmp_path_factory.mktemp("llama"), {}
     shown = httpx.post(f"{ollama}/api/show", json={"model": "smol"}, trust_env=False, timeout=60).json()
-    weights = re.search(r"^FROM (.+)", shown["modelfile"], re.MULTILINE)[1]
+    source = re.search(r"^FROM (.+)", shown["modelfile"], re.MULTILINE)[1]
+    weights = folder / "smol.gguf"  # In eight bits, it answers four times as fast.
+    subprocess.run([needs("llama-quantize"), source, weights, "Q8_0", "1"], check=True, capture_output=True)
 
     def start(name):
         if name not in urls:

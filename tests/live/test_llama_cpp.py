@@ -30,14 +30,21 @@ async def test_a_full_window_is_known(wire, llama_cpp, start_bench):
     path, settings = WIRES[wire]
     project = (await start_bench(wire=None, baseUrl=llama_cpp("caller") + path, **settings)).project
     meter = Meter(project.database, project.settings, "session", "run")
-    request = Request("", (), (UserMessage("word " * 9000),))
+    request = Request("word " * 9000, (), (UserMessage("Hi"),))
     with pytest.raises(ContextOverflow):
         await project.models.respond(request, role="main", meter=meter, emit=lambda event: None)
 
 
 def test_doctor_proves_the_model(llama_cpp, shell):
     url = llama_cpp("caller")
-    proved = shell("doctor", "--prove", GHOSTLINE_PROVIDER="openai", GHOSTLINE_BASE_URL=f"{url}/v1")
+    proved = shell(
+        "doctor",
+        "--prove",
+        "--set",
+        "outputTokens=64",
+        GHOSTLINE_PROVIDER="openai",
+        GHOSTLINE_BASE_URL=f"{url}/v1",
+    )
     print(proved.stdout)
     for line in ("✓ call     edit_file", "✓ edit", "✓ rounds", "! image    it takes no images", "✓ speed"):
         assert line in proved.stdout
