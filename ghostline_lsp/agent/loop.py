@@ -6,7 +6,7 @@ from ghostline_lsp.agent.conversation import Conversation
 from ghostline_lsp.agent.repeats import Repeats
 from ghostline_lsp.errors import LimitReached, RunStopped
 from ghostline_lsp.events import Notice
-from ghostline_lsp.messages import AssistantMessage, ToolMessage
+from ghostline_lsp.messages import AssistantMessage, Message, ToolMessage
 from ghostline_lsp.tools.toolbox import Toolbox
 
 Until = Callable[[Sequence[ToolMessage]], bool]
@@ -20,7 +20,7 @@ async def work(conversation: Conversation, toolbox: Toolbox, until: Until | None
     for _ in range(rounds):
         reply = await conversation.next_reply()
         if reply.stop == "refusal":
-            raise RunStopped(f"The model refused. {reply.text}".strip())
+            raise RunStopped(_refusal(reply, conversation.history.messages))
         if reply.stop == "length":
             if not reply.calls:
                 raise LimitReached(CUT_OFF)
@@ -30,3 +30,13 @@ async def work(conversation: Conversation, toolbox: Toolbox, until: Until | None
             return reply
         conversation.notices += repeats.watch(reply.calls, results)
     raise LimitReached(f"Stopped after {rounds} rounds (the maxRounds setting).")
+
+
+def _refusal(reply: AssistantMessage, messages: Sequence[Message]) -> str:
+    stops = [each.stop for each in messages if isinstance(each, AssistantMessage)]
+    remedy = (
+        "It may object to an earlier turn, which /back leaves behind."
+        if stops[-2:] == ["refusal"] * 2
+        else ""
+    )
+    return f"The model refused. {reply.text} {remedy}".strip()

@@ -105,6 +105,8 @@ class Refused(RunStopped):
 
 
 def _kind(status: int | None, words: str) -> Kind:
+    if "tool_use_failed" in words:  # Groq's word for a call that the model wrote badly.
+        return "passing"
     if status == 402 or _QUOTA.search(words):
         return "quota"
     if _PER_MINUTE.search(words):
@@ -126,7 +128,7 @@ def _kind(status: int | None, words: str) -> Kind:
     if status in (400, 404, 422, None) and _MODEL.search(words):
         return "model"
     if status is None:
-        return "request" if _INVALID.search(words) and "tool_use_failed" not in words else "passing"
+        return "request" if _INVALID.search(words) else "passing"
     if status == 500 and "<html" not in words and _UNREADABLE.search(words):
         return "request"
     if status in (408, 409) or status >= 500:

@@ -61,18 +61,18 @@ def wants_responses(error: ServiceError) -> bool:
 
 def learn(info: ModelInfo, error: ServiceError, tools: Sequence[ToolSpec]) -> ModelInfo | None:
     """The model as the refusal shows it to be, or None if it teaches nothing new. `tools` are those sent."""
-    if error.status not in (400, 404, 422, 500, 501) and error.kind != "request":
+    if error.kind != "request" and error.status not in (404, 500, 501):
         return None
     words = error.words
     # First, since the words may quote a parameter with a name such as `temperature`.
-    if _ABOUT_SCHEMAS.search(words) and (named := _named(tools, words)):
+    if error.kind == "request" and _ABOUT_SCHEMAS.search(words) and (named := _named(tools, words)):
         signs: dict[Quirk, str] = {"plain_parameters": _SIGNS["plain_parameters"]}
         return _with_quirk(info, signs, words) or _without_schemas(info, named)
     if learnt := _with_quirk(info, _SIGNS, words):
         return learnt
     if tools and _TOO_MANY_TOOLS.search(words) and (most := _number_below(len(tools), words, least=8)):
         return replace(info, max_tools=most)
-    if named := _named(tools, words, by_name=False):
+    if error.kind == "request" and (named := _named(tools, words, by_name=False)):
         return _without_schemas(info, named)
     if tools and _NO_TOOLS.search(words):
         return replace(info, tools=False)

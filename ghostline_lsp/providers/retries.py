@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ghostline_lsp.errors import ContextOverflow, ModelChanged
 from ghostline_lsp.events import Emit, Notice, Retry
@@ -43,7 +43,7 @@ class Call:
                     reply = await self._attempt(model, guess)
                 except ServiceError:
                     continue
-                self._adopt(model, guess)
+                self._adopt(model, replace(model.info, simplified=guess.simplified, left_out=guess.left_out))
                 return reply
             raise
 
@@ -64,7 +64,8 @@ class Call:
                 await model.switch_to_responses()
                 self.emit(Notice(f'{info.name} needs the Responses API. Set `api` to "responses" for it.'))
             elif learnt := learn(info, error, self._tools_sent(model, info)):
-                self._adopt(model, learnt)
+                if model.info is info:  # Otherwise a look-up or another run has just taught more: try that.
+                    self._adopt(model, learnt)
             elif retries < self._allowed_retries(error):
                 seconds = _wait(error, retries)
                 retries += 1

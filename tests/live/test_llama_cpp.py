@@ -45,6 +45,5 @@ def test_doctor_proves_the_model(llama_cpp, shell):
         GHOSTLINE_PROVIDER="openai",
         GHOSTLINE_BASE_URL=f"{url}/v1",
     )
-    print(proved.stdout)
     for line in ("✓ call     edit_file", "✓ edit", "✓ rounds", "! image    it takes no images", "✓ speed"):
         assert line in proved.stdout

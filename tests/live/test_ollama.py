@@ -46,3 +46,17 @@ async def test_a_prompt_beyond_the_window_is_refused_not_cut(ollama, start_bench
     request = Request("", (), (UserMessage("word " * 1000),))
     with pytest.raises(ContextOverflow):
         await runtime.models.respond(request, role="main", meter=meter, emit=lambda event: None)
+
+
+async def test_schemas_that_it_cannot_parse_are_mended(ollama, start_bench):
+    from ghostline_lsp.messages import Request, ToolSpec, UserMessage
+    from ghostline_lsp.providers.meter import Meter
+    from tests.providers.odd_mcp_server import SCHEMAS
+
+    bench = await start_bench(wire="ollama", baseUrl=ollama, model="caller", outputTokens=1)
+    project, events = bench.project, []
+    tools = tuple(ToolSpec(name, "", schema) for name, schema in SCHEMAS.items())
+    meter = Meter(project.database, project.settings, "session", "run")
+    request = Request("", tools, (UserMessage("Hi"),))
+    await project.models.respond(request, role="main", meter=meter, emit=events.append)
+    assert not [event for event in events if event.type in ("notice", "retry")]

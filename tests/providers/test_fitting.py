@@ -185,3 +185,10 @@ async def test_a_round_fits_only_what_is_new(monkeypatch):
         messages += (AssistantMessage("Yes"), UserMessage("And?"))
         assert (await fitting.fit(Request("", TOOLS, messages), INFO, print)).messages == messages
     assert work == ["image", "tools"]
+
+
+async def test_a_call_that_the_model_wrote_badly_costs_no_tool(service, connect):
+    words = "tool call validation failed: parameters for tool edit_file did not match schema"
+    service.script(*[error(400, words, code="tool_use_failed")] * 2, says("chat", "Hi"))
+    await (asker := connect("chat")).ask()
+    assert (names(service.bodies[-1]), told(asker)) == (["read_file", "edit_file"], "")

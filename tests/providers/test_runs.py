@@ -146,6 +146,8 @@ async def test_a_filter_fails_the_run_with_its_cause(bench, model):
     model.script(Reply(body=chat(finish="content_filter: RECITATION").body))
     done = await bench.ask("Go.")
     assert (done.status, "RECITATION" in done.error) == ("failed", True)
+    model.script(Reply(body=chat(finish="content_filter").body))
+    assert "/back" in (await bench.ask("And?")).error
 
 
 async def test_a_cut_reply_names_the_setting(bench, model):
