@@ -48,7 +48,7 @@ _WANTS_RESPONSES = re.compile(
 )
 _TOO_MANY_TOOLS = re.compile(
     r"(tools|functions)'?:? .{0,30}(too long|maximum|at most|limit)"
-    r"|(too many|maximum( number)?( of)?( \d+)?|(at most|more than|up to) \d+) (tools|function)"
+    r"|(too many|max(imum)?( number)?( of)?( \d+)?|(at most|more than|up to) \d+) (tools|function)"
 )
 _TOOL_INDEX = re.compile(r"(?:function_declarations|tools)(?:\[|\.|', )(\d+)\b(?!\]\.function_declarations)")
 _ABOUT_SCHEMAS = re.compile(r"schema|parameters|tools\.function|grammar")

@@ -19,6 +19,7 @@ Quirk = Literal[
     "no_replay",  # It refuses its own reasoning when that is sent back.
     "no_eager_tools",  # It cannot be asked to stream a call's arguments as they are written.
     "cache_on_request",  # Over Chat, it caches only when `cache_control` is sent.
+    "cache_on_blocks",  # A cloud that takes `cache_control` on blocks, and not for the whole request.
     "completion_tokens",  # It wants `max_completion_tokens` for `max_tokens`.
     "alternating_roles",
     "short_ids",  # A call's id must be nine letters or digits.
@@ -92,7 +93,7 @@ SERVICES = (
     Service(
         "Amazon Bedrock",
         "bedrock",
-        quirks=("no_eager_tools",),
+        quirks=("no_eager_tools", "cache_on_blocks"),
         url="https://bedrock-runtime.{region}.amazonaws.com",
         url_variable="ANTHROPIC_BEDROCK_BASE_URL",
         region_variables=("AWS_REGION", "AWS_DEFAULT_REGION"),
@@ -102,6 +103,7 @@ SERVICES = (
     Service(
         "Google Vertex",
         "vertex",
+        quirks=("cache_on_blocks",),
         url="https://{region}-aiplatform.googleapis.com",
         url_variable="ANTHROPIC_VERTEX_BASE_URL",
         region_variables=("CLOUD_ML_REGION", "GOOGLE_CLOUD_LOCATION"),

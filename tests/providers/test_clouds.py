@@ -84,7 +84,9 @@ async def test_claude_at_bedrock_is_signed_streamed_and_priced(key, aws, service
     assert service.targets == [f"/model/{CLAUDE}/invoke-with-response-stream"]
     expected = f"Bearer {key}" if key else "AWS4-HMAC-SHA256 Credential=AKIDMADEUP/"
     assert service.headers[0]["authorization"].startswith(expected)
-    assert "anthropic_version" in service.bodies[0]
+    [body] = service.bodies
+    assert ("anthropic_version" in body, "cache_control" in body) == (True, False)
+    assert body["system"][0]["cache_control"] == body["messages"][-1]["content"][-1]["cache_control"]
     assert not any(f'"{field}"' in json.dumps(service.bodies) for field in ("model", "eager_input_streaming"))
 
 

@@ -102,7 +102,7 @@ def test_an_alias_never_takes_another_parameters_name():
     [
         "Invalid 'tools': array too long. Expected maximum length 128, but got length 161 instead.",
         "'tools' : maximum number of items is 128",
-        "Too many tools: at most 128 are allowed",
+        "A max of 128 functions are supported",
         None,
     ],
 )

@@ -63,7 +63,7 @@ class AnthropicProvider:
         body = self._transcripts.body(request, info, self._fields(request, info))
         reader = _Reader(Draft(info, progress))
         # A cloud's client moves fields between the body and the address, so it needs them parsed.
-        payload: Json = {"body": json.loads(body)} if self._endpoint.is_cloud else {"content": body}
+        payload: Json = {"body": _for_a_cloud(body, info)} if self._endpoint.is_cloud else {"content": body}
         with _as_service_errors():
             stream = await self._client.post(
                 "/v1/messages",
@@ -170,6 +170,15 @@ class _Reader:
         written = self._counts.get("cache_creation_input_tokens", 0)
         sent = self._counts.get("input_tokens", 0) + read + written
         self._draft.usage = Usage(sent, self._counts.get("output_tokens", 0), read, written)
+
+
+def _for_a_cloud(body: bytes, info: ModelInfo) -> Json:
+    fields: Json = json.loads(body)
+    if "cache_on_blocks" in info.quirks and (mark := fields.pop("cache_control", None)):
+        fields["messages"][-1]["content"][-1]["cache_control"] = mark
+        if isinstance(system := fields.get("system"), str):
+            fields["system"] = [{"type": "text", "text": system, "cache_control": mark}]
+    return fields
 
 
 def _can_go_back(block: Json, *, cut: bool) -> bool:
