@@ -10,11 +10,12 @@ from rich.text import Text
 
 from scripts.screenshot_scene import IMAGES, PROMPT, RULES, Scene, scene
 from tests.editors.vscode import browser
-from tests.support import REPO, needs
+from tests.support import REPO, calls, needs, says
 from tests.support.neovim import PluginNeovim, setup
 from tests.support.tmux import Terminal
 
 LOOKS = "vim.cmd('set termguicolors background=dark number | colorscheme catppuccin')"
+FLASHES = "#vim.api.nvim_buf_get_extmarks(0, vim.api.nvim_create_namespace('ghostline.edits'), 0, -1, {})"
 BACKGROUND, FOREGROUND = "#1e1e2e", "#cdd6f4"
 STYLE = f"""
     main {{ display: inline-block; padding: 10px; background: {BACKGROUND}; color: {FOREGROUND};
@@ -24,14 +25,22 @@ STYLE = f"""
 
 
 def play(nvim: PluginNeovim, shop: Scene) -> None:
+    shop.model.script(
+        calls("run_command", command="python3 -B test_cart.py"), says("Both are fixed, and the test passes.")
+    )
     nvim.command(f"Ghostline ask {PROMPT}")
     nvim.wait_for("negative.")
     nvim.type("Godef receipt(items):\r# Still typing")
     nvim.wait_for("Still typing")
     shop.typing.set()
-    nvim.wait_for(":Ghostline review")
+    nvim.wait_for("2 to review")
     nvim.type(" while it works")
     nvim.wait_for("while it works")
+    nvim.wait_for("Both are fixed")
+    nvim.keys("Escape")
+    nvim.type("[g[g")
+    nvim.wait_for("gA all")
+    nvim.until(lambda: nvim.lua(FLASHES) == 0)
 
 
 def photograph(terminal: Terminal, path: Path) -> None:

@@ -10,6 +10,7 @@
 
 (require 'ghostline-connection)
 (require 'ghostline-marks)
+(require 'map)
 
 (defcustom ghostline-hunks-file (locate-user-emacs-file "ghostline-hunks.eld")
   "Where the projects with pending hunks are noted, or nil for nowhere.
@@ -42,6 +43,8 @@ Visiting a file of one starts its server, so the hunks show after a restart."
     (let ((hint (substitute-command-keys
                  "  \\<ghostline-hunks-mode-map>\\[ghostline-keep-hunk] keep  \\[ghostline-reject-hunk] reject")))
       (add-face-text-property 0 (length hint) 'shadow 'append hint)
+      (when (< (overlay-start hunk) (overlay-end hunk))
+        (add-face-text-property 0 (length hint) 'ghostline-added 'append hint))
       (put-text-property 0 1 'cursor t hint)
       (overlay-put ghostline-hunks--hint 'after-string hint))))
 

@@ -10,7 +10,7 @@
 
 (require 'diff-mode)
 (require 'ghostline-workspace)
-(require 'map)
+(require 'subr-x)
 
 (defface ghostline-added '((t :inherit diff-added :extend t))
   "Face for the lines of a pending hunk."
@@ -69,33 +69,41 @@ TYPED has the indexes of the lines that are the user's own."
     (overlay-put hunk 'ghostline-parts parts)
     hunk))
 
+(defun ghostline-marks--reuse (start end look)
+  "Return the overlay of a hunk that is drawn from START to END with LOOK, or nil."
+  (catch 'found
+    (dolist (overlay (overlays-in start end))
+      (when (and (equal look (overlay-get overlay 'ghostline-look))
+                 (= start (overlay-start overlay)) (= end (overlay-end overlay)))
+        (throw 'found overlay)))))
+
 (defun ghostline-marks-draw (hunks)
-  "Show HUNKS, which are all of this buffer's, from the top down."
-  (let ((outdated (make-hash-table :test #'equal))
+  "Show the list of HUNKS, which are all of this buffer's, from the top down."
+  ;; This runs at each pause in typing, so it makes little garbage and calls no generic function.
+  (let ((current (make-hash-table :test #'eq))
         (line 0))
-    (dolist (hunk ghostline-marks--hunks)
-      (push hunk (gethash (cons (overlay-start hunk) (cons (overlay-end hunk) (overlay-get hunk 'ghostline-look)))
-                          outdated)))
     (save-excursion
       (save-restriction
         (widen)
         (goto-char (point-min))
-        (setq ghostline-marks--hunks
-              (seq-map (pcase-lambda ((map (:start first) :count :removed :typed))
-                         (forward-line (- first line))
-                         (setq line first)
-                         (save-excursion
-                           (let* ((start (point))
-                                  (end (if (= count 0) start (pos-bol (1+ count))))
-                                  (own (seq-map (lambda (number) (- number first)) typed))
-                                  (look (list removed own (buffer-substring-no-properties start end)))
-                                  (hunk (or (pop (gethash `(,start ,end ,@look) outdated))
-                                            (ghostline-marks--draw-hunk start end count removed own))))
-                             (overlay-put hunk 'ghostline-look look)
-                             hunk)))
-                       hunks))))
-    (dolist (hunk (apply #'append (hash-table-values outdated)))
-      (mapc #'delete-overlay (cons hunk (overlay-get hunk 'ghostline-parts))))))
+        (dolist (hunk hunks)
+          (forward-line (- (plist-get hunk :start) line))
+          (setq line (plist-get hunk :start))
+          (let* ((start (point))
+                 (count (plist-get hunk :count))
+                 (end (if (= count 0) start (pos-bol (1+ count))))
+                 (removed (plist-get hunk :removed))
+                 (typed (mapcar (lambda (number) (- number line)) (plist-get hunk :typed)))
+                 (look (list removed typed (buffer-substring-no-properties start end)))
+                 (overlay (ghostline-marks--reuse start end look)))
+            (unless overlay
+              (setq overlay (save-excursion (ghostline-marks--draw-hunk start end count removed typed)))
+              (overlay-put overlay 'ghostline-look look))
+            (puthash overlay t current)))))
+    (dolist (overlay ghostline-marks--hunks)
+      (unless (gethash overlay current)
+        (mapc #'delete-overlay (cons overlay (overlay-get overlay 'ghostline-parts)))))
+    (setq ghostline-marks--hunks (hash-table-keys current))))
 
 (defun ghostline-marks-at-point ()
   "Return the overlay of the hunk on this line, or nil."

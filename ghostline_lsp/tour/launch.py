@@ -28,6 +28,7 @@ EMACS = """(let ((tour (json-parse-string (getenv "GHOSTLINE_TOUR") :object-type
   (require 'ghostline)
   (setq ghostline-command (append (plist-get tour :command) nil)
         ghostline-settings (plist-get tour :settings)
+        ghostline-hunks-file nil
         inhibit-startup-screen t
         inhibit-startup-echo-area-message (user-login-name)
         header-line-format " C-c g ] goes to a hunk, C-c g y keeps all, C-x C-c leaves")

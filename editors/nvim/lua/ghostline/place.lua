@@ -70,8 +70,9 @@ function M.open(path, row)
   vim.cmd("hide buffer " .. buf)
   vim.bo.buflisted = true
   if row then
+    local in_view = vim.fn.line("w0") < row and row <= vim.fn.line("w$")
     vim.fn.cursor(row, 1)
-    vim.cmd("normal! ^zvzz")
+    vim.cmd(in_view and "normal! ^zv" or "normal! ^zvzz")
   end
   return true
 end

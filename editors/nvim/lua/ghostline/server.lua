@@ -201,13 +201,14 @@ function M.execute(name, argument, on_end)
 end
 
 --- Like `execute`, but keys typed meanwhile wait for it, so that each acts on what the last one left.
+---@param on_result? fun(result: any, late: boolean) If it is `late`, the user has gone on typing.
 function M.execute_now(name, argument, on_result)
-  local ended = false
+  local ended, late = false, false
   M.execute(name, argument, function(ok, result)
     ended = true
-    return ok and on_result and on_result(result)
+    return ok and on_result and on_result(result, late)
   end)
-  vim.wait(ANSWER_MS, function()
+  late = not vim.wait(ANSWER_MS, function()
     return ended
   end, 2)
 end

@@ -88,13 +88,19 @@ local function with_text_about_line(text, prompt, callback)
 end
 
 local function go(backward)
-  server.execute_now("hunks.next", vim.tbl_extend("error", here(), { backward = backward }), function(hunk)
-    if not hunk then
-      require("ghostline.chat").mention("No hunks are pending.")
-    elseif hunk.kind ~= "text" or not place.open(vim.uri_to_fname(hunk.uri), hunk.start + 1) then
-      vim.schedule(list.open)
+  server.execute_now(
+    "hunks.next",
+    vim.tbl_extend("error", here(), { backward = backward }),
+    function(hunk, late)
+      if late or not hunk then
+        require("ghostline.chat").mention(
+          late and "Ghostline was busy. Try again." or "No hunks are pending."
+        )
+      elseif hunk.kind ~= "text" or not place.open(vim.uri_to_fname(hunk.uri), hunk.start + 1) then
+        vim.schedule(list.open)
+      end
     end
-  end)
+  )
 end
 
 --- The parts of `:Ghostline`.

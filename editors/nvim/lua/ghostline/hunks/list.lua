@@ -25,7 +25,7 @@ local function is_current()
 end
 
 function M.open()
-  server.execute_now("hunks.list", {}, function(hunks)
+  server.execute_now("hunks.list", {}, function(hunks, late)
     if #hunks == 0 then
       return require("ghostline.chat").notify("No hunks are pending.")
     end
@@ -36,6 +36,9 @@ function M.open()
     )
     id = vim.fn.getqflist({ id = 0 }).id
     vim.cmd("botright copen " .. math.min(#vim.fn.getqflist() + 1, 10))
+    if late then
+      vim.cmd.wincmd("p")
+    end
   end)
 end
 
