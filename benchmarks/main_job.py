@@ -88,8 +88,8 @@ def do_the_job(client, own_tests):
     client.open(largest)
     running = client.relay.start("ask", prompt="Add shout(), with a test.", uri=largest.as_uri(), wait=True)
     client.until(lambda: len(model.requests) == 3)
-    client.type_line(largest, 0, TYPED[0])
-    client.relay.before_edit = lambda: client.type_line(largest, 1, TYPED[1])
+    client.type(largest, 0, TYPED[0])
+    client.relay.before_edit = lambda: client.type(largest, 1, TYPED[1])
     typed.set()
     run = running.result(10 * PATIENCE)
     tested = model.requests[-1].tool_results[-1]

@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from tests.editors.clients import CLIENTS
-from tests.editors.clients.rounds import Round, play
+from tests.editors.clients.play import Score, play_round
+from tests.editors.clients.rounds import Round
 from tests.support import needs
 
 pytestmark = pytest.mark.timeout(600)
@@ -38,6 +39,8 @@ def test_buffers_and_saved_bytes_are_what_was_meant_and_undo_restores_them(name,
     with CLIENTS[name](project, model) as client:
         for number, texts in enumerate(KNOWN):
             Round(client, f"known{number}").go_through(*texts)
-        tally, wrong = play(client, edits)
-    assert not wrong, "\n".join(wrong)
-    assert tally["lines typed"]
+        score = Score()
+        while score.tally["edits"] < edits:
+            play_round(client, score)
+    assert not score.wrong, "\n".join(score.wrong)
+    assert all(score.tally[each] for each in ("lines typed", "words typed under review", "rejects"))

@@ -39,7 +39,10 @@ class Client(ABC):
         self.first_file = project / f"first{self.suffix}"
         self.exact = self.has_plugin and plugins == REPO
         """Otherwise the editor decides on the final newline, and on a new file's line ends."""
-        self._server = server
+        self.has_hunks = server == plugins == REPO
+        self._server, self._approval = server, None
+        if self.has_hunks and not self.has_plugin:
+            settings = {"review": "inline"} | settings
         self._settings = model.settings("ollama") | {"approval": "auto", "diagnosticsWait": 0} | settings
 
     def __enter__(self):
@@ -62,12 +65,17 @@ class Client(ABC):
         return self.editor.screen()
 
     def until(self, condition):
-        assert soon(condition), f"gave up waiting\n{self.screen()}"
+        if not soon(condition):
+            raise TimeoutError(f"gave up waiting\n{self.screen()}")
 
-    def type_line(self, path, line, word):
-        """Type a new line above this one (from 0). Returns once it is in the buffer, sent or not."""
+    def set_approval(self, approval):
+        if approval != (self._approval or self._settings["approval"]):
+            self._approval = self.relay.execute("approval", approval=approval)["approval"]
+
+    def type(self, path, line, word, *, at_end=False):
+        """Type a new line above this one (from 0), or at its end. Returns once it is there, sent or not."""
         self.show(path)
-        self.send_keys(line, word)
+        self.send_keys(line, word, at_end)
         self.until(lambda: f"{word}\n" in with_lf(self.text(path)))
         if not self.checks_versions:
             self.until(lambda: f"{word}\n" in with_lf(self.relay.texts[path]))
@@ -100,8 +108,8 @@ class Client(ABC):
         """Make this the file that keys go to."""
 
     @abstractmethod
-    def send_keys(self, line, word):
-        """Go to the start of the line, and type the word and Enter."""
+    def send_keys(self, line, word, at_end):
+        """Type the word at the end of the line, or at its start and then Enter."""
 
     @abstractmethod
     def write(self, path):

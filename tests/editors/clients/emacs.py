@@ -48,9 +48,9 @@ class StockEglot(Client):
     def show(self, path):
         self.lisp(f"(progn (switch-to-buffer (find-file-noselect {quoted(path)})) t)")
 
-    def send_keys(self, line, word):
+    def send_keys(self, line, word, at_end):
         self.lisp(f"(with-current-buffer (window-buffer) (goto-char 1) (forward-line {line}))")
-        self.editor.type(f"{word}\r")
+        self.editor.type(f"\x05{word}" if at_end else f"{word}\r")
 
     def write(self, path):
         return self._in_buffer(

@@ -31,9 +31,9 @@ class Helix(Client):
         self.editor.type(f":open {path.name}\r")
         self.until(lambda: path in self.relay.texts)
 
-    def send_keys(self, line, word):
-        self.editor.type(f":goto {line + 1}\ri{word}\r")
-        self.editor.escape()
+    def send_keys(self, line, word, at_end):
+        # Escape in the kitty keyboard protocol, which cannot pass for the start of an Alt key.
+        self.editor.type(f":goto {line + 1}\r" + (f"A{word}" if at_end else f"i{word}\r") + "\x1b[27u")
 
     def write(self, path):
         if is_open := path in self.relay.texts:

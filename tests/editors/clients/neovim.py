@@ -52,8 +52,9 @@ class StockNeovim(Client):
     def show(self, path):
         self.lua(f"vim.cmd('silent buffer ' .. vim.fn.bufadd({quoted(path)}))")
 
-    def send_keys(self, line, word):
-        self.lua(f"vim.api.nvim_input('{line + 1}G0i{word}<CR><Esc>')")
+    def send_keys(self, line, word, at_end):
+        keys = f"A{word}" if at_end else f"0i{word}<CR>"
+        self.lua(f"vim.api.nvim_input('{line + 1}G{keys}<Esc>')")
 
     def write(self, path):
         return self._in_buffer(

@@ -1,4 +1,5 @@
-"""Seeded rounds of random edits in a real client. Each has one file, a few steps, and then their undo.
+"""Seeded rounds of random edits in a real client. Each has one file, a few steps, and then their undo
+or their rejection.
 
 What a file should hold is worked out here from the steps alone, with none of the server's merging. The user
 types whole lines between two fence lines, which the agent's rewrites keep.
@@ -12,12 +13,16 @@ from tests.editors.clients.base import soon
 
 LINES = ["", "", "", "a", "a", "b", "}", "    pass", "\tx = 1  ", "import os", "🦆 = '𝒳'", "é\fß", "# 終"]
 TOP, BOTTOM = "fence above", "fence below"
-SETTLE_SECONDS = 5
-"""How long a wrong text is given to become right. A right one is not waited for."""
+SETTLE_SECONDS = 20
+"""How long a wrong text is given to become right, on a busy machine. A right one is not waited for."""
 
 
 class Wrong(AssertionError):
     pass
+
+
+class Over(Exception):
+    """Nothing is wrong, but what the file should hold is no longer known."""
 
 
 class Round:
@@ -32,8 +37,11 @@ class Round:
         self.model_ending = "\r\n" if self.crlf and dice.random() < 0.5 else "\n"
         self.text = None
         """What the file should hold, or None if it should not exist."""
+        self.base = None
+        """What rejecting every hunk should leave."""
         self.history = []
-        """Each run that has not been undone, with the text from before it."""
+        """Each run that has not been undone, with the text and the base from before it."""
+        self.approval = "write" if dice.random() < 0.3 and client.has_hunks else "auto"
         self.typed = False
         """The buffer holds unsaved typing, so a plugin leaves the saving to the user."""
         self.session = None
@@ -41,12 +49,15 @@ class Round:
 
     def play(self):
         try:
+            self.client.set_approval(self.approval)
+            self.log.append(f"approval: {self.approval}")
             self.begin()
             for _ in range(self.dice.randint(2, 6)):
                 steps = self.steps()
                 self.dice.choices(list(steps), list(steps.values()))[0]()
-            while self.history:
-                self.undo()
+            self.end()
+        except Over:
+            pass
         finally:
             self.client.relay.before_edit = None
             self.client.close(self.path)
@@ -54,6 +65,7 @@ class Round:
     def go_through(self, first, *texts):
         """In place of `play`, for a known case."""
         self.fenced, self.crlf, self.text = False, any("\r" in text for text in texts if text), first
+        self.approval = "auto"
         if first is not None:
             self.path.write_bytes(first.encode())
         for text in texts:
@@ -70,17 +82,70 @@ class Round:
         """Those that can come next, with their weights."""
         if self.text is None:
             return {self.create: 1}
-        return {self.rewrite: 10, self.delete: 0 if self.fenced else 1, self.undo: 1 if self.history else 0}
+        pending = self.is_pending()
+        return {
+            self.rewrite: 10,
+            self.delete: not self.fenced,
+            self.undo: bool(self.history),
+            self.keep: pending,
+            self.reject: pending,
+        }
+
+    def is_pending(self):
+        if not self.client.has_hunks or self.text is None:
+            return False
+        return self.base is None or not self.alike(with_lf(self.base), with_lf(self.text))
 
     def begin(self):
         if self.fenced or self.dice.random() < 0.6:
             lines = [*self.lines(), TOP, BOTTOM, *self.lines()] if self.fenced else self.lines()
             text = self.join(lines).replace("\n", "\r\n" if self.crlf else "\n")
             self.text = BOM + text if text.strip() and self.dice.random() < 0.1 else text
+            self.base = self.text
             self.path.write_bytes(self.text.encode())
             self.log.append(f"on disk: {self.text!r}")
             if self.fenced or self.dice.random() < 0.5:
                 self.client.open(self.path)
+
+    def end(self):
+        if self.is_pending() and self.dice.random() < 0.4:
+            self.reject(for_good=True)
+        while self.history:
+            self.undo()
+
+    def keep(self):
+        self.decide("keep", uri=self.path.as_uri())
+        self.expect(not self.hunks(), "the list of hunks")
+        if self.dice.random() < 0.4:
+            self.decide("undo")
+        else:
+            self.base = self.text
+            self.history = [(run_id, text, text) for run_id, text, _ in self.history]
+        self.check(self.text)
+
+    def reject(self, *, for_good=False):
+        text = self.text
+        if self.base is None and not self.client.deletes_open_files:
+            self.client.close(self.path)
+        self.decide("reject", uri=self.path.as_uri())
+        self.check(self.base)
+        self.expect(not self.hunks(), "the list of hunks")
+        if not for_good and self.dice.random() < 0.6:
+            self.decide("undo")
+            self.check(text)
+        else:
+            self.history.clear()
+
+    def decide(self, verdict, **choice):
+        report = self.client.relay.execute(f"hunks.{verdict}", **choice)
+        self.log.append(f"hunks.{verdict}: {report}")
+        self.tally[{"keep": "keeps", "reject": "rejects", "undo": "decisions taken back"}[verdict]] += 1
+        self.expect(not report["problems"], "the decision")
+
+    def hunks(self):
+        hunks = self.client.relay.execute("hunks.list", uri=self.path.as_uri())
+        self.log.append(f"hunks: {[(each['start'], each['count'], each['removed']) for each in hunks]}")
+        return hunks
 
     def create(self):
         content = self.join(self.lines()).replace("\n", self.model_ending)
@@ -106,9 +171,11 @@ class Round:
         if not self.client.deletes_open_files:
             self.client.close(self.path)
         self.change("deletions", None, "delete_file")
+        self.base = None
+        self.history = [(run_id, text, text) for run_id, text, _ in self.history]
 
     def undo(self):
-        run_id, before = self.history.pop()
+        run_id, before, self.base = self.history.pop()
         if before is None and not self.client.deletes_open_files:
             self.client.close(self.path)
         report = self.client.relay.execute("undo", runId=run_id)
@@ -116,11 +183,10 @@ class Round:
         self.tally["undos"] += 1
         if report["problems"] and self.typed_lines(self.text):
             self.tally["undos held back by typing"] += 1
-            self.history.clear()
             self.expect(
                 self.typed_lines(self.client.text(self.path)) == self.typed_lines(self.text), "typing"
             )
-            return
+            raise Over
         self.expect(not report["problems"], "the undo")
         self.check(before)
 
@@ -140,14 +206,16 @@ class Round:
             self.check(self.text)
             return
         self.tally.update([kind, "edits"])
-        self.history.append((result["runId"], self.text))
+        self.history.append((result["runId"], self.text, self.base))
         self.check(with_line(meant, word) if word else meant)
         self.expect(result["text"].startswith(("Created", "Edited", "Deleted")), "the report")
 
     def type(self, word):
-        self.client.type_line(self.path, with_lf(self.text).split("\n").index(BOTTOM), word)
-        self.text, self.typed = with_line(self.text, word), True
-        self.history = [(run_id, with_line(text, word)) for run_id, text in self.history]
+        self.client.type(self.path, with_lf(self.text).split("\n").index(BOTTOM), word)
+        self.text, self.base, self.typed = with_line(self.text, word), with_line(self.base, word), True
+        self.history = [
+            (run_id, with_line(text, word), with_line(base, word)) for run_id, text, base in self.history
+        ]
         self.log.append(f"typed: {word}")
         self.tally["lines typed"] += 1
 
@@ -176,13 +244,17 @@ class Round:
             def buffer_is_right():
                 return (held := client.text(path)) is None or self.alike(with_lf(held), with_lf(meant))
 
-            self.expect(soon(buffer_is_right, SETTLE_SECONDS), "the buffer")
-            if self.typed or not client.has_plugin:
-                client.save(path)
-                self.typed = False
-            self.expect(soon(lambda: self.saved_as(meant), SETTLE_SECONDS), "the saved file")
+            self.expect_soon(buffer_is_right, "the buffer")
+            self.save(meant)
             meant = path.read_bytes().decode()
         self.text = meant
+
+    def save(self, meant):
+        """The user saves what the server should not."""
+        if self.typed or self.approval == "write" or not self.client.has_plugin:
+            self.client.save(self.path)
+            self.typed = False
+        self.expect_soon(lambda: self.saved_as(meant), "the saved file")
 
     def saved_as(self, meant):
         if not self.path.exists():
@@ -199,6 +271,9 @@ class Round:
         if self.client.exact:
             return found == meant
         return without_last_end(found) == without_last_end(meant)
+
+    def expect_soon(self, condition, what):
+        self.expect(soon(condition, SETTLE_SECONDS), what)
 
     def expect(self, condition, what):
         if not condition:
@@ -232,19 +307,3 @@ def with_line(text, word):
 
 def without_last_end(text):
     return text.removesuffix("\n").removesuffix("\r") if text.endswith("\n") else text
-
-
-def play(client, edits, first_seed=0, show=None):
-    """Play rounds until so many edits are made. Returns the counts, and an account of each wrong round."""
-    tally, wrong, show = Counter(), [], show or (lambda _: None)
-    while tally["edits"] < edits:
-        current = Round(client, first_seed + tally["rounds"])
-        try:
-            current.play()
-        except Wrong as failure:
-            wrong.append(str(failure))
-            show(wrong[-1])
-        tally.update(current.tally, rounds=1)
-        if tally["rounds"] % 50 == 0:
-            show(f"… {tally['edits']:,} edits, {len(wrong)} wrong")
-    return tally, wrong

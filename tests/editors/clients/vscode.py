@@ -53,9 +53,11 @@ class VSCode(Client):
     def show(self, path):
         self.js(f"await vscode.window.showTextDocument(vscode.Uri.file({quoted(path)}))")
 
-    def send_keys(self, line, word):
-        self.js(f"""vscode.window.activeTextEditor.selection = new vscode.Selection({line}, 0, {line}, 0);
-            for (const text of [{quoted(word)}, "\\n"])
+    def send_keys(self, line, word, at_end):
+        self.js(f"""const editor = vscode.window.activeTextEditor;
+            const place = editor.document.lineAt({line}).range.{"end" if at_end else "start"};
+            editor.selection = new vscode.Selection(place, place);
+            for (const text of {json.dumps([word] if at_end else [word, chr(10)])})
               await vscode.commands.executeCommand("type", {{ text }})""")
 
     def write(self, path):
