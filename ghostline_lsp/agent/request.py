@@ -5,6 +5,7 @@ from collections import deque
 from ghostline_lsp.agent import system_prompt
 from ghostline_lsp.agent.agent import Agent
 from ghostline_lsp.agent.direct import call_directly
+from ghostline_lsp.agent.finish import FinishCheck, finish
 from ghostline_lsp.agent.plan import Plan
 from ghostline_lsp.agent.progress import ApprovedPlan
 from ghostline_lsp.agent.state import AgentScope, RunState
@@ -39,6 +40,20 @@ async def run_request(scope: AgentScope, history: History, inbox: deque[Ask]) ->
     tools = [*await tools_for(scope), *own_tools(scope.settings)]
     if ask.call:
         return await call_directly(scope, history, Toolbox(scope, tools), inbox)
+    lead, reply = await _work_on(scope, history, tools, inbox)
+    return await finish(lead.in_mode(run.mode), reply, _finish_checks())
+
+
+def _finish_checks() -> list[FinishCheck]:
+    """Made anew for each request, so that a check can count its own objections."""
+    return []
+
+
+async def _work_on(
+    scope: AgentScope, history: History, tools: list[type[Tool]], inbox: deque[Ask]
+) -> tuple[Agent, str]:
+    """Returns the lead agent and its last reply."""
+    ask, run = inbox[0], scope.run
     # Both at once, so that the request's prefix stays the same from planning to the last step.
     planning_tools = with_extra(tools, [SubmitPlan, ReportStep])
 
@@ -46,20 +61,23 @@ async def run_request(scope: AgentScope, history: History, inbox: deque[Ask]) ->
     still_planning = scope.mode == "plan" and not progress.approved
     if ask.prompt == system_prompt.CONTINUE and not still_planning:
         lead = await Agent.create(scope, history, planning_tools if progress.approved else tools, inbox)
-        return await _resume(lead)
+        return lead, await _resume(lead)
 
     strategy = ask.strategy or scope.settings.strategy
     progress.approved = progress.goal = None  # a new request drops an unfinished task
     if scope.mode in ("ask", "edit") or (scope.mode, strategy) == ("agent", "direct"):
         await run.save_progress()
-        return await (await Agent.create(scope, history, tools, inbox)).answer()
+        lead = await Agent.create(scope, history, tools, inbox)
+        return lead, await lead.answer()
     progress.run_ids = [run.id]
     if (scope.mode, strategy) == ("agent", "iterative"):
         progress.goal = ask.prompt
         await run.save_progress()
-        return await _iterate(await Agent.create(scope, history, tools, inbox))
+        lead = await Agent.create(scope, history, tools, inbox)
+        return lead, await _iterate(lead)
     await run.save_progress()
-    return await _plan_first(await Agent.create(scope, history, planning_tools, inbox), strategy)
+    lead = await Agent.create(scope, history, planning_tools, inbox)
+    return lead, await _plan_first(lead, strategy)
 
 
 async def _iterate(lead: Agent) -> str:
