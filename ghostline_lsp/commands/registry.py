@@ -76,8 +76,6 @@ async def _run_slash(slash: Slash, typed: Typed) -> Done:
 
 
 def _exported(name: str) -> list[Any]:
-    modules = (
-        importlib.import_module(f"{package.__name__}.{each.name}")
-        for each in pkgutil.iter_modules(package.__path__)
-    )
+    found = pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+    modules = (importlib.import_module(each.name) for each in found)
     return [item for module in modules for item in getattr(module, name, ())]

@@ -1,6 +1,6 @@
 import pytest
 
-from ghostline_lsp.commands.session_slashes import KEEP_FILES
+from ghostline_lsp.commands.sessions.slashes import KEEP_FILES
 from ghostline_lsp.events import Notice, Prompt, SessionOpened
 from ghostline_lsp.user import Answer
 from tests.support import calls, says

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from ghostline_lsp.commands.markdown import Markdown
+from ghostline_lsp.commands.sessions.markdown import Markdown
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.items import Add, Change, PromptItem, Reset, SummaryItem
 from ghostline_lsp.lifetime import uncancellable

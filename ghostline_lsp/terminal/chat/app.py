@@ -13,7 +13,7 @@ from textual.containers import Horizontal
 from textual.widgets import Footer, Static
 
 from ghostline_lsp.commands.registry import commands, parse, submit
-from ghostline_lsp.commands.sessions import Resume
+from ghostline_lsp.commands.sessions.commands import Resume
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Activity, Done, Envelope, Notice, Spent

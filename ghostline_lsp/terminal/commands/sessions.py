@@ -6,7 +6,7 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
-from ghostline_lsp.commands import sessions
+from ghostline_lsp.commands.sessions import commands as sessions
 from ghostline_lsp.items import Add, is_plain_end
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.terminal.opening import chosen_session, open_project

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ghostline_lsp.changes.undo_report import MAX_NAMES
-from ghostline_lsp.commands.undo import Redo, Undo
+from ghostline_lsp.commands.changes.undo import Redo, Undo
 from ghostline_lsp.terminal.opening import chosen_session, open_project
 from ghostline_lsp.terminal.plain import plain
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from ghostline_lsp.changes.undo import undo_run
 from ghostline_lsp.commands.base import Command
-from ghostline_lsp.commands.markdown import Markdown
+from ghostline_lsp.commands.sessions.markdown import Markdown
 from ghostline_lsp.context.history import Transcript
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import to_json

@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from typing import Literal, TypeVar
 
-from ghostline_lsp.commands import sessions
 from ghostline_lsp.commands.base import Slash, Typed
+from ghostline_lsp.commands.sessions import commands as sessions
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.store.sessions import Listing
 from ghostline_lsp.user import APPLY, REJECT, Option, Question

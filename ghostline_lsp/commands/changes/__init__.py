@@ -1,0 +1,1 @@
+"""Commands about what changed in the files: pending hunks, undo and git."""

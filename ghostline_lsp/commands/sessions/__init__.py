@@ -1,0 +1,1 @@
+"""Commands about sessions: for programs, for people, and a session as Markdown."""
