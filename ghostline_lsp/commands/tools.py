@@ -60,7 +60,7 @@ class ApproveTools(Command):
 
     async def run(self, project: Project) -> dict[str, list[str]]:
         waiting = (await Catalog.read(project.workspace)).waiting
-        answers = await ask_approval(waiting, project.database, project.user)
+        answers = {file.path: await ask_approval([file], project.database, project.user) for file in waiting}
         return {
             "approved": [str(path) for path, approved in answers.items() if approved],
             "waiting": [str(path) for path, approved in answers.items() if not approved],

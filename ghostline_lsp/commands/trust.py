@@ -6,7 +6,7 @@ from pathlib import Path
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.extensions.approval import Guarded, ask_approval
-from ghostline_lsp.extensions.discovery import Catalog
+from ghostline_lsp.extensions.discovery import Catalog, is_for_trust
 from ghostline_lsp.permissions.questions import visible
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.runtime.configuration import PROJECT_FILE
@@ -15,9 +15,10 @@ SETTINGS_POWERS = "It can then choose the model's endpoint, start programs and l
 
 
 class Trust(Command):
-    """Show each of the project's files that needs trust, and ask the user to trust it as it is.
+    """Show, in one question, all of the project's that can run a program or loosen a rule, and ask for trust.
 
-    These are its settings file, `.mcp.json` and its tools. Returns `{trusted}`, which is true if all are.
+    That is its settings file, hooks with their scripts, MCP servers, tools, and skills that run or allow
+    commands. Other agents' files in the home folder are among them. Returns `{trusted}`.
     """
 
     command_name = "trust"
@@ -25,15 +26,15 @@ class Trust(Command):
     async def run(self, project: Project) -> dict[str, bool]:
         root = project.workspace.root
         catalog = await Catalog.read(project.workspace)
-        files = [file for file in (*catalog.waiting, *catalog.approved) if file.folder == root]
-        files += await asyncio.to_thread(_settings_file, root)
+        files = await asyncio.to_thread(_settings_file, root)
+        files += filter(is_for_trust, [*catalog.waiting, *catalog.limited, *catalog.approved])
         if not files:
-            nothing = f"There is nothing to trust: {root} has no {PROJECT_FILE}, MCP servers or tools."
+            nothing = f"There is nothing to trust: {root} has no {PROJECT_FILE}, hooks, MCP servers or tools."
             raise GhostlineError(visible(" ".join([nothing, *catalog.problems])))
         waiting = [file for file in files if not await file.is_approved(project.database)]
-        answers = await ask_approval(waiting, project.database, project.user)
+        trusted = not waiting or await ask_approval(waiting, project.database, project.user)
         await project.reload()
-        return {"trusted": all(answers.values())}
+        return {"trusted": trusted}
 
 
 def _settings_file(root: Path) -> list[Guarded]:
@@ -52,4 +53,4 @@ async def _trust(typed: Typed) -> None:
 
 
 COMMANDS = (Trust,)
-SLASHES = (Slash("trust", "Trust this project's settings, MCP servers and tools", _trust),)
+SLASHES = (Slash("trust", "Trust this project's settings, hooks, MCP servers, tools and skills", _trust),)

@@ -10,13 +10,14 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.extensions.approval import Guarded
 from ghostline_lsp.extensions.files import File, Found, Kind, Place, discover
 from ghostline_lsp.extensions.foreign import ForeignTool, Host
 from ghostline_lsp.extensions.mcp import config as mcp_config
 from ghostline_lsp.extensions.mcp.pool import Pool
 from ghostline_lsp.extensions.plugins import Plugins
 from ghostline_lsp.extensions.user_prompts import parse_prompt
-from ghostline_lsp.locations import PROJECT_FOLDER
+from ghostline_lsp.locations import PROJECT_FOLDER, config_folder
 from ghostline_lsp.permissions.questions import visible
 from ghostline_lsp.process.environment import LoginPath
 from ghostline_lsp.settings.tools import OptionalTool
@@ -43,6 +44,7 @@ TOOLS = Kind(
     (Place("config", "tools", "[!_.]*.py"), Place("project", f"{PROJECT_FOLDER}/tools", "[!_.]*.py")),
     _parse_tool,
     powers=lambda tool: tool.powers,
+    describe=lambda tool: tool.tool_name,
     max_files=200,
 )
 MCP_SERVERS = Kind(
@@ -50,6 +52,7 @@ MCP_SERVERS = Kind(
     (Place("project", mcp_config.PROJECT_FILE),),
     mcp_config.parse_entries,
     powers=lambda entries: "Its MCP servers will run outside the sandbox." if entries else "",
+    describe=", ".join,
 )
 KINDS: tuple[Kind[Any], ...] = (PROMPTS, TOOLS, MCP_SERVERS)
 
@@ -68,9 +71,10 @@ class Catalog:
     """The user's files of every kind, as they were at one moment."""
 
     def __init__(self, found: dict[Kind[Any], Found[Any]]) -> None:
-        self._found = found
+        self.found = found
         self.problems = [problem for each in found.values() for problem in each.problems]
         self.waiting = [file for each in found.values() for file in each.waiting]
+        self.limited = [file for each in found.values() for file in each.limited]
         self.approved = [file for each in found.values() for file in each.approved]
 
     @classmethod
@@ -79,7 +83,19 @@ class Catalog:
         return cls({kind: await discover(kind, workspace) for kind in KINDS})
 
     def __getitem__(self, kind: Kind[T]) -> list[T]:
-        return self._found[kind].items
+        return self.found[kind].items
+
+    def reminders(self) -> list[str]:
+        """Tells the user which files are not in use, and how to change that."""
+        names: dict[str, list[str]] = {}
+        for file in self.waiting:
+            names.setdefault("/trust" if is_for_trust(file) else "/tools approve", []).append(str(file.path))
+        return [f"Not used until you approve it with {how}: {', '.join(names[how])}." for how in names]
+
+
+def is_for_trust(file: Guarded) -> bool:
+    """The tools in the user's config folder belong to no project, and are left to `/tools approve`."""
+    return file.path.parent != config_folder() / "tools"
 
 
 class Extensions:
@@ -114,9 +130,7 @@ class Extensions:
         for tool in found.items:
             if tool.tool_name in taken or named.setdefault(tool.tool_name, tool) is not tool:
                 found.problems.append(f"A second tool named {tool.tool_name} was left out. Rename it.")
-        if found.waiting:
-            names = ", ".join(str(file.path) for file in found.waiting)
-            found.problems.append(f"Not used until you approve it with /tools approve: {names}.")
+        found.problems += catalog.reminders()
         return Found(list(named.values()), list(map(visible, found.problems)), found.waiting)
 
     async def aclose(self) -> None:

@@ -2,29 +2,47 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.extensions.approval import Guarded
+from ghostline_lsp.extensions.approval import Guarded, script_text
 from ghostline_lsp.locations import config_folder
+from ghostline_lsp.permissions.secrets import is_secret_name
+from ghostline_lsp.workspace.paths import within
+from ghostline_lsp.workspace.repository import folders_above, repository_top
 from ghostline_lsp.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
+MAX_BYTES = 1 << 20
+MAX_DEPTH = 6
+"""Of the folders that `**/` stands for."""
+
 
 @dataclass(frozen=True)
 class Place:
-    base: Literal["project", "config", "home"]
+    base: Literal["project", "repository", "config", "home"]
+    """`repository` is each workspace folder, and those above it up to its repository's top."""
     path: str
     """A folder under `base`. With no pattern, a single file."""
     pattern: str = ""
-    """A glob for the files in the folder, such as `*.md` or `*/SKILL.md`."""
+    """A glob for the files in the folder, such as `*.md`, `*/SKILL.md` or `**/*.md`."""
 
-    def owner(self, root: Path) -> Path:
-        return root if self.base == "project" else config_folder() if self.base == "config" else Path.home()
+    @property
+    def is_users_own(self) -> bool:
+        return self.base in ("config", "home")
+
+    def owners(self, workspace: Workspace) -> list[Path]:
+        """The nearest first."""
+        if self.base == "repository":
+            folders = (each for root in workspace.roots for each in (root, *reversed(folders_above(root))))
+            return list(dict.fromkeys(folders))
+        if self.base == "project":
+            return [workspace.root]
+        return [config_folder() if self.base == "config" else Path.home()]
 
 
 @dataclass(frozen=True)
@@ -33,6 +51,9 @@ class File:
     """Where it was found, before any link is followed."""
     text: str
     """As the user sees it, unsaved changes included."""
+    place: Place
+    owner: Path
+    """The folder that the place starts at."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +65,19 @@ class Kind(Generic[T]):
     """Runs on a thread, and never runs the file. Raises `GhostlineError` to say what is wrong with it."""
     powers: Callable[[T], str] = lambda _: ""
     """What approving the file allows, in a sentence. A file with no powers needs no approval."""
+    part: Callable[[T], str] | None = None
+    """The text that is shown and approved, for a file that holds other things too."""
+    scripts: Callable[[T], Iterable[Path]] = lambda _: ()
+    """Files that are shown and approved with it. A relative path starts at the project; one may be absent."""
+    without_powers: Callable[[T], T] | None = None
+    """If given, this much of an item is used while it awaits approval."""
     name: Callable[[T], str] | None = None
     """If given, an item hides those of the same name in later places."""
+    describe: Callable[[T], str] = lambda _: ""
+    """A few words for /context."""
     max_files: int = 2_000
     """In each place."""
+    max_bytes: int = MAX_BYTES
 
 
 @dataclass
@@ -57,73 +87,113 @@ class Found(Generic[T]):
     problems: list[str] = field(default_factory=list)
     """What was left out and why, for the user."""
     waiting: list[Guarded] = field(default_factory=list)
-    """The files that need the user's approval."""
+    """The files that are not used until the user approves them."""
+    limited: list[Guarded] = field(default_factory=list)
+    """Those that are used without their powers until then."""
     approved: list[Guarded] = field(default_factory=list)
-    """Those that needed it, and have it."""
+    """Those that needed approval, and have it."""
+    paths: list[Path] = field(default_factory=list)
+    """The file of each item, where they come from files."""
 
 
 async def discover(kind: Kind[T], workspace: Workspace) -> Found[T]:
     """Every file of a kind, in a stable order. A broken one is named, and the rest load."""
     found: Found[T] = Found()
+    seen: set[Path] = set()
     for place in kind.places:
-        owner = place.owner(workspace.root)
-        paths = await _paths(owner / place.path, place.pattern, workspace)
-        if len(paths) > kind.max_files:
-            found.problems.append(f"Only the first {kind.max_files} files in {owner / place.path} are read.")
-        for path, real in list(paths.items())[: kind.max_files]:
-            try:
-                await _add(found, kind, place, path, real, workspace)
-            except GhostlineError as error:
-                found.problems.append(f"The {kind.noun} in {path} was left out. {error}")
+        for owner in place.owners(workspace):
+            paths = await _paths(owner / place.path, place.pattern, workspace)
+            if len(paths) > kind.max_files:
+                found.problems.append(
+                    f"Only the first {kind.max_files} files in {owner / place.path} are read."
+                )
+            for path, real in list(paths.items())[: kind.max_files]:
+                if path in seen:  # the project is the home folder
+                    continue
+                seen.add(path)
+                try:
+                    if (text := await _read(path, real, kind.max_bytes, workspace)) is not None:
+                        await _add(found, kind, File(path, text, place, owner), real, workspace)
+                except GhostlineError as error:
+                    found.problems.append(f"The {kind.noun} in {path} was left out. {error}")
     if kind.name:
-        first: dict[str, T] = {}
-        for item in found.items:
-            first.setdefault(kind.name(item), item)
-        found.items = [first[name] for name in sorted(first)]
+        first: dict[str, int] = {}
+        for index, item in enumerate(found.items):
+            first.setdefault(kind.name(item), index)
+        kept = [first[name] for name in sorted(first)]
+        found.items, found.paths = [found.items[at] for at in kept], [found.paths[at] for at in kept]
     return found
 
 
-async def _add(
-    found: Found[T], kind: Kind[T], place: Place, path: Path, real: Path, workspace: Workspace
-) -> None:
+async def _read(path: Path, real: Path, max_bytes: int, workspace: Workspace) -> str | None:
+    """None for what only looks like such a file: a folder, or the lock that Emacs makes."""
+    too_large = GhostlineError(f"It is over the limit of {max_bytes // 1024:,} KB. Shorten it.")
+    if os.path.isdir(real) or path.name.startswith((".#", "._")):  # noqa: ASYNC240, PTH112
+        return None
+    if os.path.isfile(real) and os.path.getsize(real) > max_bytes:  # noqa: ASYNC240, PTH113, PTH202
+        raise too_large
     if (document := await workspace.find(real)) is None:
-        is_emacs_lock = path.name.startswith(".#")
-        if not is_emacs_lock and await asyncio.to_thread(path.is_symlink):
+        if await asyncio.to_thread(path.is_symlink):
             raise GhostlineError("It links to a file that does not exist.")
-        return
-    item = await asyncio.to_thread(kind.parse, File(path, document.text))
-    owner = place.owner(workspace.root)
-    if powers := kind.powers(item):
-        guarded = Guarded.of_text(owner, path.relative_to(owner).as_posix(), document.text, powers)
-        if not await guarded.is_approved(workspace.database):
-            found.waiting.append(guarded)
-            return
+        return None
+    if len(document.text) > max_bytes:
+        raise too_large
+    return document.text
+
+
+async def _add(found: Found[T], kind: Kind[T], file: File, real: Path, workspace: Workspace) -> None:
+    item = await asyncio.to_thread(kind.parse, file)
+    guarded = await _guarded(kind, item, file, workspace)
+    if guarded and await guarded.is_approved(workspace.database):
         found.approved.append(guarded)
-    elif place.base == "project" and not real.is_relative_to(owner):
+    elif guarded and not kind.without_powers:
+        found.waiting.append(guarded)
+        return
+    else:
         # Nobody has looked at it, and a cloned project could use a link to send any file to the model.
-        raise GhostlineError("It links to a file outside the project. Copy that file here instead.")
+        if not file.place.is_users_own and not within(real, repository_top(file.owner)):
+            raise GhostlineError("It links to a file outside the project. Copy that file here instead.")
+        if is_secret_name(real.name) and real.name != file.path.name:
+            raise GhostlineError("It links to a file that may hold secrets.")
+        if guarded and kind.without_powers:
+            found.limited.append(guarded)
+            item = kind.without_powers(item)
     found.items.append(item)
+    found.paths.append(file.path)
+
+
+async def _guarded(kind: Kind[T], item: T, file: File, workspace: Workspace) -> Guarded | None:
+    if not (powers := kind.powers(item)):
+        return None
+    text = kind.part(item) if kind.part else file.text
+    for script in dict.fromkeys(kind.scripts(item)):
+        text += await script_text(script, workspace)
+    name = file.path.relative_to(file.owner).as_posix()
+    return Guarded.of_text(file.owner, name, text, powers, kind.noun if kind.part else "")
 
 
 async def _paths(target: Path, pattern: str, workspace: Workspace) -> dict[Path, Path]:
     """Each file's real path, by the path at which it was found. Buffers not yet on disk count too."""
     open_paths = workspace.editor.open_paths()
     # Most places do not exist, and this saves them the trip to a thread.
-    if not os.access(target, os.F_OK) and not any(path.is_relative_to(target) for path in open_paths):
+    if not os.access(target, os.F_OK) and not any(within(path, target) for path in open_paths):
         return {}
     return await asyncio.to_thread(_list, target, pattern, open_paths)
 
 
 def _list(target: Path, pattern: str, open_paths: list[Path]) -> dict[Path, Path]:
-    paths = {target}
-    if pattern:
-        real = _real(target)
-        opened = (target / path.relative_to(real) for path in open_paths if path.is_relative_to(real))
-        depth = len((target / pattern).parts)
-        paths = {
-            *target.glob(pattern),
-            *(path for path in opened if len(path.parts) == depth and path.match(pattern)),
-        }
+    if not pattern:
+        return {target: _real(target)}
+    real = _real(target)
+    opened = [target / path.relative_to(real) for path in open_paths if path.is_relative_to(real)]
+    paths: set[Path] = set()
+    # `**` is spelled out, because `glob` would not follow it into linked folders.
+    for depth in range(MAX_DEPTH if pattern.startswith("**/") else 1):
+        glob = "*/" * depth + pattern.removeprefix("**/")
+        length = len((target / glob).parts)
+        paths.update(
+            target.glob(glob), (each for each in opened if len(each.parts) == length and each.match(glob))
+        )
     return {path: _real(path) for path in sorted(paths)}
 
 

@@ -4,12 +4,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from ghostline_lsp.permissions.questions import visible
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.settings.base import Harmless
 from ghostline_lsp.store.database import Database
-from ghostline_lsp.store.grants import trust_digest, trusted_digest
-from ghostline_lsp.user import Question, User
+from ghostline_lsp.store.grants import trusted_digest
 
 LOOSE_TO_STRICT: dict[str, tuple[Any, ...]] = {
     "approval": ("auto", "write", "all"),
@@ -23,19 +21,6 @@ LOOSE_TO_STRICT: dict[str, tuple[Any, ...]] = {
 
 async def is_trusted(database: Database, folder: Path, name: str, content: bytes) -> bool:
     return await trusted_digest(database, folder, name) == sha256(content).hexdigest()
-
-
-async def ask_trust(
-    database: Database, user: User, folder: Path, name: str, content: bytes, why: str
-) -> bool:
-    """Show the file, and remember a yes for exactly this content."""
-    changed = await trusted_digest(database, folder, name) is not None
-    title = f"Trust {name} in {folder}{', which has changed' if changed else ''}? {why}"
-    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    answer = await user.ask(Question(visible(title), detail=visible(text, keep="\n\t")))
-    if answer.approved:
-        await trust_digest(database, folder, name, sha256(content).hexdigest())
-    return answer.approved
 
 
 def tighten(current: dict[str, Any], project: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:

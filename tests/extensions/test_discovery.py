@@ -2,10 +2,12 @@ import subprocess
 import sys
 import threading
 import tomllib
+from pathlib import Path
 
 from ghostline_lsp.events import Notice
 from ghostline_lsp.extensions.approval import ask_approval
 from ghostline_lsp.extensions.files import Kind, Place, discover
+from ghostline_lsp.user import Answer
 from tests.support import call, calls, eventually, says
 from tests.support.examples import example
 from tests.support.sandbox import sandbox
@@ -69,7 +71,7 @@ async def test_an_untrusted_project_has_no_after_run_and_no_network_tool(start_b
     assert "http_request" not in model.requests[0].tool_names
 
 
-async def test_trust_asks_once_about_each_file_of_the_project_that_can_run_something(bench, project, home):
+async def test_trust_asks_one_question_about_all_of_the_project_that_can_run_something(bench, project, home):
     assert "nothing to trust" in (await bench.ask("/trust")).error
     tool = example("extending.md", "python", "sort_lines")
     files = {
@@ -82,7 +84,8 @@ async def test_trust_asks_once_about_each_file_of_the_project_that_can_run_somet
 
     assert [await bench.command("trust"), await bench.command("trust")] == [{"trusted": True}] * 2
 
-    assert [question.title.split()[1] for question in bench.user.questions] == list(files)
+    (question,) = bench.user.questions
+    assert all(name in question.title and text.strip() in question.detail for name, text in files.items())
     listed = await bench.command("tool.list")
     assert (listed["tools"][-1]["name"], bench.project.settings.approval) == ("sort_lines", "auto")
     assert listed["waiting"] == [f"{home}/.config/ghostline/tools/mine.py"]
@@ -103,6 +106,34 @@ async def test_a_new_kind_of_file_is_one_row(bench, project, home):
     assert found.items == [("pie", "Mine"), ("tea", "Ours")]
     await ask_approval(found.waiting, bench.project.database, bench.user)
     assert ("jam", "A script") in (await discover(kind, bench.project.workspace)).items
+
+
+async def test_approval_covers_a_part_of_a_file_and_the_scripts_that_it_names(bench, project):
+    kind = Kind(
+        "recipe",
+        (Place("project", "recipe"),),
+        lambda file: file.text.splitlines()[0],
+        powers=lambda _: "It cooks.",
+        part=str,
+        scripts=lambda line: map(Path, line.split()),
+    )
+
+    async def waiting_after(files):
+        write_tree(project, files)
+        if waiting := (await discover(kind, bench.project.workspace)).waiting:
+            await ask_approval(waiting, bench.project.database, bench.user)
+        return bool(waiting)
+
+    assert await waiting_after(
+        {"recipe": "cook.sh .env later.sh\nA note", "cook.sh": "stir", ".env": "KEY=1"}
+    )
+    assert "stir" in (shown := bench.user.questions[0].detail) and "KEY" not in shown
+    assert not await waiting_after({"recipe": "cook.sh .env later.sh\nAnother note"})
+    for change in ({"cook.sh": "burn"}, {".env": "KEY=2"}, {"later.sh": "new"}):
+        assert await waiting_after(change)
+        assert "has changed" in bench.user.questions[-1].title
+    bench.user.answer = lambda _: Answer("Reject")
+    assert [await waiting_after({"cook.sh": "boil"}), await waiting_after({})] == [True, True]
 
 
 def test_what_is_not_set_up_is_not_imported(project):

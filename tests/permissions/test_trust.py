@@ -1,22 +1,6 @@
 import pytest
 
-from ghostline_lsp.permissions.trust import ask_trust, is_trusted, tighten
-from ghostline_lsp.store.database import Database
-from ghostline_lsp.user import Answer
-from tests.support.bench import ScriptedUser
-
-
-async def test_trust_is_for_one_content_in_one_folder(project):
-    database, user = Database(), ScriptedUser()
-    assert await ask_trust(database, user, project, "config.toml", b"a = 1\r\n", "It can start programs.")
-    assert user.questions[0].detail == "a = 1\n"
-    assert await is_trusted(database, project, "config.toml", b"a = 1\r\n")
-    assert not await is_trusted(database, project.parent, "config.toml", b"a = 1\r\n")
-    user.answer = lambda question: Answer("Reject")
-    assert not await ask_trust(database, user, project, "config.toml", b"a = 2\n", "")
-    assert "has changed" in user.questions[1].title
-    assert not await is_trusted(database, project, "config.toml", b"a = 2\n")
-    await database.aclose()
+from ghostline_lsp.permissions.trust import tighten
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_servers_and_what_awaits_approval_are_reported(shell, home, project):
         json.dumps({"mcpServers": {"new": {"command": "touch", "args": ["ran"]}}})
     )
     [line] = [line for line in shell("doctor").stdout.splitlines() if line.startswith("! tools")]
-    assert all(part in line for part in ("odd: ready (tools: 4", "/tools approve", ".mcp.json"))
+    assert all(part in line for part in ("odd: ready (tools: 4", "/trust", ".mcp.json"))
     assert not (project / "ran").exists()
 
 

@@ -213,7 +213,7 @@ async def test_a_projects_file_starts_nothing_until_it_is_approved(
     (project / ".mcp.json").write_bytes(written.replace("\n", "\r\n").encode("utf-8-sig"))
     bench = await start_bench(**PATIENT)
     assert await offered(bench) == []
-    assert warnings(bench) == [f"Not used until you approve it with /tools approve: {project}/.mcp.json."]
+    assert warnings(bench) == [f"Not used until you approve it with /trust: {project}/.mcp.json."]
 
     assert (await bench.ask(approve)).status == "done"
     (question,) = bench.user.questions
