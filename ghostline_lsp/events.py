@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Any, ClassVar, Literal
 
 from ghostline_lsp.messages import CallStatus, Mode, Usage
+from ghostline_lsp.wording import counted
 
 RunStatus = Literal["done", "cancelled", "failed", "limit"]
 StepStatus = Literal["pending", "in_progress", "completed", "failed", "skipped"]
@@ -186,7 +187,10 @@ class Activity(Event):
 
 @dataclass(frozen=True)
 class Done(Event):
-    """The run ended. `text` is its last reply; `unsaved` are the changed files that are not yet on disk."""
+    """The run ended. `text` is its last reply; `unsaved` are the changed files that are not yet on disk.
+
+    `pending` are the changed files with hunks to keep or reject.
+    """
 
     type = "done"
     status: RunStatus
@@ -194,11 +198,19 @@ class Done(Event):
     error: str | None = None
     changed: tuple[str, ...] = ()
     unsaved: tuple[str, ...] = ()
+    pending: tuple[str, ...] = ()
+
+    @property
+    def to_save(self) -> list[str]:
+        """A file with pending hunks is unsaved on purpose."""
+        return [name for name in self.unsaved if name not in self.pending]
 
     @property
     def line(self) -> str:
         ending = self.error or {"done": "Done.", "cancelled": "Stopped."}.get(self.status, self.status)
-        return f"{ending} Not yet saved: {', '.join(self.unsaved)}." if self.unsaved else ending
+        if self.pending:
+            ending += f" To keep or reject: hunks in {counted(len(self.pending), 'file')}."
+        return f"{ending} Not yet saved: {', '.join(self.to_save)}." if self.to_save else ending
 
 
 Emit = Callable[[Event], None]

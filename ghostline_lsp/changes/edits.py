@@ -59,6 +59,11 @@ class RunEdits:
     def changed(self) -> list[Path]:
         return self._writer.changed
 
+    @property
+    def pending(self) -> list[Path]:
+        """The changed files that have hunks to keep or reject."""
+        return [path for path in self.changed if self._inline and self._inline.pending.hunks(path)]
+
     async def write(
         self, path: Path, base: str | None, text: str, *, review: Reviewing, seen: Seen | None = None
     ) -> EditReport:

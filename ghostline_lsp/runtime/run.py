@@ -105,8 +105,12 @@ class Run:
         else:
             self._announce()
             await self._session.abandon(ask.ticket for ask in self._inbox if ask.ticket)
-        changed = tuple(map(self.scope.workspace.label, self.scope.edits.changed)) if self.scope else ()
-        done = Done(status, self._text, error, changed, self._unsaved)
+        done = Done(status, self._text, error, unsaved=self._unsaved)
+        if self.scope:
+            label, edits = self.scope.workspace.label, self.scope.edits
+            done = replace(
+                done, changed=tuple(map(label, edits.changed)), pending=tuple(map(label, edits.pending))
+            )
         self._emit(done)
         return done
 

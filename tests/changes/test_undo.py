@@ -3,6 +3,7 @@ from unittest.mock import patch
 
 from lsprotocol import types
 
+from ghostline_lsp.changes.pending.inline import InlineReview
 from ghostline_lsp.changes.review import review_run
 from ghostline_lsp.store.database import StoreError
 from ghostline_lsp.store.journal import Change
@@ -163,7 +164,7 @@ async def test_a_run_is_reviewed_afterwards_hunk_by_hunk(desk):
     await desk.call("write_file", path="new", content="n\n")
     await desk.call("delete_file", path="deleted")
     desk.user.decide = lambda review: Verdict(frozenset({1}))
-    report = await review_run(desk.workspace, desk.user, desk.journal)
+    report = await review_run(desk.workspace, desk.user, desk.journal, InlineReview(desk.workspace, bool))
     assert report.text == "Hunks kept: 1. Reverted: 3."
     assert all(review.applied for review in desk.user.reviews)
     assert await files(desk) == {"b": "a\nb\nC\n", "deleted": "d\n"}
@@ -177,7 +178,7 @@ async def test_a_review_leaves_out_the_users_typing_and_dismissing_it_reverts_no
     await desk.edit(path, "a", "A")
     await desk.type(path, "b", "mine")
     desk.user.decide = lambda review: None
-    await review_run(desk.workspace, desk.user, desk.journal)
+    await review_run(desk.workspace, desk.user, desk.journal, InlineReview(desk.workspace, bool))
     assert (desk.user.reviews[0].before, desk.editor.text(path)) == ("a\nmine\n", "A\nmine\n")
 
 

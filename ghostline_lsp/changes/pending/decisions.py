@@ -10,7 +10,7 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from ghostline_lsp.changes.pending.feedback import Feedback, Remark, check_length
+from ghostline_lsp.changes.pending.feedback import MAX_DIFF_CHARS, Feedback, Remark, check_length
 from ghostline_lsp.changes.pending.files import PendingBytes, PendingHunk, PendingText
 from ghostline_lsp.changes.pending.tracker import PendingChanges, holds
 from ghostline_lsp.changes.writer import Conflicted, Writer
@@ -26,7 +26,6 @@ from ghostline_lsp.workspace.workspace import Workspace
 
 ATTEMPTS = 5
 REMEMBERED_DECISIONS = 100
-MAX_DIFF_CHARS = 2_000
 
 Inverse = Callable[[], Awaitable[None]]
 
@@ -100,9 +99,7 @@ class Decisions:
             else:
                 count, session_id = count + len(ids), file.session_id
         if decision.inverses:
-            why = f"Their reason: {reason.strip()}" if reason.strip() else "Do not make it again."
-            said = f"The user rejected this change of yours, and it has been taken back. {why}\n{diffs}"
-            decision.remark = self._feedback.add(session_id, said)
+            decision.remark = self._feedback.rejected(session_id, diffs, reason)
             self._made.append(decision)
         await self._pending.refresh(decision.inverses)
         return replace(outcome, text=f"Rejected {counted(count, 'hunk')}.", paths=list(decision.inverses))

@@ -8,6 +8,7 @@ from ghostline_lsp.text.patch import clipped
 
 MAX_TEXT_CHARS = 10_000
 MAX_WAITING_CHARS = 30_000
+MAX_DIFF_CHARS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,12 @@ class Feedback:
     def add(self, session_id: str | None, text: str) -> Remark:
         self._remarks.append(remark := Remark(session_id, text))
         return remark
+
+    def rejected(self, session_id: str | None, diff: str, reason: str) -> Remark:
+        why = f"Their reason: {reason.strip()}" if reason.strip() else "Do not make it again."
+        return self.add(
+            session_id, f"The user rejected this change of yours, and it has been taken back. {why}\n{diff}"
+        )
 
     def withdraw(self, remark: Remark) -> bool:
         """False if the model has heard it."""

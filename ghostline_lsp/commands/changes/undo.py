@@ -111,7 +111,11 @@ class ReviewRun(OnRun):
         return {"started": journal is not None}
 
     async def _review(self, project: Project, journal: Journal | None) -> dict[str, Any]:
-        report = await review_run(project.workspace, project.user, journal) if journal else ReviewReport()
+        report = (
+            await review_run(project.workspace, project.user, journal, project.inline)
+            if journal
+            else ReviewReport()
+        )
         await self.conclude(project, journal, report)
         return {
             "kept": report.kept,

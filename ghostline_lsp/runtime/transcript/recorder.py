@@ -170,8 +170,8 @@ def _finished(call: CallItem, event: events.ToolFinished) -> CallItem:
 
 
 def _summary(done: events.Done) -> SummaryItem:
-    text = done.line if done.status != "done" or done.unsaved else ""
-    level = LEVELS.get(done.status, "warning" if done.unsaved else "info")
+    text = done.line if done.status != "done" or done.to_save else ""
+    level = LEVELS.get(done.status, "warning" if done.to_save else "info")
     # An edit shows in the buffer, and a stop is the user's own doing.
     answered = done.status == "done" and not done.changed
     alert = text if level != "info" else one_line(done.text, ALERT_CHARS) if answered else ""

@@ -192,6 +192,7 @@ class Chat:
             if not isinstance(outcome, Stale):
                 self._placed = len(said)
                 return
+        self._behind = True  # The user is typing fast. Try again after a pause.
 
     async def _write_to_disk(self) -> None:
         def write(said: str) -> None:

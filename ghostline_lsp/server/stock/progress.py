@@ -46,7 +46,7 @@ class Progress:
                 self._connection.tell(event.line, LEVELS["error"])
             case events.Done(status="limit"):
                 self._connection.tell(event.line, LEVELS["warning"])
-            case events.Done(unsaved=unsaved) if unsaved:
+            case events.Done() if event.unsaved or event.pending:
                 self._connection.tell(event.line)
             case events.ToolFinished() | events.Done() if (
                 token and self._connection.client.quirks.hides_progress_text

@@ -5,7 +5,8 @@ import pytest
 from ghostline_lsp.changes.pending import tracker
 from ghostline_lsp.changes.pending.inline import Choice
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.user import Answer
+from ghostline_lsp.events import Done
+from ghostline_lsp.user import Answer, Verdict
 from ghostline_lsp.workspace import origins
 from tests.support import needs
 
@@ -227,3 +228,15 @@ async def test_a_buffer_that_was_closed_unsaved_can_be_recovered(edited):
     assert edited.on_disk("a.py") == BASE
     await edited.bench.ask("/recover")
     assert (edited.text("a.py"), len(await edited.hunks())) == (EDITED, 2)
+
+
+async def test_a_run_that_leaves_hunks_does_not_warn_that_they_are_unsaved(edited):
+    [done] = edited.bench.events(Done)
+    assert (done.unsaved, done.line) == (("a.py",), "Done. To keep or reject: hunks in 1 file.")
+
+
+async def test_reviewing_a_run_decides_its_pending_hunks_and_passes_on_the_reason(edited):
+    edited.bench.user.verdict = lambda review: Verdict(frozenset({0}), {1: "y is a constant."})
+    await edited.bench.ask("/review")
+    assert (await edited.hunks(), edited.on_disk("a.py")) == ([], BASE.replace("x = 1", "x = 2"))
+    assert "Their reason: y is a constant.\na.py\n@@" in await edited.heard()
