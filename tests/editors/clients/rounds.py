@@ -229,7 +229,7 @@ class Round:
         )
         self.session = result["sessionId"]
         if name != "read_file":
-            self.log.append(f"{name} {arguments}: {result['text']!r}")
+            self.log.append(f"{name} {arguments}: {result['text'] or result!r}")
         return result
 
     def check(self, meant):
