@@ -1,1 +1,1 @@
-"""Documents as the user sees them, and the one way to change them."""
+"""Documents as the user sees them."""
