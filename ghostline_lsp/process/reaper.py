@@ -12,7 +12,8 @@ from ghostline_lsp.process.sandbox.placeholders import remove_abandoned
 
 
 def main() -> None:
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise NotImplementedError("Windows has no ledger.")
     with open(sys.stdout.fileno(), "rb", closefd=False) as ledger:
         ledger.seek(0)
         duties = json.loads(b"[%s]" % ledger.readline())

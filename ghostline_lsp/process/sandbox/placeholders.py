@@ -33,8 +33,9 @@ def mount_point(path: Path, *, is_folder: bool) -> Iterator[None]:
 
 def remove_abandoned(path: Path) -> None:
     """Removes a killed server's placeholder, unless another server's sandbox is using it."""
-    with suppress(OSError):
-        _release(path, os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK))
+    if sys.platform != "win32":
+        with suppress(OSError):
+            _release(path, os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK))
 
 
 def _hold(path: Path, is_folder: bool) -> int:
