@@ -42,6 +42,15 @@ def install_programs() -> None:
             shutil.rmtree(TOOLS / name, ignore_errors=True)
 
 
+def install_pyright() -> None:
+    """From npm, where its makers publish it."""
+    if not (TOOLS / "pyright").exists() and (npm := shutil.which("npm")):
+        print(f"Installing pyright into {TOOLS / 'pyright'}", flush=True)
+        install = [npm, "install", "--silent", "--global", "--prefix", str(TOOLS / "pyright"), "pyright@1.1"]
+        if subprocess.run(install, check=False).returncode:
+            shutil.rmtree(TOOLS / "pyright", ignore_errors=True)
+
+
 def passes(*command: str) -> bool:
     print(f"\n$ {' '.join(command)}", flush=True)
     started = time.monotonic()
@@ -80,6 +89,7 @@ def main(arguments: list[str]) -> int:
     install_programs()
     folders = [programs, TOOLS / "editors" / "bin", TOOLS / "vscode" / "bin"]
     os.environ["PATH"] = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
+    install_pyright()
     if arguments == ["--coverage"]:
         steps = ["erase"], ["run", "-m", *PYTEST], ["combine", "--quiet"], ["report"]
         return sum(not passes("coverage", *step) for step in steps)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ghostline_lsp.changes.checks import Checks
 from ghostline_lsp.changes.consent import Agreed, Consent
 from ghostline_lsp.changes.history import net_changes
 from ghostline_lsp.changes.pending.inline import InlineReview
@@ -52,6 +53,7 @@ class RunEdits:
         self.journal = Journal(workspace.database, session_id, run_id)
         self._writer = Writer(workspace, self.journal, self._track)
         self.consent = Consent(workspace, user, settings, self._writer, inline)
+        self.checks = Checks(workspace, settings.diagnostics_wait)
         self.comment: CommentRemoval | None = None
         """It goes with the first edit of its file, in the same undo step."""
 
@@ -85,19 +87,20 @@ class RunEdits:
                 seen.notice(edit.path, edit.base)
         agreed = await self.consent.ask(effective)
         await self._take_comment_along(agreed)
-        known = {edit.path: self._editor.diagnostics(edit.path) for edit in edits}
+        if seen:
+            self.checks.will_edit(seen)
         landed = await transaction.make(agreed.changes)
         if seen:
             _remember(seen, agreed.changes, landed)
+            for path, each in landed.items():
+                await self.checks.edited(seen, path, each.before or "", each.after)
 
         async def report(change: Planned) -> EditReport:
             path, note = change.path, agreed.notes.get(change.path, "")
             if not isinstance(change, Edit):
                 return self._report_without_diff(change)
             if path in landed:
-                return await report_edit(
-                    self._workspace, self._settings, path, landed[path], note, known[path]
-                )
+                return await report_edit(self._workspace, path, landed[path], note)
             return EditReport(
                 note or f"{self._workspace.label(path)} already has this text. Nothing changed."
             )

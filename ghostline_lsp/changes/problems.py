@@ -4,16 +4,13 @@ import asyncio
 import json
 import tomllib
 import warnings
-from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from ghostline_lsp.search.grammars import language_of, parser_for
 from ghostline_lsp.text.lines import split_lines, with_lf
-from ghostline_lsp.workspace.editor import Diagnostic
 
 MAX_CHECKED_CHARS = 2_000_000
-MAX_LISTED = 10
 
 
 class Flaw(NamedTuple):
@@ -31,18 +28,6 @@ async def added_syntax_error(path: Path, before: str | None, after: str) -> str:
 async def count_syntax_errors(path: Path, text: str) -> int:
     """0 for a file that cannot be checked. Some parsers stop at the first."""
     return 0 if len(text) > MAX_CHECKED_CHARS else len(await asyncio.to_thread(_flaws, path, with_lf(text)))
-
-
-def added_diagnostics(before: list[Diagnostic], after: list[Diagnostic]) -> str:
-    known = Counter((each.source, each.message) for each in before)
-    added = []
-    for each in after:
-        known[each.source, each.message] -= 1
-        if known[each.source, each.message] < 0 and each.severity in ("error", "warning"):
-            source = f" ({each.source})" if each.source else ""
-            added.append(f"\nline {each.line + 1}: {each.severity}: {each.message[:300]}{source}")
-    more = f"\nand {len(added) - MAX_LISTED} more" if len(added) > MAX_LISTED else ""
-    return f"\nNew diagnostics in the editor:{''.join(added[:MAX_LISTED])}{more}" if added else ""
 
 
 def _added_syntax_error(path: Path, before: str, after: str) -> str:

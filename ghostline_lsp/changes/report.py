@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ghostline_lsp.changes.doubts import describe_doubt
-from ghostline_lsp.changes.problems import added_diagnostics, added_syntax_error
+from ghostline_lsp.changes.problems import added_syntax_error
 from ghostline_lsp.changes.writer import Landed
 from ghostline_lsp.lifetime import maybe_in_thread
-from ghostline_lsp.settings import Settings
 from ghostline_lsp.text.patch import Patch, clipped
-from ghostline_lsp.workspace.editor import Diagnostic
 from ghostline_lsp.workspace.workspace import Workspace
 
 MAX_DIFF_CHARS = 100_000
@@ -32,18 +30,13 @@ class EditReport:
     """The first file that changed."""
 
 
-async def report_edit(
-    workspace: Workspace, settings: Settings, path: Path, landed: Landed, note: str, known: list[Diagnostic]
-) -> EditReport:
-    """`known` are the file's diagnostics from before the edit."""
+async def report_edit(workspace: Workspace, path: Path, landed: Landed, note: str) -> EditReport:
     name = workspace.label(path)
     patch = await maybe_in_thread(len(landed.after), Patch, name, landed.before, landed.after)
     text = f"{'Created' if landed.before is None else 'Edited'} {name} (+{patch.added} −{patch.removed})."
     doubt, warning = await maybe_in_thread(len(landed.after), describe_doubt, name, landed)
     text = doubt or text
-    await workspace.editor.recheck(path, settings.diagnostics_wait)
     text += note + await added_syntax_error(path, landed.before, landed.after)
-    text += added_diagnostics(known, workspace.editor.diagnostics(path))
     line = patch.splices[0].start if patch.splices else 0
     diff = clipped(patch.unified(), MAX_DIFF_CHARS)
     return EditReport(text, True, patch.added, patch.removed, diff, line, warning, path)

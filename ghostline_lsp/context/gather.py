@@ -10,7 +10,7 @@ from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.base import Query, Source
 from ghostline_lsp.context.history import History
 from ghostline_lsp.context.scope import ContextScope
-from ghostline_lsp.context.sources.editor_state import EditorState
+from ghostline_lsp.context.sources.editor_state import EditorState, new_diagnostics
 from ghostline_lsp.context.sources.extensions import extra_sources
 from ghostline_lsp.context.sources.instructions import Instructions
 from ghostline_lsp.context.sources.mentions import Files, Symbols, mentions_in
@@ -52,7 +52,7 @@ async def for_ask(
 
     budget = _budget(scope, history, model)
     editor = Query(scope, ask, budget // 2 if names else budget)
-    found = await _guarded(scope, "The editor's state", EditorState().gather(editor))
+    found = await _guarded(scope, "The editor's state", EditorState(history.messages).gather(editor))
     found += await _mentioned(Query(scope, ask, budget - attachment_tokens(found)), names, sources)
     room = min(budget - attachment_tokens(found), scope.settings.retrieval_tokens)
     found += await _gathered(Query(scope, ask, room), sources, history)
@@ -65,7 +65,9 @@ async def for_ask(
 async def for_step(scope: ContextScope, history: History, turn: Turn, role: Role) -> tuple[Attachment, ...]:
     """What the model must hear before its next reply. Mostly nothing."""
     model = await scope.models.info(role)
+    diagnostics = await new_diagnostics(scope)  # First, since the user may type while it waits.
     found = [Attachment("changes", changes)] if (changes := await scope.seen.changes()) else []
+    found += diagnostics
     if role == "main" and (remarks := scope.feedback.take(scope.session_id)):
         found.append(Attachment("review", remarks))
     if not model.tools and turn.without_files:

@@ -11,7 +11,7 @@ class EditingSettings(Section):
     save: Literal["agent", "never"] = "agent"
     """With a plugin, save buffers that only the agent has changed, before a command and after a run."""
     diagnostics_wait: float = Field(2.0, ge=0)
-    """With a plugin, seconds to wait after an edit for the other language servers' diagnostics."""
+    """With a plugin, the most seconds to wait for the editor's diagnostics after a reply's edits."""
     review: Literal["inline", "before"] | None = None
     """`inline`: edits land at once, as pending hunks. `before`: each waits for you. By default `inline` with
     a plugin that draws hunks, else `before`."""

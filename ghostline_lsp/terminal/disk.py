@@ -1,14 +1,14 @@
 """The terminal's `Editor`: there are no buffers, and a change goes straight to the disk."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ghostline_lsp.text.encoding import decode
 from ghostline_lsp.workspace import disk
 from ghostline_lsp.workspace.buffer import Buffer
 from ghostline_lsp.workspace.disk import read_bytes
-from ghostline_lsp.workspace.editor import Applied, Diagnostic, Outcome, Stale
+from ghostline_lsp.workspace.editor import Applied, CheckState, Diagnosis, Diagnostic, Outcome, Stale
 
 
 class DiskEditor:
@@ -22,6 +22,9 @@ class DiskEditor:
 
     def diagnostics(self, path: Path | None = None) -> list[Diagnostic]:
         return []
+
+    def diagnoses(self) -> Mapping[Path, Diagnosis]:
+        return {}
 
     def saved_since(self, moment: float) -> set[Path]:
         return set()
@@ -47,8 +50,8 @@ class DiskEditor:
     async def save(self, paths: Sequence[Path]) -> None:
         pass
 
-    async def recheck(self, path: Path, seconds: float) -> None:
-        pass
+    async def recheck(self, paths: Sequence[Path], seconds: float) -> dict[Path, CheckState]:
+        return dict.fromkeys(paths, "unchecked")
 
 
 def _replace(path: Path, before: str | None, after: str) -> Outcome:

@@ -1,6 +1,6 @@
 """The seam between the workspace and whatever holds the text: an editor's buffers, or the disk."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -16,6 +16,24 @@ class Diagnostic:
     message: str
     severity: Literal["error", "warning", "info", "hint"] = "error"
     source: str = ""
+
+    @property
+    def is_problem(self) -> bool:
+        """Hints and remarks are not worth a model's attention."""
+        return self.severity in ("error", "warning")
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """The checkers' latest report on one file."""
+
+    found: tuple[Diagnostic, ...]
+    text: str | None
+    """What the file's buffer held when the report came."""
+
+
+CheckState = Literal["checked", "late", "unchecked"]
+"""The checkers have reported on the current text, they have yet to, or the file has none."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +81,9 @@ class Editor(Protocol):
     def diagnostics(self, path: Path | None = None) -> list[Diagnostic]:
         """What the user's other language servers last reported, for one file or for all."""
 
+    def diagnoses(self) -> Mapping[Path, Diagnosis]:
+        """The same for each file that they have reported on, clean ones included."""
+
     def saved_since(self, moment: float) -> set[Path]:
         """The files saved from a buffer since this `time.monotonic()`."""
 
@@ -87,5 +108,5 @@ class Editor(Protocol):
     async def save(self, paths: Sequence[Path]) -> None:
         """Save those that the user has not typed in since they were last reported."""
 
-    async def recheck(self, path: Path, seconds: float) -> None:
-        """Wait at most so long for `diagnostics` to reflect the last edit."""
+    async def recheck(self, paths: Sequence[Path], seconds: float) -> dict[Path, CheckState]:
+        """Wait at most so long for `diagnostics` to reflect the current text of these files."""

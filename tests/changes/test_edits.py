@@ -1,8 +1,6 @@
 import asyncio
-from types import SimpleNamespace
 
 import pytest
-from lsprotocol import types
 
 from ghostline_lsp.user import Verdict
 from tests.simulation.desk import accept_all
@@ -108,23 +106,6 @@ async def test_an_edit_that_lands_after_a_cancel_can_be_undone(desk, latency):
 async def test_the_model_hears_only_of_syntax_errors_that_it_added(desk, name, text, old, new, line):
     result = await desk.edit(desk.file(name, text), old, new)
     assert (f"syntax error at line {line}:" in result.text) if line else "syntax" not in result.text
-
-
-@at_desk(PLUGIN)
-async def test_new_diagnostics_of_other_servers_reach_the_model_within_a_bound(desk):
-    start = types.Range(types.Position(0, 0), types.Position(0, 0))
-    path = await desk.open("a.txt", "ok\n")
-    desk.editor.checker = lambda text: [
-        SimpleNamespace(range=start, message=f"{word} is undefined", severity=1, source="lint")
-        for word in text.split()
-        if word != "ok"
-    ]
-    assert "line 1: error: x is undefined (lint)" in (await desk.edit(path, "ok", "ok x")).text
-    second = (await desk.edit(path, "ok", "ok y")).text
-    assert "y is undefined" in second
-    assert "x is undefined" not in second
-    desk.new_run(diagnosticsWait=0.2)
-    assert "undefined" not in (await desk.edit(path, "ok", "ok z")).text
 
 
 @at_desk(PLUGIN)

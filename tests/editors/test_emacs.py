@@ -241,10 +241,9 @@ def test_beside_ruff_its_diagnostics_reach_the_model_and_format_on_save_waits_fo
     emacs.ask("break it, then mend it")
     emacs.finishes()
 
-    broken, hidden, mended = model.requests[-1].tool_results
+    _, broken, hidden = model.requests[-1].said_by("user")
     assert "Undefined name `title`" in broken
     assert "Undefined name `width`" in hidden
-    assert "Undefined" not in mended
     assert "return name.title()   \n" in (project / "shop.py").read_text()
     emacs.type("#")
     emacs.press("C-x", "C-s")

@@ -217,7 +217,7 @@ def test_another_servers_new_diagnostic_reaches_the_model(start, model, project)
     nvim = start(init=ruff, approval="auto", diagnosticsWait=50)
     nvim.command("Ghostline ask Break both")
     nvim.wait_for_runs(1)
-    shown, hidden = model.requests[-1].tool_results
+    shown, hidden = (request.said_by("user")[-1] for request in model.requests[1:])
     assert "Undefined name `costs`" in shown
     assert "Undefined name `width`" in hidden
 

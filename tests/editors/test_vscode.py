@@ -325,7 +325,7 @@ def test_another_servers_diagnostic_reaches_the_model_and_the_lightbulb(code, mo
         code.press("ArrowRight")
     code.act("Ghostline: Fix “Unknown property: 'widht'”")
     code.expect_reply("Oops.")
-    [result] = model.requests[1].tool_results
+    result = model.requests[1].said_by("user")[-1]
     assert "Unknown property: 'colr'" in result
     assert "Unknown property: 'widht'" not in result
 

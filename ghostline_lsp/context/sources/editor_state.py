@@ -1,5 +1,6 @@
 """Where the user is: the active file, the selection, the open files and the diagnostics."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,25 +9,31 @@ from ghostline_lsp.context.base import Query, Source
 from ghostline_lsp.context.excerpts import file_excerpt, lines_of, may_show
 from ghostline_lsp.context.tokens import attachment_tokens, fit, shorten
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.messages import Attachment
+from ghostline_lsp.messages import Attachment, Message, UserMessage
+from ghostline_lsp.tools.navigation.listing import list_diagnostics
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.workspace.editor import Diagnostic
 
 MAX_OPEN_FILES = 12
 MAX_DIAGNOSTICS = 30
+MAX_NEW_DIAGNOSTICS = 15
 CURSOR_LINES = 12
 CURSOR_TOKENS = 600
-_SEVERITIES = ("error", "warning", "info", "hint")
 
 
 class EditorState(Source):
+    def __init__(self, said: Sequence[Message] = ()) -> None:
+        self._said = said
+
     async def gather(self, query: Query) -> Sequence[Attachment]:
         scope, path = query.scope, query.ask.path
         if path is None or not scope.gate.may_read(path):
             return _overview(query, None)
         parts = [*_overview(query, path), *_selection(query, path)]
-        if found := query.ask.diagnostics or scope.workspace.editor.diagnostics(path):
-            parts.append(describe_diagnostics(scope, found))
+        if query.ask.diagnostics:  # The user has picked these.
+            parts.append(describe_diagnostics(scope, query.ask.diagnostics))
+        else:
+            parts += self._changed_diagnostics(scope, path)
         with suppress(GhostlineError):  # an empty new file, or one that is not text
             parts += await _surroundings(query, path, query.tokens - attachment_tokens(parts))
         return parts
@@ -35,22 +42,46 @@ class EditorState(Source):
         if name != "diagnostics":
             return ()
         scope = query.scope
-        found = [item for item in scope.workspace.editor.diagnostics() if may_show(scope, item.path)]
+        found = [item for item in scope.workspace.editor.diagnostics() if _is_shown(scope, item)]
         return [describe_diagnostics(scope, found or query.ask.diagnostics, limit=MAX_DIAGNOSTICS * 5)]
+
+    def _changed_diagnostics(self, scope: Scope, path: Path) -> list[Attachment]:
+        """Nothing, if the conversation has the same ones, even at other line numbers."""
+        name = scope.workspace.label(path)
+        found = [item for item in scope.workspace.editor.diagnostics(path) if item.is_problem]
+        now = describe_diagnostics(scope, found) if found else Attachment("diagnostics", f"{name}: none left")
+        earlier = (
+            entries
+            for message in reversed(self._said)
+            if isinstance(message, UserMessage)
+            for part in reversed(message.attachments)
+            if part.source in ("diagnostics", "new_diagnostics") and (entries := _entries(part, name))
+        )
+        return [] if _entries(now, name) == next(earlier, ["none left"]) else [now]
+
+
+async def new_diagnostics(scope: Scope) -> list[Attachment]:
+    """What the agent's edits have caused since its last step."""
+    if not (found := [item for item in await scope.edits.checks.news(scope.seen) if _is_shown(scope, item)]):
+        return []
+    listed = list_diagnostics(scope.workspace, found, MAX_NEW_DIAGNOSTICS)
+    return [Attachment("new_diagnostics", f"The editor reports these since your edits:\n{listed}")]
 
 
 def describe_diagnostics(
     scope: Scope, found: Iterable[Diagnostic], limit: int = MAX_DIAGNOSTICS
 ) -> Attachment:
-    ordered = sorted(found, key=lambda item: (_SEVERITIES.index(item.severity), item.path, item.line))
-    lines = [
-        f"{scope.workspace.label(item.path)}:{item.line + 1}: {item.severity}: {shorten(item.message, 200)}"
-        + (f" ({item.source})" if item.source else "")
-        for item in ordered[:limit]
-    ]
-    if len(ordered) > limit:
-        lines.append(f"[{len(ordered) - limit} more]")
-    return Attachment("diagnostics", "\n".join(lines) or "The editor has reported none.")
+    listed = list_diagnostics(scope.workspace, found, limit)
+    return Attachment("diagnostics", listed or "The editor has reported none.")
+
+
+def _is_shown(scope: Scope, item: Diagnostic) -> bool:
+    return item.is_problem and may_show(scope, item.path)
+
+
+def _entries(part: Attachment, name: str) -> list[str]:
+    """What a list of diagnostics says of one file, without the line numbers."""
+    return sorted(re.findall(rf"^{re.escape(name)}(?::\d+)?: (.*)", part.text, re.MULTILINE))
 
 
 def _overview(query: Query, active: Path | None) -> list[Attachment]:

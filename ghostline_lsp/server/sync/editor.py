@@ -1,7 +1,7 @@
 """The `Editor` over LSP. `applied: true` proves nothing, so every change is checked against what follows."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +13,10 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import to_json
 from ghostline_lsp.server.client import Client
 from ghostline_lsp.server.connection import Connection
+from ghostline_lsp.server.sync.checkers import Checkers
 from ghostline_lsp.server.sync.in_flight import InFlightEdit
 from ghostline_lsp.server.sync.mirror import Mirror, Report
-from ghostline_lsp.server.sync.protocol import CheckParams, SaveParams, SyncParams, VersionedUri
+from ghostline_lsp.server.sync.protocol import SaveParams, SyncParams, VersionedUri
 from ghostline_lsp.text.diff import with_ends_of
 from ghostline_lsp.text.encoding import NotText
 from ghostline_lsp.text.lines import same_text, with_lf
@@ -23,7 +24,16 @@ from ghostline_lsp.text.merge import merge
 from ghostline_lsp.workspace import disk
 from ghostline_lsp.workspace.buffer import Buffer, LastEdit
 from ghostline_lsp.workspace.disk import read_text
-from ghostline_lsp.workspace.editor import Applied, Diagnostic, Displaced, Outcome, Refused, Stale
+from ghostline_lsp.workspace.editor import (
+    Applied,
+    CheckState,
+    Diagnosis,
+    Diagnostic,
+    Displaced,
+    Outcome,
+    Refused,
+    Stale,
+)
 from ghostline_lsp.workspace.stamps import stamp
 
 ANSWER_SECONDS = 60.0
@@ -33,8 +43,6 @@ REPORT_SECONDS = 1.0
 """Twice the longest that an editor holds back a didChange."""
 SILENCE_SECONDS = 0.3
 """For an editor that is not expected to report."""
-SETTLE_SECONDS = 0.1
-"""A checker often clears its diagnostics just before it sends the new ones."""
 UNPROMPTED_SECONDS = 1.0
 """An answer that comes this soon did not wait for the user."""
 NO_SUCH_VERSION = -1
@@ -54,6 +62,7 @@ class LspEditor:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._mirror = Mirror(connection)
+        self._checkers = Checkers(connection, self._mirror)
         self.observers = self._mirror.observers
         self._unreported: set[str] = set()
         """The suffixes of files that this editor loads without saying so."""
@@ -90,8 +99,12 @@ class LspEditor:
         return self._mirror.get(path)
 
     def diagnostics(self, path: Path | None = None) -> list[Diagnostic]:
-        known = self._mirror.diagnostics
-        return [each for found in ([known.get(path, [])] if path else known.values()) for each in found]
+        latest = self._checkers.latest
+        diagnoses = [latest.get(path)] if path else list(latest.values())
+        return [each for diagnosis in diagnoses if diagnosis for each in diagnosis.found]
+
+    def diagnoses(self) -> Mapping[Path, Diagnosis]:
+        return self._checkers.latest
 
     def saved_since(self, moment: float) -> set[Path]:
         return {path for path, saved in self._mirror.saves.items() if saved >= moment}
@@ -194,16 +207,8 @@ class LspEditor:
             await self._ask_plugin(SaveParams(documents))
             await self.flush()
 
-    async def recheck(self, path: Path, seconds: float) -> None:
-        if not seconds or not self._client.handles("diagnostics"):
-            return
-        known = self._mirror.diagnostics
-        last = known.get(path)
-        answer = await self._ask_plugin(CheckParams(self.uri(path)), seconds)
-        if getattr(answer, "checked", False) and await self._mirror.until(
-            lambda: known.get(path) is not last and known.get(path) != (last or []), seconds
-        ):
-            await asyncio.sleep(SETTLE_SECONDS)
+    async def recheck(self, paths: Sequence[Path], seconds: float) -> dict[Path, CheckState]:
+        return await self._checkers.recheck(paths, seconds)
 
     async def _deliver(
         self, path: Path, edit: InFlightEdit, changes: list[DocumentChange], written: Callable[[], bool]
@@ -319,10 +324,10 @@ class LspEditor:
         if not await self._mirror.until(lambda: not disk.present(source), REPORT_SECONDS):
             raise GhostlineError(f"Not applied. The editor agreed to {action}, but the file is still there.")
 
-    async def _ask_plugin(self, params: SyncParams | SaveParams | CheckParams, seconds: float = 0) -> Any:
+    async def _ask_plugin(self, params: SyncParams | SaveParams) -> Any:
         """None if it fails: the version on each edit and the checks after it still hold."""
         answer = self._request(params.method, to_json(params))
-        answered = await self._mirror.until(answer.done, seconds or PLUGIN_SECONDS)
+        answered = await self._mirror.until(answer.done, PLUGIN_SECONDS)
         return answer.result() if answered and not answer.exception() else None
 
 

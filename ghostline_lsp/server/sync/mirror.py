@@ -6,18 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from lsprotocol import types
 
 from ghostline_lsp.server.connection import Connection
-from ghostline_lsp.server.sync.protocol import DiagnosticsParams
 from ghostline_lsp.server.uris import to_path, to_uri
 from ghostline_lsp.workspace.buffer import Buffer
-from ghostline_lsp.workspace.editor import Diagnostic
 
 POLL_SECONDS = 0.05
-SEVERITIES: dict[int, Any] = {2: "warning", 3: "info", 4: "hint"}
 
 
 @dataclass(frozen=True)
@@ -29,7 +25,6 @@ class Report:
 
 class Mirror:
     def __init__(self, connection: Connection) -> None:
-        self.diagnostics: dict[Path, list[Diagnostic]] = {}
         self.saves: dict[Path, float] = {}
         self.observers: list[Callable[[Path], None]] = []
         """Called when a buffer has been opened, changed, saved or closed."""
@@ -42,7 +37,6 @@ class Mirror:
         connection.on(types.TEXT_DOCUMENT_DID_CHANGE, self._changed)
         connection.on(types.TEXT_DOCUMENT_DID_SAVE, self._saved)
         connection.on(types.TEXT_DOCUMENT_DID_CLOSE, self._closed)
-        connection.on(DiagnosticsParams.method, self._diagnosed)
 
     def paths(self) -> list[Path]:
         return [path for path in reversed(list(self._buffers)) if self.get(path)]
@@ -148,22 +142,7 @@ class Mirror:
                 self._buffers[path].version = None
             else:
                 del self._buffers[path]
-            self.diagnostics.pop(path, None)
             self._tell_observers(path)
-
-    def _diagnosed(self, params: Any) -> None:
-        if path := to_path(params.uri):
-            self.diagnostics[path] = [
-                Diagnostic(
-                    path,
-                    each.range.start.line,
-                    str(each.message),
-                    SEVERITIES.get(getattr(each, "severity", 1), "error"),
-                    getattr(each, "source", None) or "",
-                )
-                for each in params.diagnostics or ()
-            ]
-            self.wake()
 
 
 def _plus_newline(text: str) -> str:

@@ -30,16 +30,20 @@ class SaveParams:
 
 @dataclass(frozen=True)
 class CheckParams:
-    """A request. Start the file's other checkers if need be, and answer `{checked: true}` if it has any."""
+    """A request. Start the file's other checkers if need be, and answer `{checked: true}` if it has any.
+    Add `confirms: true` to promise a `ghostline/diagnostics` with this `id` as its `check`."""
 
     method: ClassVar[str] = "ghostline/check"
     uri: str
+    id: int
 
 
 @dataclass(frozen=True)
 class DiagnosticsParams:
-    """A notification from the client: the other servers' LSP diagnostics for a file have changed."""
+    """A notification from the client: the other servers' LSP diagnostics for a file have changed. With
+    `check`, every checker has reported on the text that the file had at that check, or on a later one."""
 
     method: ClassVar[str] = "ghostline/diagnostics"
     uri: str
     diagnostics: tuple[Any, ...]
+    check: int | None = None

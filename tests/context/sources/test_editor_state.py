@@ -65,3 +65,24 @@ async def test_mode_edit_shows_a_large_file_around_the_cursor(start_bench, model
     first, last = map(int, re.search(r"only lines (\d+)-(\d+) of 10000", text).groups())
     assert first + 20 < 5_000 < last - 20 < 5_200
     assert re.findall(r"line(\d+)", text) == [str(number) for number in range(first, last + 1)]
+
+
+async def test_errors_and_warnings_are_sent_when_they_change_and_hints_never(start_editor, model):
+    editor = await start_editor(plugin={"diagnostics": True})
+    uri = editor.open("a.py", "one\ntwo\n")
+    model.otherwise = says("Fine.")
+    session = (await editor.ask("Hello."))["sessionId"]
+
+    async def told(line, *severities):
+        span = {"start": {"line": line, "character": 0}, "end": {"line": line, "character": 1}}
+        found = [{"range": span, "message": f"level {each}", "severity": each} for each in severities]
+        editor.client.protocol.notify("ghostline/diagnostics", {"uri": uri, "diagnostics": found})
+        await editor.ask("Why?", uri=uri, sessionId=session)
+        return re.findall(r"^a\.py:.*", model.requests[-1].said_by("user")[-1], re.MULTILINE)
+
+    assert await told(0, 3, 4) == []
+    assert await told(0, 2, 4) == ["a.py:1: warning: level 2"]
+    assert await told(1, 2) == []
+    assert await told(1, 2, 1) == ["a.py:2: error: level 1", "a.py:2: warning: level 2"]
+    assert await told(0, 4) == ["a.py: none left"]
+    assert await told(0) == []

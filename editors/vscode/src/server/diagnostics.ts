@@ -3,35 +3,91 @@
 import * as vscode from "vscode";
 import type { BaseLanguageClient } from "vscode-languageclient/node";
 import { findDocument } from "./buffers";
+import { isTypeScript, pullFromTypeScript } from "./typescript";
+
+/** Nothing says that the last checker has reported, so a check ends after this much quiet. */
+const QUIET_MS = 100;
+
+interface Check {
+  id: number;
+  timer?: NodeJS.Timeout;
+}
 
 export function relayDiagnostics(client: BaseLanguageClient): vscode.Disposable {
   const checkedLanguages = new Set<string>();
+  const reportedVersions = new WeakMap<vscode.TextDocument, number>();
+  const checks = new WeakMap<vscode.TextDocument, Check>();
+  /** These stand in for VS Code's own until the text changes, since those lag or never come. */
+  const pulled = new WeakMap<vscode.TextDocument, { version: number; found: vscode.Diagnostic[] }>();
 
-  function relay(uri: vscode.Uri): void {
-    const document = uri.scheme === "file" && client.isRunning() && findDocument(uri.toString());
+  function send(document: vscode.TextDocument, check?: number): void {
+    if (document.uri.scheme !== "file" || !client.isRunning()) return;
+    let found = vscode.languages.getDiagnostics(document.uri);
+    const own = pulled.get(document);
+    if (own?.version === document.version) {
+      found = [...found.filter(({ source }) => source !== "ts"), ...own.found];
+    }
+    if (found.length > 0) checkedLanguages.add(document.languageId);
+    const diagnostics = client.code2ProtocolConverter.asDiagnosticsSync(found);
+    void client.sendNotification("ghostline/diagnostics", {
+      uri: document.uri.toString(),
+      diagnostics,
+      check,
+    });
+  }
+
+  function confirmSoon(document: vscode.TextDocument): void {
+    const check = checks.get(document);
+    if (!check || reportedVersions.get(document) !== document.version) return;
+    clearTimeout(check.timer);
+    check.timer = setTimeout(() => {
+      if (checks.get(document) === check) checks.delete(document);
+      send(document, check.id);
+    }, QUIET_MS);
+  }
+
+  function reported(uri: vscode.Uri): void {
+    const document = findDocument(uri.toString());
     if (!document) return;
-    const diagnostics = client.code2ProtocolConverter.asDiagnosticsSync(vscode.languages.getDiagnostics(uri));
-    if (diagnostics.length > 0) checkedLanguages.add(document.languageId);
-    void client.sendNotification("ghostline/diagnostics", { uri: uri.toString(), diagnostics });
+    // A change to another file can bring news for this one.
+    if (vscode.languages.getDiagnostics(uri).some(({ source }) => source === "ts")) pulled.delete(document);
+    reportedVersions.set(document, document.version);
+    send(document);
+    confirmSoon(document);
   }
 
-  function relayKnown({ uri }: vscode.TextDocument): void {
-    if (vscode.languages.getDiagnostics(uri).length > 0) relay(uri);
+  async function check(document: vscode.TextDocument, id: number): Promise<void> {
+    const version = document.version;
+    const found = isTypeScript(document) ? await pullFromTypeScript(document) : undefined;
+    if (found) {
+      pulled.set(document, { version, found });
+      return send(document, id);
+    }
+    checks.set(document, { id });
+    confirmSoon(document);
   }
 
-  client.onRequest("ghostline/check", ({ uri }: { uri: string }) => {
-    const language = findDocument(uri)?.languageId;
-    return { checked: language !== undefined && (checkedLanguages.has(language) || hasExtension(language)) };
+  function sendKnown(document: vscode.TextDocument): void {
+    if (vscode.languages.getDiagnostics(document.uri).length > 0) send(document);
+  }
+
+  client.onRequest("ghostline/check", ({ uri, id }: { uri: string; id: number }) => {
+    const document = findDocument(uri);
+    if (!document || !(checkedLanguages.has(document.languageId) || hasExtension(document.languageId))) {
+      return { checked: false, confirms: false };
+    }
+    void check(document, id);
+    return { checked: true, confirms: true };
   });
-  vscode.workspace.textDocuments.forEach(relayKnown);
+  vscode.workspace.textDocuments.forEach(sendKnown);
   return vscode.Disposable.from(
-    vscode.workspace.onDidOpenTextDocument(relayKnown),
-    vscode.languages.onDidChangeDiagnostics(({ uris }) => uris.forEach(relay)),
+    vscode.workspace.onDidOpenTextDocument(sendKnown),
+    vscode.languages.onDidChangeDiagnostics(({ uris }) => uris.forEach(reported)),
   );
 }
 
-/** VS Code does not say who checks a file. An extension that starts for its language probably does. */
-function hasExtension(language: string): boolean {
+/** VS Code does not say who serves a file. An extension that starts for its language probably does. */
+export function hasExtension(language: string): boolean {
   return vscode.extensions.all.some(({ packageJSON }) =>
     packageJSON.activationEvents?.includes(`onLanguage:${language}`),
   );
