@@ -88,6 +88,8 @@ class Question:
     kind: Literal["approval", "pick", "text"] = "approval"
     """An approval's rejection can carry a reason. `text` has the user edit `detail`."""
     owner: Owner = Owner()
+    from_model: bool = False
+    """The user does not expect it, so it must not take their keys. What they type in the chat answers it."""
 
     @classmethod
     def pick(cls, title: str, labels: Iterable[str]) -> "Question":
@@ -192,17 +194,17 @@ class RunUser:
         self._typed: asyncio.Future[str] | None = None
 
     def reject(self, reason: str) -> None:
-        """Reject the approval or the proposed change that waits, if there is one."""
+        """Reject the approval or the proposed change that waits, or answer the model's question."""
         if self._typed and not self._typed.done():
             self._typed.set_result(reason)
 
     async def ask(self, question: Question) -> Answer:
         question = replace(question, owner=replace(self._owner, call_id=current_call.get()))
         async with self._turn:
-            if question.kind != "approval":
+            if question.kind != "approval" and not question.from_model:
                 return await self._user.ask(question)
             answer = await self._unless_typed(self._user.ask(question))
-            return Answer(REJECT, answer) if isinstance(answer, str) else answer
+            return Answer(question.option("reject"), answer) if isinstance(answer, str) else answer
 
     async def review(self, review: Review) -> Verdict | None:
         review = replace(review, owner=replace(self._owner, call_id=current_call.get()))

@@ -24,6 +24,7 @@ from ghostline_lsp.messages import (
     well_formed,
 )
 from ghostline_lsp.providers.failures import Refused
+from ghostline_lsp.tools.patching import with_one_edit_tool
 
 PREPARATIONS = 4
 """How often one request is prepared anew, after an overflow or a surprise from the model."""
@@ -63,7 +64,7 @@ class Conversation:
         """Move what is in the inbox into the history."""
         model = await self.scope.models.info(self.role)
         system = f"{self.system}\n\n{model.prompt}" if model.prompt else self.system
-        await self.history.use(system, self.tools, model.name)
+        await self.history.use(system, with_one_edit_tool(self.tools, self.scope.settings, model), model.name)
         while self.inbox:
             await self._add(self.inbox[0])
             self.inbox.popleft()

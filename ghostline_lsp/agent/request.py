@@ -22,6 +22,7 @@ from ghostline_lsp.errors import LimitReached, RunStopped
 from ghostline_lsp.events import Notice
 from ghostline_lsp.messages import Attachment, Strategy, UserMessage
 from ghostline_lsp.settings import Settings
+from ghostline_lsp.tools.asking import AskUser
 from ghostline_lsp.tools.base import Tool
 from ghostline_lsp.tools.toolbox import Toolbox
 from ghostline_lsp.wording import one_line
@@ -29,7 +30,7 @@ from ghostline_lsp.wording import one_line
 
 def own_tools(settings: Settings) -> list[type[Tool]]:
     """The lead agent's tools that sub-agents do not get."""
-    offered: dict[type[Tool], bool] = {Delegate: settings.delegate, SetTodos: settings.todos}
+    offered: dict[type[Tool], bool] = {Delegate: settings.delegate, SetTodos: settings.todos, AskUser: True}
     return [tool for tool in offered if offered[tool]]
 
 
@@ -37,7 +38,7 @@ async def run_request(scope: AgentScope, history: History, inbox: deque[Ask]) ->
     """Do what the first request in the inbox asks, and return the last reply. Steering arrives behind it."""
     ask, run = inbox[0], scope.run
     run.inbox = inbox
-    tools = [*await tools_for(scope), *own_tools(scope.settings)]
+    tools = with_extra(await tools_for(scope), own_tools(scope.settings))
     if ask.call:
         return await call_directly(scope, history, Toolbox(scope, tools), inbox)
     lead, reply = await _work_on(scope, history, tools, inbox)

@@ -9,7 +9,7 @@ unsaved text included, and the user keeps typing while you work. Paths are relat
 where commands start.
 
 - Look before you change: search, then read. Put independent calls in one reply.
-- Make the smallest change that does the job, in the style of the code around it. Prefer edit_file. \
+- Make the smallest change that does the job, in the style of the code around it. Edit rather than rewrite. \
 Never change files through the shell when an edit would do.
 - The user's changes win. Never put back what they removed, undid or rejected.
 - Check your work with the project's tests where you can, and report only what you saw.
@@ -21,7 +21,7 @@ MODES: dict[Mode, str] = {
     "agent": "Agent mode: you may change files and run commands again.",
     "ask": "Ask mode: answer the question. You can read and search, and cannot change anything.",
     "plan": "Plan mode: you can read and search, and cannot change anything yet.",
-    "edit": "Quick edit: make this change now with one edit_file call, from the text shown. Do not explain.",
+    "edit": "Quick edit: make this change now with one edit, from the text shown. Do not explain.",
 }
 
 CONTINUE = "Go on from where you stopped."

@@ -7,10 +7,12 @@ from ghostline_lsp.events import Notice
 from ghostline_lsp.extensions.discovery import OPTIONAL
 from ghostline_lsp.permissions.rule_warnings import rule_warnings
 from ghostline_lsp.settings import Settings
-from ghostline_lsp.tools import commands, editing, reading, searching
+from ghostline_lsp.tools import commands, editing, patching, reading, searching
 from ghostline_lsp.tools.base import Tool
 
 RESERVED = ("delegate", "set_todos")
+NEWER = frozenset({"apply_patch", "ask_user"})
+"""Added after the first release, so a user's own tool of the same name wins."""
 SOMETIMES_OFFERED = ("search_symbols", "search_by_meaning", "remember")
 
 
@@ -19,6 +21,7 @@ def built_in(settings: Settings) -> list[type[Tool]]:
         *reading.TOOLS,
         *searching.offered(settings),
         *editing.TOOLS,
+        patching.ApplyPatch,
         *commands.TOOLS,
         *_switched_on(settings),
     ]
@@ -29,15 +32,25 @@ async def tools_for(scope: AgentScope) -> list[type[Tool]]:
     run = scope.run
     if not run.tools:
         own = built_in(scope.settings)
-        found = await scope.extensions.find_tools(scope, {*RESERVED, *(tool.tool_name for tool in own)})
+        found = await scope.extensions.find_tools(scope, taken_names(own))
         found.problems += unmatchable_rules(scope.settings, found.items)
         for problem in found.problems:
             if problem not in run.known_problems:
                 scope.emit(Notice(problem, "warning"))
         run.known_problems.clear()
         run.known_problems.update(found.problems)
-        run.tools = [*own, *found.items]
+        run.tools = with_added(own, found.items)
     return run.tools
+
+
+def taken_names(ours: Iterable[type[Tool]]) -> set[str]:
+    """The names that no added tool may have."""
+    return {*RESERVED, *(tool.tool_name for tool in ours)} - NEWER
+
+
+def with_added(ours: Iterable[type[Tool]], added: Iterable[type[Tool]]) -> list[type[Tool]]:
+    """An added tool takes the place of ours of the same name."""
+    return list({tool.tool_name: tool for tool in (*ours, *added)}.values())
 
 
 def with_extra(tools: list[type[Tool]], extra: Iterable[type[Tool]]) -> list[type[Tool]]:
@@ -49,7 +62,7 @@ def with_extra(tools: list[type[Tool]], extra: Iterable[type[Tool]]) -> list[typ
 def unmatchable_rules(settings: Settings, extensions: Iterable[type[Tool]]) -> list[str]:
     """Warnings for the user. A rule for a tool that is only switched off gets none."""
     names = {tool.tool_name for tool in (*built_in(settings), *extensions)}
-    return rule_warnings(settings.rules, {*names, *RESERVED, *OPTIONAL, *SOMETIMES_OFFERED})
+    return rule_warnings(settings.rules, {*names, *RESERVED, *NEWER, *OPTIONAL, *SOMETIMES_OFFERED})
 
 
 def _switched_on(settings: Settings) -> list[type[Tool]]:

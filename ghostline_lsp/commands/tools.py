@@ -5,7 +5,7 @@ import shlex
 from typing import Any
 
 from ghostline_lsp.agent.request import own_tools
-from ghostline_lsp.agent.toolset import RESERVED, built_in
+from ghostline_lsp.agent.toolset import built_in, taken_names, with_added
 from ghostline_lsp.commands.base import Command, Slash, Typed, run_result
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
@@ -96,8 +96,8 @@ def _ours(project: Project) -> list[type[Tool]]:
 async def _everything(project: Project) -> Found[type[Tool]]:
     await project.reload()
     ours = _ours(project)
-    found = await project.extensions.find_tools(project, {*RESERVED, *(tool.tool_name for tool in ours)})
-    found.items[:0] = ours
+    found = await project.extensions.find_tools(project, taken_names(ours))
+    found.items[:] = with_added(ours, found.items)
     return found
 
 

@@ -92,11 +92,13 @@ class TimedUser:
         self.settings = settings
 
     async def ask(self, question: Question) -> Answer:
-        if question.kind != "approval":
+        if question.kind != "approval" and not question.from_model:
             return await self._user.ask(question)
         try:
             return await asyncio.wait_for(self._user.ask(question), self.settings.approval_timeout)
         except TimeoutError:
+            if question.from_model:
+                return Answer()
             return Answer(question.option("allow") if self._allows else REJECT, self._reason)
 
     async def review(self, review: Review) -> Verdict | None:

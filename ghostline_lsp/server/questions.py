@@ -25,6 +25,8 @@ from ghostline_lsp.user import ALLOW, APPLY, REJECT, Answer, Option, Owner, Ques
 from ghostline_lsp.workspace.disk import read_text
 
 APPLY_REST = Option("rest", "Apply, and the rest of this run")
+ANSWER = Option("edit", "Answer…")
+DECIDE_YOURSELF = Option("reject", "Let it decide")
 BY_HUNK = Option("pick", "Hunk by hunk")
 
 
@@ -83,9 +85,13 @@ class Questions:
             reply = await self._wait(pending, params)
             return Answer(reply.choice, reply.text)
         if question.kind == "text":
+            if question.from_model:  # The file would take the keys of a user who is typing.
+                pending.options = (DECIDE_YOURSELF, ANSWER)
+                if (reply := await self._wait(pending)).choice != ANSWER:
+                    return Answer(text=reply.text)
             return await self._ask_in_a_file(question)
         if question.kind == "pick":
-            pending.options = (REJECT, *question.options)
+            pending.options = (DECIDE_YOURSELF if question.from_model else REJECT, *question.options)
         # Helix cuts a title off at the screen's edge, and opens the file only when asked.
         fits = question.detail in question.title and not self._connection.client.quirks.focuses_every_document
         if question.detail and not fits:

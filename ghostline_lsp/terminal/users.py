@@ -33,7 +33,8 @@ class TerminalUser:
             keys = {str(option.index + 1): option for option in question.options}
         else:
             keys = {key_of(option): option for option in sorted(question.options, key=_allow_first)}
-        key, reason = await self._choose({key: option.label for key, option in keys.items()})
+        labels = {key: option.label for key, option in keys.items()}
+        key, reason = await self._choose(labels, takes_words=question.from_model)
         return Answer(keys.get(key), reason)
 
     async def review(self, review: Review) -> Verdict | None:
@@ -55,8 +56,8 @@ class TerminalUser:
     async def show(self, name: str, text: str) -> None:
         self._printer.say(styled(text.rstrip("\n")))
 
-    async def _choose(self, keys: Mapping[str, str]) -> tuple[str, str | None]:
-        """The key, which is empty at the end of input, and any reason for a rejection."""
+    async def _choose(self, keys: Mapping[str, str], *, takes_words: bool = False) -> tuple[str, str | None]:
+        """The key, which is empty at the end of input, and any words that were typed in its place."""
         options = [Text.assemble((key, "bold cyan"), " ", styled(label)) for key, label in keys.items()]
         if "n" in keys:
             options.append(styled("or say why not", "dim"))
@@ -66,8 +67,8 @@ class TerminalUser:
             for key in (WORDS.get(typed.lower(), typed.lower()), typed.upper()):
                 if key in keys:
                     return key, None
-            if "n" in keys and len(typed) > 1:
-                return "n", typed
+            if len(typed) > 1 and ("n" in keys or takes_words):
+                return "n" if "n" in keys else "", typed
             if not typed:
                 break
         return "", None

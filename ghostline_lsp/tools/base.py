@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from ghostline_lsp.messages import CallStatus, ToolSpec
+from ghostline_lsp.messages import CallStatus, Image, ToolSpec
 from ghostline_lsp.permissions.intent import Effect, Intent, Permit
 from ghostline_lsp.tools.scope import Scope
 
@@ -29,6 +29,8 @@ class Result:
     added: int = 0
     removed: int = 0
     diff: str = ""
+    images: tuple[Image, ...] = ()
+    """For the model. They follow the round's results, since not every service takes one inside a result."""
 
 
 class Arguments(BaseModel):

@@ -33,7 +33,7 @@ class FileTool(Tool):
 
 
 class WriteFile(FileTool):
-    """Create a file, or rewrite one that you have read. For part of a file use edit_file."""
+    """Create a file, or rewrite one that you have read. To change a part, edit it."""
 
     tool_name = "write_file"
     path: str
@@ -48,7 +48,7 @@ class WriteFile(FileTool):
         if live is None:
             return [Edit(path, None, self.content, permit.review)]
         if base is None and live.text.strip():
-            raise GhostlineError(f"{self.path} exists. Read it before you rewrite it, or use edit_file.")
+            raise GhostlineError(f"{self.path} exists. Read it before you rewrite it, or edit it.")
         base = live.text if base is None else base
         return [await checked_edit(permit, path, base, with_ends_of(base, self.content))]
 
@@ -56,6 +56,7 @@ class WriteFile(FileTool):
 class Replacement(Arguments):
     old: str
     new: str
+    all: bool = Field(False, description="Replace every match")
 
 
 class EditFile(FileTool):
@@ -72,9 +73,9 @@ class EditFile(FileTool):
     async def plan(self, scope: Scope, permit: Permit, files: Draft) -> list[Planned]:
         path = permit.paths[self.path]
         base = (await files.read(path)).text
-        text = await maybe_in_thread(
-            len(base), apply_edits, base, [(edit.old, edit.new) for edit in self.edits]
-        )
+        pairs = [(edit.old, edit.new) for edit in self.edits]
+        everywhere = {at for at, edit in enumerate(self.edits) if edit.all}
+        text = await maybe_in_thread(len(base), apply_edits, base, pairs, everywhere)
         return [await checked_edit(permit, path, base, text)]
 
 
@@ -133,7 +134,7 @@ async def checked_edit(permit: Permit, path: Path, base: str, text: str) -> Edit
         if text.count(HIDDEN_KEY) > base.count(HIDDEN_KEY) and redact(base) != base:
             raise GhostlineError(
                 f"Nothing was changed: {HIDDEN_KEY} stands for a key that is hidden from you, and would "
-                "replace it. Use edit_file on the other lines."
+                "replace it. Edit only the other lines."
             )
     return Edit(path, base, text, permit.review)
 

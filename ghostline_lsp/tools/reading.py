@@ -10,19 +10,23 @@ from pydantic import Field
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.permissions.intent import Intent, Permit
+from ghostline_lsp.providers.fitting.images import fit_image
 from ghostline_lsp.search.files import walk
 from ghostline_lsp.search.ignore import Ignored, View
 from ghostline_lsp.text.lines import split_lines, with_lf
+from ghostline_lsp.tools import images
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.paging import Page, page_chars
 from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.workspace import disk
 
 LARGE_TEXT_CHARS = 200_000
 """Below this, splitting a text costs less than the hop to a thread."""
 
 
 class ReadFile(Tool):
-    """Read a text file, unsaved changes included. The `NUMBER|` before a line is not part of it."""
+    """Read a text file, unsaved changes included, or an image.
+    The `NUMBER|` before a line is not part of it."""
 
     tool_name = "read_file"
     effect = "read"
@@ -38,7 +42,13 @@ class ReadFile(Tool):
         return Intent(f"Read {self.path}{lines}", (self.path,))
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
-        document = await scope.workspace.read(permit.paths[self.path])
+        path = permit.paths[self.path]
+        if path.suffix.lower() in images.SUFFIXES and disk.present(path):
+            # Scaled now, so that the session does not store more than a model can be sent.
+            image, scaled = await asyncio.to_thread(fit_image, await images.read_image(scope, path))
+            text = f"The image follows, scaled {scaled}." if scaled else "The image follows."
+            return Result(text, "image", path=path, images=(image,))
+        document = await scope.workspace.read(path)
         size = await page_chars(scope)
         if len(document.text) > LARGE_TEXT_CHARS:
             text, summary = await asyncio.to_thread(self._page, document.text, size)

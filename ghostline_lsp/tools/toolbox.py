@@ -13,7 +13,7 @@ from ghostline_lsp.changes.reply import Reply, current_reply
 from ghostline_lsp.errors import GhostlineError, Rejected, RunStopped
 from ghostline_lsp.events import ToolFinished, ToolStarted
 from ghostline_lsp.lifetime import together
-from ghostline_lsp.messages import ToolCall, ToolMessage, well_formed
+from ghostline_lsp.messages import Attachment, Message, ToolCall, ToolMessage, UserMessage, well_formed
 from ghostline_lsp.permissions.redaction import redact
 from ghostline_lsp.tools.arguments import parse_call
 from ghostline_lsp.tools.base import MAX_RESULT_CHARS, Result, Tool
@@ -26,13 +26,14 @@ log = logging.getLogger(__name__)
 
 CANCELLED = "Stopped before it finished. It may have run in part: check before you repeat it."
 SUMMARY_CHARS = 120
+RESULT_IMAGE = "result_image"
 
 
 class Record(Protocol):
     """The part of a history that takes the results."""
 
-    async def append(self, *entries: ToolMessage) -> None: ...
-    async def append_soon(self, *entries: ToolMessage) -> None: ...
+    async def append(self, *entries: Message) -> None: ...
+    async def append_soon(self, *entries: Message) -> None: ...
     async def flush(self) -> None: ...
 
 
@@ -55,6 +56,7 @@ class Toolbox:
 
     async def _run_all(self, calls: Sequence[ToolCall], record: Record) -> list[ToolMessage]:
         results: list[ToolMessage] = []
+        images: list[Attachment] = []
         for concurrent, group in itertools.groupby(calls, self._is_concurrent):
             for batch in [list(group)] if concurrent else [[call] for call in group]:
                 attempts = [
@@ -68,6 +70,9 @@ class Toolbox:
                     messages = [attempt.message() for attempt in attempts]
                     await (record.append_soon if only_reads else record.append)(*messages)
                 results += messages
+                images += (image for attempt in attempts for image in attempt.images())
+        if images:
+            await record.append_soon(UserMessage("", tuple(images)))
         return results
 
     async def run_one(self, call: ToolCall) -> ToolMessage:
@@ -96,6 +101,9 @@ class _Attempt:
     def message(self) -> ToolMessage:
         call, result = self._call, self._result
         return ToolMessage(call.id, call.name, result.text, result.status, self._title, result.summary)
+
+    def images(self) -> list[Attachment]:
+        return [Attachment(RESULT_IMAGE, "", self._title, image) for image in self._result.images]
 
     async def run(self) -> None:
         started, outer_call = time.monotonic(), current_call.set(self._call.id)

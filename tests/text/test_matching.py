@@ -112,3 +112,15 @@ def test_a_block_sent_flush_left_with_spaces_takes_the_files_indentation_and_end
     sent = [f"{'    ' * more}line{at}" for at, more in enumerate([0, *depths])]
     edit = ("\n".join(sent), "\n".join([sent[0], "added", *sent[1:]]))
     assert apply_edits("".join(held), [edit]) == "".join([held[0], f"{unit * depth}added{end}", *held[1:]])
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "expected"),
+    [
+        ("aaa a", "aa", r"\1", r"\1a a"),
+        ("a\r\nb\r\na\nb\n", "a\nb", "x\ny", "x\r\ny\r\nx\ny\n"),
+        ("\ta \n", "    a\n", "    b\n", "\tb\n"),
+    ],
+)
+def test_every_match_is_replaced_on_request(text, old, new, expected):
+    assert apply_edits(text, [(old, new)], everywhere={0}) == expected

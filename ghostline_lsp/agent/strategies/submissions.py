@@ -16,6 +16,7 @@ from ghostline_lsp.agent.state import AgentScope
 from ghostline_lsp.errors import GhostlineError, RunStopped
 from ghostline_lsp.messages import AssistantMessage, ToolMessage
 from ghostline_lsp.permissions.intent import Intent, Permit
+from ghostline_lsp.tools.arguments import validated
 from ghostline_lsp.tools.base import Arguments, Result, Tool
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.tools.toolbox import Toolbox
@@ -118,7 +119,7 @@ async def ask_for(agent: Agent, tool: type[S], instruction: str) -> tuple[S | No
         mine = [pair for pair in zip(reply.calls, results, strict=True) if pair[0].name == tool.tool_name]
         for call, result in mine:
             if result.status == "ok":
-                submitted = tool.model_validate(call.arguments)
+                submitted = validated(tool, call.arguments)
             elif (refusals := refusals + 1) > CORRECTIONS:
                 raise RunStopped(
                     f"The model could not use {tool.tool_name}. {result.text} Try the direct strategy."

@@ -102,12 +102,14 @@ def new_call_id() -> str:
 
 
 def parse_call(call_id: str | None, name: str | None, arguments: str, *, cut: bool = False) -> ToolCall:
-    """Arguments are never repaired. `cut` says that the output limit came during or right after them."""
+    """Broken JSON is never repaired. `cut` says that the output limit came during or right after them."""
     call = ToolCall(call_id or new_call_id(), name or "unnamed", {})
     if not arguments.strip() and not cut:
         return call
     try:
         value = json.loads(arguments, strict=False, parse_constant=str)
+        if isinstance(value, str) and value.startswith("{"):  # encoded twice
+            value = json.loads(value, strict=False, parse_constant=str)
     except (ValueError, RecursionError) as error:
         return replace(call, problem=CUT_OFF if cut else MALFORMED.format(error))
     if not isinstance(value, dict | None):

@@ -31,8 +31,9 @@ class Desk(VerticalGroup):
 
     async def ask(self, question: Question) -> Answer:
         card = TextCard(question) if question.kind == "text" else ChoiceCard(question)
-        # The other kinds follow from something that the user has just typed.
-        return await self._present(card, focus=question.kind != "approval") or Answer()
+        # The rest follow from something that the user has just typed.
+        expected = question.kind != "approval" and not question.from_model
+        return await self._present(card, focus=expected) or Answer()
 
     async def review(self, review: Review) -> Verdict | None:
         return await self._present(ReviewCard(review), focus=False)
