@@ -6,6 +6,8 @@ from typing import Any, Literal
 Mode = Literal["agent", "ask", "plan", "edit"]
 Strategy = Literal["direct", "planned", "iterative", "parallel", "auto"]
 Role = Literal["main", "subagent", "summary", "audit"]
+Purpose = Role | Literal["completion"]
+"""What a model call is on record for."""
 Stop = Literal["end", "tools", "length", "refusal"]
 Repair = Literal["reasoning", "old_images", "images", "calls", "unanswered", "results", "earlier"]
 """What is set aside from a history that a service refused. context/repairs.py has the meaning of each."""

@@ -19,6 +19,7 @@ from ghostline_lsp.messages import Usage
 from ghostline_lsp.server.handlers import COMMANDS
 from ghostline_lsp.server.hunks import protocol as hunk_protocol
 from ghostline_lsp.server.plugin import protocol
+from ghostline_lsp.server.predict import protocol as predict_protocol
 from ghostline_lsp.server.sync import protocol as buffer_protocol
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.settings.base import Harmless
@@ -113,7 +114,7 @@ def messages() -> Iterator[str]:
     yield "## Messages for plugins"
     sent = [
         of
-        for module in (protocol, buffer_protocol, hunk_protocol)
+        for module in (protocol, buffer_protocol, hunk_protocol, predict_protocol)
         for of in vars(module).values()
         if hasattr(of, "method")
     ]

@@ -16,6 +16,7 @@ from ghostline_lsp.events import camel_case
 from ghostline_lsp.server.handlers import COMMANDS
 from ghostline_lsp.server.hunks import protocol as hunk_protocol
 from ghostline_lsp.server.plugin import protocol
+from ghostline_lsp.server.predict import protocol as predict_protocol
 
 FILE = Path(__file__).parents[1] / "editors" / "vscode" / "src" / "protocol.ts"
 HEADER = "// `python -m scripts.reference` writes this file from the server's types. See docs/protocol.md."
@@ -78,7 +79,7 @@ def source() -> str:
     declarations = Declarations()
     declarations.name(Completion)
     messages = {protocol.TRANSCRIPT: items.Change}
-    for module in (protocol, hunk_protocol):
+    for module in (protocol, hunk_protocol, predict_protocol):
         messages |= {kind.method: kind for kind in vars(module).values() if hasattr(kind, "method")}
     tables = {
         "Messages": [f'"{method}": {declarations.name(kind)}' for method, kind in messages.items()],

@@ -6,7 +6,7 @@ from collections import deque
 
 from ghostline_lsp.errors import LimitReached
 from ghostline_lsp.events import Activity, Emit, Spent
-from ghostline_lsp.messages import Role, Usage
+from ghostline_lsp.messages import Purpose, Usage
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.store.usage import record_model_call, session_usage
@@ -33,7 +33,7 @@ class Meter:
         if (dollars := self._settings.budget_dollars) and cost >= dollars:
             raise LimitReached(f"The run has cost ${cost:.4f}, and `budgetDollars` is {dollars:g}.")
 
-    async def record(self, model: str, role: Role, usage: Usage, seconds: float, *, failed: bool) -> Spent:
+    async def record(self, model: str, role: Purpose, usage: Usage, seconds: float, *, failed: bool) -> Spent:
         async with self._loading:
             self._earlier = earlier = self._earlier or await session_usage(self._database, self._session_id)
         self.usage += usage

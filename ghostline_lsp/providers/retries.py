@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ghostline_lsp.errors import ContextOverflow, ModelChanged
 from ghostline_lsp.events import Emit, Notice, Retry
-from ghostline_lsp.messages import AssistantMessage, Request, Role, ToolSpec, Usage
+from ghostline_lsp.messages import AssistantMessage, Purpose, Request, ToolSpec, Usage
 from ghostline_lsp.providers.base import ModelInfo, Provider
 from ghostline_lsp.providers.failures import Refused, ServiceError, describe, explain
 from ghostline_lsp.providers.meter import Meter, Pace
@@ -28,7 +28,7 @@ class Call:
     """One request, to be answered by whichever model can."""
 
     request: Request
-    role: Role
+    role: Purpose
     meter: Meter
     emit: Emit
     settings: Settings

@@ -135,6 +135,9 @@ def _at_cursor(
     if not problems and not backend.connection.client.handles("diagnostics"):
         # Stock Neovim keeps other servers' diagnostics from us.
         yield _action(FIX_HERE, "act", {"action": "fix", **place}, Kind.QuickFix)
+    if backend.editor.recent.latest():
+        session = backend.project.current_session_id
+        yield _action("Finish what I started", "finish", {"uri": uri, "sessionId": session})
     for name, (title, _, _) in PRESETS.items():
         yield _action(
             title,
@@ -162,6 +165,8 @@ def _on_runs(backend: Backend, uri: str) -> Iterator[types.CodeAction]:
         yield slash("Review the last run", "review")
     if not backend.connection.client.has_chat:
         yield _action("Open the chat", "act", {"action": "chat"})
+    if (state := backend.suggestions.state) != "off":
+        yield _action(f"{'Resume' if state == 'paused' else 'Pause'} completion", "completion.pause", {})
     yield slash("New chat", "new")
     yield slash("More…", "menu")
 

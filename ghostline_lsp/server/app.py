@@ -79,6 +79,8 @@ class Server(LanguageServer):
         self.feature(types.TEXT_DOCUMENT_CODE_ACTION)(early_code_actions)
         self.feature(types.TEXT_DOCUMENT_CODE_LENS)(forward("code_lenses"))
         self.feature(types.TEXT_DOCUMENT_COMPLETION, completion)(forward("completions"))
+        inline = types.InlineCompletionOptions()
+        self.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, inline)(forward("inline_completions"))
         self.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)(forward("configuration_changed"))
         self.feature("ghostline/autosave")(forward("autosave_changed"))
         self.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(forward("folders_changed"))

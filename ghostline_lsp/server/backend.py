@@ -10,6 +10,7 @@ from ghostline_lsp.server.hunks.display import HunkDisplay
 from ghostline_lsp.server.plugin.protocol import EVENT
 from ghostline_lsp.server.plugin.status import Status
 from ghostline_lsp.server.plugin.transcript import TranscriptFeed
+from ghostline_lsp.server.predict.suggestions import Suggestions
 from ghostline_lsp.server.questions import Questions
 from ghostline_lsp.server.stock.chats import Chats
 from ghostline_lsp.server.stock.progress import Progress
@@ -25,7 +26,10 @@ class Backend:
         feed = TranscriptFeed(connection)
         self.questions = Questions(connection, editor, self.screen, feed, lambda: self.status.update())
         self.project = Project(editor, self.questions, self.roots(), {"initializationOptions": options})
-        self.status = Status(connection, self.project, self.questions.pending)
+        self.suggestions = Suggestions(
+            connection, editor, self.project, self._is_ours, lambda: self.status.update()
+        )
+        self.status: Status = Status(connection, self.project, self.questions.pending, self.suggestions)
         self.hunks = HunkDisplay(connection, editor, self.project, self.screen.marks, self.status.update)
         self.progress = Progress(connection)
         self.chats = Chats(connection, editor, self.screen, self.project)
@@ -55,9 +59,13 @@ class Backend:
         return not all(map(self.screen.is_ours, [*self.connection.folders, *self.editor.open_paths()]))
 
     async def aclose(self) -> None:
+        await self.suggestions.aclose()
         await self.project.aclose()
         await self.connection.lifetime.aclose()  # a run's end may have a task about to write a view
         await self.screen.aclose()
+
+    def _is_ours(self, path: Path) -> bool:
+        return self.screen.is_ours(path) or self.chats.owns(path)
 
     def _open_files(self) -> list[Path]:
         return sorted(path for path in self.editor.open_paths() if not self.screen.is_ours(path))

@@ -6,6 +6,7 @@ COMMAND_NAMES = tuple(
         act answer ask cancel complete compact history model.list model.set redo review trust undo
         allowed approval index map memory.edit memory.forget memory.list
         comment hunks.keep hunks.list hunks.next hunks.reject hunks.undo
+        completion.pause finish nextEdit.dismiss
         session.branches session.delete session.export session.fork session.goto session.import
         session.list session.new session.rename session.resume session.show
         tool.approve tool.list tool.run

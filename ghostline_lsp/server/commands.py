@@ -70,7 +70,7 @@ class AskCommand(ServerCommand):
         ask = replace(
             await _placed(backend, self.prompt, self.uri, self.range), mode=self.mode, strategy=self.strategy
         )
-        return await _start(backend, ask, self.session_id, queue=bool(self.queue), wait=bool(self.wait))
+        return await start(backend, ask, self.session_id, queue=bool(self.queue), wait=bool(self.wait))
 
 
 class Act(ServerCommand):
@@ -117,7 +117,7 @@ class Act(ServerCommand):
                 _, mode, prompt = PRESETS[self.action]
                 ask = replace(ask, prompt=prompt, mode=mode)
         # A code action is a task of its own, with its own mode. Only the chat steers.
-        return await _start(backend, ask, session_id, queue=self.action != "send", wait=self.wait)
+        return await start(backend, ask, session_id, queue=self.action != "send", wait=self.wait)
 
     async def _from_comment(self, backend: Backend, path: Path) -> Ask:
         text = (await backend.project.workspace.read(path)).text
@@ -192,7 +192,7 @@ async def _placed(backend: Backend, prompt: str, uri: str | None, span: Range | 
     return Ask(prompt, path, positions.selection(text, span.to_lsp(), backend.encoding))
 
 
-async def _start(backend: Backend, ask: Ask, session_id: str | None, *, queue: bool, wait: bool) -> Any:
+async def start(backend: Backend, ask: Ask, session_id: str | None, *, queue: bool, wait: bool) -> Any:
     started = await submit(backend.project, ask, session_id, queue=queue)
     if not isinstance(started, Run):
         outcome = await asyncio.shield(started) if wait else None

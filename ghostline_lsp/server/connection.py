@@ -35,6 +35,10 @@ class Connection:
         uris = [folder.uri for folder in workspace.folders.values()] or [workspace.root_uri]
         return [path for uri in uris if uri and (path := to_path(uri))]
 
+    def language_of(self, uri: str) -> str:
+        """The editor's name for an open file's language."""
+        return self._server.workspace.get_text_document(uri).language_id or ""
+
     def on(self, method: str, handler: Callable[[Any], None]) -> None:
         """Handle a notification. A coroutine would not do, since pygls lets those overtake each other."""
         self._server.feature(method)(lambda params: handler(params))  # pygls cannot mark a bound method

@@ -17,7 +17,7 @@ from ghostline_lsp.errors import GhostlineError, unexpected
 from ghostline_lsp.extensions.discovery import PROMPTS
 from ghostline_lsp.extensions.files import discover
 from ghostline_lsp.extensions.user_prompts import UserPrompt
-from ghostline_lsp.server import actions, commands, hunk_commands, positions
+from ghostline_lsp.server import actions, commands, hunk_commands, positions, predict_commands
 from ghostline_lsp.server.backend import Backend
 from ghostline_lsp.server.connection import Connection
 from ghostline_lsp.server.stock.comments import comment_on
@@ -33,7 +33,7 @@ COMMANDS: dict[str, type[Named]] = {
     **registry.commands(),
     **{
         f"ghostline.{command.command_name}": command
-        for command in (*commands.COMMANDS, *hunk_commands.COMMANDS)
+        for command in (*commands.COMMANDS, *hunk_commands.COMMANDS, *predict_commands.COMMANDS)
     },
 }
 
@@ -98,6 +98,11 @@ class Handlers:
             )
         return types.CompletionList(True, items)
 
+    async def inline_completions(self, params: types.InlineCompletionParams) -> types.InlineCompletionList:
+        if not self.connection.folders:
+            self._follow_open_files()
+        return await self.backend.suggestions.complete(params)
+
     async def progress_cancelled(self, params: types.WorkDoneProgressCancelParams) -> None:
         await asyncio.gather(*(run.cancel() for run in self.project.runs if run.id == params.token))
 
@@ -129,6 +134,7 @@ class Handlers:
             await self.project.reload()
         except GhostlineError as error:
             self.connection.tell(str(error), types.MessageType.Error)
+        await self.backend.suggestions.configure()
         self.backend.status.update()
 
     async def _warm(self) -> None:

@@ -25,6 +25,14 @@ def column(text: str, encoding: str) -> int:
     return len(text.encode(codec, "replace")) // width
 
 
+def offset(text: str, position: types.Position, encoding: str) -> int:
+    """Where the position is in the text. One past the end of a line, or of the text, is at that end."""
+    lines = text.split("\n", position.line)
+    if len(lines) <= position.line:
+        return len(text)
+    return len(text) - len(lines[-1]) + len(before(line_at(lines[-1], 0), position.character, encoding))
+
+
 def selection(text: str, span: types.Range, encoding: str) -> Selection:
     lines = text.split("\n")
     start, end = sorted([span.start, span.end])

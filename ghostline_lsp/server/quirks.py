@@ -21,6 +21,8 @@ class Quirks:
     """It shows a chat file as it was when opened, and cannot send from it."""
     prints_edit_labels: bool = False
     """An edit's label would hide our own messages."""
+    long_messages_take_a_key: bool = False
+    """A message that is wider than the screen ends in a prompt, which swallows the next key."""
     never_asks_before_edits: bool = False
     """So an edit that it does not report on has not been declined."""
     never_skips_edits: bool = False
@@ -45,6 +47,7 @@ QUIRKS = {
         splits_for_every_document=True,
         attaches_to_chats=True,
         prints_edit_labels=True,
+        long_messages_take_a_key=True,
         never_asks_before_edits=True,
         reports_edits_in_parts=True,
         keeps_final_newline_off=True,

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from ghostline_lsp.store.database import Database
+from ghostline_lsp.store.usage import COMPLETION_SESSION
 
-_AMONG = """created >= ?1 AND (?2 IS NULL AND ?3 IS NULL OR session_id IN
-    (SELECT id FROM sessions WHERE workspace = ?2 OR ?3 IN (id, parent_id)))"""
+_AMONG = f"""created >= ?1 AND (?2 IS NULL AND ?3 IS NULL OR session_id = '{COMPLETION_SESSION}' || ?2
+    OR session_id IN (SELECT id FROM sessions WHERE workspace = ?2 OR ?3 IN (id, parent_id)))"""
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ async def totals(
     """Of a workspace, or of a session and its sub-agents, or with neither, of everything."""
     among = (since, workspace, session_id)
     models = await database.rows(
-        "SELECT model, count(*), sum(failed), sum(seconds), sum(input_tokens), sum(cached_tokens),"
+        "SELECT model || iif(role = 'completion', ' (completion)', ''),"
+        " count(*), sum(failed), sum(seconds), sum(input_tokens), sum(cached_tokens),"
         f" sum(output_tokens), sum(cost) FROM model_calls WHERE {_AMONG} GROUP BY 1 ORDER BY 2 DESC, 1",
         *among,
     )

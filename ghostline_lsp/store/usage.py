@@ -2,8 +2,11 @@
 
 import time
 
-from ghostline_lsp.messages import Role, Usage, well_formed
+from ghostline_lsp.messages import Purpose, Usage, well_formed
 from ghostline_lsp.store.database import Database
+
+COMPLETION_SESSION = "completion:"
+"""Suggestions belong to no session. They are on record under this and the workspace's folder."""
 
 
 def record_model_call(
@@ -12,7 +15,7 @@ def record_model_call(
     session_id: str,
     run_id: str,
     model: str,
-    role: Role,
+    role: Purpose,
     usage: Usage,
     seconds: float,
     failed: bool,

@@ -1,6 +1,6 @@
 """The fewest whole lines that turn one text into another."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ghostline_lsp.text.lines import BOM, split_lines, with_lf
@@ -26,6 +26,22 @@ def splices(old: Sequence[str], new: Sequence[str]) -> list[Splice]:
     if Indel.distance(old, new, score_cutoff=touched) < touched:
         return _gaps(Indel.opcodes(old, new), new)
     return found
+
+
+def line_changes(before: str, after: str) -> list[tuple[int, tuple[str, ...], tuple[str, ...]]]:
+    """Each change's first line in `before`, its old lines and its new ones. Both texts end in a newline.
+
+    It is quick for a keystroke in a long file, since only the part that differs is split.
+    """
+    shortest = min(len(before), len(after))
+    head = before.rfind("\n", 0, _shared(shortest, lambda a, b: before[a:b] == after[a:b])) + 1
+    tail = _shared(shortest - head, lambda a, b: before[-b : -a or None] == after[-b : -a or None])
+    if any(text[head : len(text) - tail][-1:] not in ("", "\n") for text in (before, after)):
+        tail = len(before) - before.index("\n", len(before) - tail) - 1
+    old, new = (split_lines(text[head : len(text) - tail]) for text in (before, after))
+    first = before.count("\n", 0, head)
+    found = splices(old, new) if min(len(old), len(new)) > 1 else [Splice(0, len(old), new)]
+    return [(first + a, tuple(old[a:b]), tuple(lines)) for a, b, lines in found if a < b or lines]
 
 
 def spliced(old: Sequence[str], changes: Iterable[Splice]) -> list[str]:
@@ -82,6 +98,15 @@ def with_ends_of(model: str, text: str) -> str:
 
     changes = splices(split_lines(with_lf(model)), split_lines(text))
     return bom + "".join(spliced(lines, (ended(*change) for change in changes)))
+
+
+def _shared(most: int, equal: Callable[[int, int], bool]) -> int:
+    """The length of a common start or end, by halving. `equal` compares the stretch between two lengths."""
+    least = 0
+    while least < most:
+        middle = (least + most + 1) // 2
+        least, most = (middle, most) if equal(least, middle) else (least, middle - 1)
+    return least
 
 
 def _gaps(opcodes: Any, new: Sequence[str]) -> list[Splice]:

@@ -16,6 +16,7 @@ from tests.support.transcript import Screen
 
 PROFILES = ["neovim", "emacs", "visual-studio-code"]
 NOTIFICATIONS = ["event", "transcript", "question", "review", "decided", "owner", "closed", "status", "hunks"]
+NOTIFICATIONS += ["nextEdit"]
 ITEMS_PLUGIN = dict.fromkeys(["items", "questions"], True)
 PLUGIN = dict.fromkeys(["events", "questions"], True)
 

@@ -10,7 +10,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.wires import WIRES, turns
+from tests.support.wires import FILL_IN, WIRES, turns
 
 
 @dataclass
@@ -163,7 +163,8 @@ class _Handler(BaseHTTPRequestHandler):
             else [reply.body]
         )
         request.answered = time.perf_counter()
-        return self._send(reply, kind if reply.status == 200 else "application/json", parts)
+        streams = reply.status == 200 and wire not in FILL_IN.values()
+        return self._send(reply, kind if streams else "application/json", parts)
 
     def _send_json(self, value):
         body = json.dumps(value or {"error": {"message": "not found"}})

@@ -140,7 +140,26 @@ def ollama(reply):
     ]
 
 
+def completions(reply):
+    usage = dict(zip(("prompt_tokens", "completion_tokens"), reply.usage or USAGE, strict=True))
+    choice = {"text": reply.text, "finish_reason": "length" if reply.cut else "stop"}
+    return [json.dumps({"choices": [choice], "usage": usage})]
+
+
+def infill(reply):
+    usage = dict(zip(("tokens_evaluated", "tokens_predicted"), reply.usage or USAGE, strict=True))
+    return [json.dumps({"content": reply.text, **usage})]
+
+
+def generate(reply):
+    usage = dict(zip(("prompt_eval_count", "eval_count"), reply.usage or USAGE, strict=True))
+    return [json.dumps({"response": reply.text, "done_reason": "length" if reply.cut else "stop", **usage})]
+
+
+FILL_IN = {"/completions": completions, "/infill": infill, "/api/generate": generate}
+"""These answer with one JSON object."""
 WIRES = {"/chat/completions": chat, "/responses": responses, "/messages": anthropic, "/api/chat": ollama}
+WIRES |= FILL_IN
 
 
 def turns(body):

@@ -10,6 +10,7 @@ export type Messages = {
   "ghostline/status": StatusParams;
   "ghostline/hunks": HunksParams;
   "ghostline/autosave": AutosaveParams;
+  "ghostline/nextEdit": NextEditParams;
 };
 
 export type Commands = {
@@ -22,7 +23,9 @@ export type Commands = {
   "ghostline.comment": { uri: string; line: number; text: string };
   "ghostline.compact": { sessionId?: string | null };
   "ghostline.complete": { text: string };
+  "ghostline.completion.pause": { minutes?: number | null };
   "ghostline.decide": { id?: string | null; verdict: "accept" | "reject" | "reopen"; hunk?: number | null; reason?: string | null; rest?: boolean | null };
+  "ghostline.finish": { uri?: string | null; sessionId?: string | null; wait?: boolean | null };
   "ghostline.history": { sessionId?: string | null; limit?: number };
   "ghostline.hunks.keep": { uri?: string | null; ids?: Array<string> | null; line?: number | null };
   "ghostline.hunks.list": { uri?: string | null };
@@ -36,6 +39,7 @@ export type Commands = {
   "ghostline.memory.list": object;
   "ghostline.model.list": object;
   "ghostline.model.set": { model: string; role?: "main" | "subagent" | "summary" | "audit" };
+  "ghostline.nextEdit.dismiss": object;
   "ghostline.redo": { sessionId?: string | null; runId?: string | null };
   "ghostline.review": { sessionId?: string | null; runId?: string | null; wait?: boolean };
   "ghostline.session.branches": { sessionId: string };
@@ -296,6 +300,8 @@ export type StatusParams = {
   running: number;
   pending: number;
   hunks: number;
+  completion: "off" | "on" | "paused" | "down";
+  completionProblem: string;
 };
 
 export type PendingHunk = {
@@ -316,6 +322,14 @@ export type HunksParams = {
 
 export type AutosaveParams = {
   enabled: boolean;
+};
+
+export type NextEditParams = {
+  uri: string;
+  version: number;
+  start: number;
+  count: number;
+  lines: Array<string>;
 };
 
 export type Position = {

@@ -5,7 +5,7 @@ import re
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from contextvars import ContextVar
-from typing import cast
+from typing import Any, cast
 
 import httpx
 import ollama
@@ -99,6 +99,10 @@ class OllamaProvider:
     async def embed(self, texts: Sequence[str], model: str) -> list[list[float]]:
         with _as_service_errors():
             return [list(vector) for vector in (await self._client.embed(model, texts)).embeddings]
+
+    async def generate(self, **fields: Any) -> ollama.GenerateResponse:
+        with _as_service_errors():
+            return cast(ollama.GenerateResponse, await self._client.generate(**fields))
 
     async def aclose(self) -> None:
         await self._client.close()  # type: ignore[no-untyped-call]

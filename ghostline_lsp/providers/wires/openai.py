@@ -72,9 +72,11 @@ class OpenAiService:
 
     async def embed(self, texts: Sequence[str], model: str) -> list[list[float]]:
         body = {"model": model, "input": list(texts), "encoding_format": "float"}
+        return [entry["embedding"] for entry in (await self.post("/embeddings", body))["data"]]
+
+    async def post(self, url: str, body: Json) -> Any:
         with _as_service_errors():
-            answer: Any = await self._client.post("/embeddings", cast_to=object, body=body, options=_OPTIONS)
-        return [entry["embedding"] for entry in answer["data"]]
+            return await self._client.post(url, cast_to=object, body=body, options=_OPTIONS)
 
     async def aclose(self) -> None:
         await self._client.close()

@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 
 from ghostline_lsp.items import Action
 from ghostline_lsp.messages import Mode
+from ghostline_lsp.server.predict.protocol import CompletionState
 from ghostline_lsp.user import Hunk, OptionKind
 
 EVENT = "ghostline/event"
@@ -114,7 +115,8 @@ class ClosedParams:
 @dataclass(frozen=True)
 class StatusParams:
     """What a status line shows. `text` is ready to draw; `running`, `pending` and `hunks` count runs,
-    questions and pending hunks."""
+    questions and pending hunks. Ask for inline completions only while `completion` is `on` or `down`;
+    `completionProblem` then says why it is down."""
 
     method: ClassVar[str] = "ghostline/status"
     text: str
@@ -124,3 +126,5 @@ class StatusParams:
     running: int
     pending: int
     hunks: int = 0
+    completion: CompletionState = "off"
+    completion_problem: str = ""

@@ -8,11 +8,17 @@ from ghostline_lsp.events import to_json
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.server.connection import Connection
 from ghostline_lsp.server.plugin.protocol import StatusParams
+from ghostline_lsp.server.predict.suggestions import Suggestions
 from ghostline_lsp.settings import Settings
+
+COMPLETION = {"on": " · completion", "paused": " · completion paused", "down": " · completion down"}
 
 
 class Status:
-    def __init__(self, connection: Connection, project: Project, waiting: Sized) -> None:
+    def __init__(
+        self, connection: Connection, project: Project, waiting: Sized, suggestions: Suggestions
+    ) -> None:
+        self._suggestions = suggestions
         self._connection, self._project, self._waiting = connection, project, waiting
         self._sent: StatusParams | None = None
         self._model: str | None = None
@@ -43,7 +49,12 @@ class Status:
                 [state, f"{hunks:,} to review" if hunks else None, model, settings.mode, settings.approval],
             )
         )
-        status = StatusParams(text, self._model, settings.mode, settings.approval, running, pending, hunks)
+        completion = self._suggestions.state
+        text += COMPLETION.get(completion, "")
+        problem = self._suggestions.problem if completion == "down" else ""
+        status = StatusParams(
+            text, self._model, settings.mode, settings.approval, running, pending, hunks, completion, problem
+        )
         if status != self._sent:
             self._sent = status
             self._connection.notify(status.method, to_json(status))

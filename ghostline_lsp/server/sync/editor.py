@@ -34,6 +34,7 @@ from ghostline_lsp.workspace.editor import (
     Refused,
     Stale,
 )
+from ghostline_lsp.workspace.recent import RecentEdits
 from ghostline_lsp.workspace.stamps import stamp
 
 ANSWER_SECONDS = 60.0
@@ -64,6 +65,8 @@ class LspEditor:
         self._mirror = Mirror(connection)
         self._checkers = Checkers(connection, self._mirror)
         self.observers = self._mirror.observers
+        self.recent = RecentEdits(self._mirror.get)
+        self.observers.append(self.recent.observe)
         self._unreported: set[str] = set()
         """The suffixes of files that this editor loads without saying so."""
         self._may_ask_first = False
@@ -146,6 +149,7 @@ class LspEditor:
             return Applied()
         otherwise = buffer.reported if buffer and buffer.last_edit is LastEdit.DOUBTFUL else None
         edit = InFlightEdit(held, text, current=before or "", otherwise=otherwise)
+        self.recent.expect(path, held, text)
         version = buffer.version if buffer else None
         changes: list[DocumentChange] = [self._text_edit(path, version, edit.edits())]
         if before is None and not buffer and types.ResourceOperationKind.Create in self._operations:

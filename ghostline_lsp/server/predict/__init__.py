@@ -1,0 +1,1 @@
+"""Inline completion and the next edit, over LSP."""
