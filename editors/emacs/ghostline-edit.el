@@ -74,7 +74,11 @@ on the wrong text."
               ((ghostline-edit--formatting-p) (error "The buffer is being formatted; try again"))
               ((not (ghostline-edit--current-p document (plist-get identifier :version)))
                (error "The buffer has changed"))))
-      (ghostline-edit--apply (plist-get change :edits)))))
+      (let ((was-modified (buffer-modified-p)))
+        (ghostline-edit--apply (plist-get change :edits))
+        ;; A lock file beside each pending file would show up in `git add', and break some tools.
+        (unless was-modified
+          (unlock-buffer))))))
 
 (defun ghostline-edit--buffers-under (file)
   "Return the buffers that visit FILE, or a file in it if it is a folder."

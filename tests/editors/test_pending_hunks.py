@@ -232,6 +232,20 @@ def test_a_quick_edit_shows_in_place_and_hunks_outlast_the_editor(start, model, 
     assert len(lines) == CART.count("\n") + 1
 
 
+def test_a_new_file_that_is_rejected_leaves_no_buffer_to_be_saved(start, model, project):
+    model.script(calls("write_file", path="new.py", content="x = 1\n"), says("Done."))
+    editor = start()
+    editor.ask("Add it")
+    editor.counts(1)
+    assert not list(project.glob(".#*")), "commands would see Emacs's lock files"
+    editor.do("released reject")
+    editor.terminal.wait_for("Rejected 1 hunk")
+    editor.append(1, "  # mine")
+    editor.do("save")
+    editor.terminal.until(lambda: "# mine" in (project / "cart.py").read_text())
+    assert not (project / "new.py").exists()
+
+
 def test_an_editor_that_saves_by_itself_says_so(start, model, project):
     model.script(calls(edit("cart.py", SUM)), says("Done."))
     editor = start(autosave=True)

@@ -37,10 +37,12 @@ class Outcome:
     problems: list[str] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Decision:
     inverses: dict[Path, Inverse] = field(default_factory=dict)
     remark: Remark | None = None
+    rejected: set[str] = field(default_factory=set)
+    """The ids of the hunks that it put to sleep."""
 
 
 class Decisions:
@@ -50,6 +52,7 @@ class Decisions:
         self._made: deque[_Decision] = deque(maxlen=REMEMBERED_DECISIONS)
         self.turn = asyncio.Lock()
         """Held from choosing hunks until the decision has landed, so that two cannot choose the same."""
+        pending.listeners.append(self._withdraw_undone)
 
     @property
     def any_made(self) -> bool:
@@ -73,7 +76,8 @@ class Decisions:
 
     async def reject(self, hunks: Sequence[PendingHunk], reason: str = "") -> Outcome:
         check_length(reason)
-        decision, outcome, diffs, count, session_id = _Decision(), Outcome(), "", 0, None
+        decision, outcome, diffs, session_id = _Decision(), Outcome(), "", None
+        rejected: set[str] = set()
         for path, ids in _by_file(hunks).items():
             name = self._workspace.label(path)
             try:
@@ -97,12 +101,14 @@ class Decisions:
             except GhostlineError as error:
                 outcome.problems.append(f"{name} was left as it is. {error}")
             else:
-                count, session_id = count + len(ids), file.session_id
+                rejected, session_id = rejected | ids, file.session_id
         if decision.inverses:
             decision.remark = self._feedback.rejected(session_id, diffs, reason)
             self._made.append(decision)
         await self._pending.refresh(decision.inverses)
-        return replace(outcome, text=f"Rejected {counted(count, 'hunk')}.", paths=list(decision.inverses))
+        decision.rejected = rejected - {hunk.id for hunk in self._pending.hunks()}
+        text = f"Rejected {counted(len(rejected), 'hunk')}."
+        return replace(outcome, text=text, paths=list(decision.inverses))
 
     async def take_back(self) -> Outcome:
         if not self._made:
@@ -134,6 +140,15 @@ class Decisions:
             for path, file in self._pending.lost.items():
                 rest = [hunk for hunk in file.hunks if hunk.state != "lost"]
                 await self._pending.replace(path, replace(file, hunks=rest))
+
+    def _withdraw_undone(self, path: Path) -> None:
+        """The editor's own undo of a reject wakes its hunks. The model must not hear that they are gone."""
+        rejections = [each for each in self._made if each.rejected and path in each.inverses]
+        awake = {hunk.id for hunk in self._pending.hunks()} if rejections else set()
+        for decision in rejections:
+            if decision.remark and decision.rejected <= awake:
+                self._made.remove(decision)
+                self._feedback.withdraw(decision.remark)
 
     async def _try(self, path: Path, work: Inverse, outcome: Outcome) -> None:
         try:
@@ -171,6 +186,8 @@ class Decisions:
             return False
         if await self._workspace.exists(path):
             await self._writer.delete(path)
+        else:
+            await self._workspace.editor.delete(path)  # only its empty buffer is left
         return True
 
     async def _redo(self, session_id: str, path: Path, base: str | None, text: str) -> None:

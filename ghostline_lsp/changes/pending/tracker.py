@@ -68,7 +68,7 @@ class PendingChanges:
         """The files whose buffers were closed with unsaved hunks."""
         return {
             path: file
-            for path, file in self.files.items()
+            for path, file in sorted(self.files.items())
             if isinstance(file, PendingText) and any(hunk.state == "lost" for hunk in file.hunks)
         }
 

@@ -191,16 +191,15 @@ class LspEditor:
             self._mirror.assume(new, unsaved).edited(None, unsaved, None)
 
     async def delete(self, path: Path) -> None:
-        if types.ResourceOperationKind.Delete in self._operations and disk.present(path):
+        deletes = types.ResourceOperationKind.Delete in self._operations
+        if not (deletes and disk.present(path)):
+            await self._empty(path)
+        if deletes and disk.present(path):
             options = types.DeleteFileOptions(recursive=disk.is_folder(path))
             await self._operate(
                 f"delete {path.name}", types.DeleteFile(self.uri(path), options=options), path
             )
         else:
-            # No message closes a buffer. Emptied, it cannot bring the text back.
-            buffer = self._mirror.get(path)
-            if buffer and buffer.unsaved and not isinstance(await self.apply(path, buffer.text, ""), Applied):
-                raise GhostlineError(f"The editor would not give up {path.name}. Close it, and try again.")
             await asyncio.to_thread(disk.delete, path)
         self._mirror.forget(path)
 
@@ -213,6 +212,19 @@ class LspEditor:
 
     async def recheck(self, paths: Sequence[Path], seconds: float) -> dict[Path, CheckState]:
         return await self._checkers.recheck(paths, seconds)
+
+    async def _empty(self, path: Path) -> None:
+        """No message closes a buffer. Emptied, it cannot bring the text back.
+
+        A plugin then saves it: deleting a file does close its buffer, which "save all" would write again.
+        """
+        buffer = self._mirror.get(path)
+        if buffer and buffer.unsaved and not isinstance(await self.apply(path, buffer.text, ""), Applied):
+            raise GhostlineError(f"The editor would not give up {path.name}. Close it, and try again.")
+        if self.can_save and self._mirror.is_open(path) and same_text(self.text(path) or "", ""):
+            await self.save([path])
+            if not same_text(self.text(path) or "", ""):
+                raise GhostlineError(f"You have just typed in {path.name}, so it stays.")
 
     async def _deliver(
         self, path: Path, edit: InFlightEdit, changes: list[DocumentChange], written: Callable[[], bool]

@@ -118,6 +118,12 @@ async def test_decisions_are_taken_back_in_turn_even_after_another_edit(edited):
         await edited.inline.take_back()
 
 
+async def test_a_reject_that_the_editor_undoes_never_reaches_the_model(edited):
+    await edited.reject("a.py", 7, "Not y.")
+    assert len(await edited.type("a.py", "y = 1", "y = 2")) == 2
+    assert "rejected" not in await edited.heard()
+
+
 async def test_reasons_and_comments_reach_the_model_together_and_once(edited):
     await edited.reject("a.py", 0, "x is a constant.")
     await edited.inline.comment(None, edited.root / "a.py", 4, "Negate this.")
