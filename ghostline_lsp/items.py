@@ -109,7 +109,7 @@ class CallItem(Item):
 class QuestionItem(Item):
     """Stands for the question or review `questionId` while it waits, whichever session it belongs to.
 
-    `owner` is as in `ghostline/question`. A review has its `diff`, and a question its `detail`.
+    `owner` and `callId` are as in `ghostline/question`. A review has its `diff`, and a question its `detail`.
     """
 
     kind = "question"
@@ -118,6 +118,7 @@ class QuestionItem(Item):
     owner: str = ""
     detail: str = ""
     diff: str = ""
+    call_id: str | None = None
 
     @property
     def line(self) -> str:

@@ -18,6 +18,8 @@ ALL_SANDBOXED = Option(
 )
 LINE_CHARS = 160
 MAX_NAMED_FILES = 8
+REPEATED_CHARS = 30
+"""An option does not repeat a longer command, which the title has just shown."""
 
 
 def approval(call: Call, decision: Decision, workspace: Workspace, unsaved: Sequence[Path]) -> Question:
@@ -27,7 +29,7 @@ def approval(call: Call, decision: Decision, workspace: Workspace, unsaved: Sequ
         options.append(SAVE_AND_RUN)
         notes.append(f"it will not see unsaved text in {file_names(unsaved, workspace)}")
     if decision.offers:
-        options += remembering(decision.offers)
+        options += remembering(decision.offers, call.intent.command)
     if decision.offers_sandbox:
         options.append(ALL_SANDBOXED)
     note = f" ({'; '.join(notes)})" if notes else ""
@@ -41,10 +43,12 @@ def approval(call: Call, decision: Decision, workspace: Workspace, unsaved: Sequ
     return Question(visible(title), tuple(options), visible(detail, keep="\n\t"))
 
 
-def remembering(offers: Sequence[Grant]) -> tuple[Option, Option]:
+def remembering(offers: Sequence[Grant], command: str | None) -> tuple[Option, Option]:
     """The options that remember an approval for the session, and for good."""
     rules = [Rule(grant.rule) for grant in offers]
     names = visible(", ".join(f"`{rule.pattern or rule.tool}`" for rule in rules))
+    if len(names) > REPEATED_CHARS and [rule.pattern for rule in rules] == [command]:
+        names = "this command"
     for_session = Option("session", f"Allow {names} for this session")
     return for_session, Option("always", f"Always allow {names} in this project")
 

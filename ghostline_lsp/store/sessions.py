@@ -10,10 +10,11 @@ from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.items import Item
-from ghostline_lsp.messages import well_formed
+from ghostline_lsp.messages import Usage, well_formed
 from ghostline_lsp.store import entries, items
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.store.entries import Node
+from ghostline_lsp.store.usage import session_usage
 from ghostline_lsp.wording import one_line
 
 TITLE_CHARS = 72
@@ -99,6 +100,9 @@ class Sessions:
             return StoredSession(session_id, row["title"], row["head"], entries.tree(db, session_id), texts)
 
         return await self._database.read(read)
+
+    async def usage(self, session_id: str) -> Usage:
+        return await session_usage(self._database, session_id)
 
     async def items(self, session_id: str) -> list[Item]:
         """Those of every branch."""

@@ -29,10 +29,15 @@ def record_model_call(
 
 
 async def session_usage(database: Database, session_id: str) -> Usage:
+    """A fork or an import starts from the replies that it copied, which are older than it is."""
+    counts = ("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens")
+    copied = ", ".join(f"json_extract(body, '$.usage.{name}')" for name in (*counts, "cost"))
     [(*tokens, cost)] = await database.rows(
-        "SELECT total(input_tokens), total(output_tokens), total(cached_tokens), total(cache_write_tokens),"
-        " sum(cost) FROM model_calls WHERE session_id = ?",
-        session_id,
+        f"SELECT {', '.join(f'total({name})' for name in counts)}, sum(cost) FROM ("
+        f" SELECT {', '.join(counts)}, cost FROM model_calls WHERE session_id = ?"
+        f" UNION ALL SELECT {copied} FROM entries WHERE session_id = ? AND role = 'assistant'"
+        "  AND created < (SELECT created FROM sessions WHERE id = ?))",
+        *[session_id] * 3,
     )
     sent, received, cached, written = map(int, tokens)
     return Usage(sent, received, cached, written, cost)

@@ -240,6 +240,7 @@ async def test_a_prompt_shows_exactly_what_will_run(desk, sandbox):
         ("python x.py 1", "`python x.py 1`"),
         ("env A=1 make", "`env A=1 make`"),
         ("git -C docs gc", "`git -C docs gc`"),
+        ("env PYTHONPATH=src python -m pytest -q", "this command"),
         ("rm *.o", None),
         ("make $(x)", None),
         ("rm -rf x", None),

@@ -69,6 +69,7 @@ async def test_a_stop_keeps_steering_and_hands_back_what_was_queued(bench, model
     await bench.start("Steer.")
     await bench.start("Later.", queue=True)
     await bench.ask("/stop")
+    assert [item["line"] for item in bench.screen.items()].count("Stopped.") == 1
     assert bench.events(Notice)[-1].text == "Not sent: Later."
     await bench.ask("Again.")
     assert model.requests[-1].text.split()[-3:] == ["One.", "Steer.", "Again."]

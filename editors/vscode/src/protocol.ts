@@ -139,6 +139,7 @@ export type QuestionItem = {
   owner: string;
   detail: string;
   diff: string;
+  callId: string | null;
   line: string;
 };
 

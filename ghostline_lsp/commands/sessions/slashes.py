@@ -1,6 +1,7 @@
 """The session commands as people use them, with pickers in place of ids."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, TypeVar
 
@@ -18,11 +19,12 @@ KEEP_FILES = Option("keep", "Go back, and keep the files as they are")
 
 
 async def _choose(typed: Typed, title: str, options: Sequence[tuple[str, T]]) -> T | None:
-    """Numbered, since two labels can be alike."""
-    numbered = enumerate(options[:MAX_CHOICES], 1)
-    return await typed.choose(
-        title, [(f"{at}. {one_line(label, 100)}", value) for at, (label, value) in numbered]
-    )
+    """Some editors answer by the label, so one that repeats gets a number."""
+    entries, seen = [], Counter[str]()
+    for text, value in options[:MAX_CHOICES]:
+        seen[label := one_line(text, 100)] += 1
+        entries.append((label if seen[label] == 1 else f"{label} ({seen[label]})", value))
+    return await typed.choose(title, entries)
 
 
 async def _messages(typed: Typed, roles: tuple[str, ...]) -> list[tuple[str, sessions.Json]]:

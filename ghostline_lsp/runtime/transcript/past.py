@@ -41,6 +41,7 @@ class Past:
     """The stored items of each run, on any branch."""
     subagents: list[tuple[str, list[Node]]]
     """The call and the entries of each sub-agent whose run has no stored items."""
+    usage: Usage
 
     @classmethod
     async def load(cls, sessions: Sessions, session_id: str) -> "Past":
@@ -52,7 +53,7 @@ class Past:
         if any(node.run_id not in runs for node in session.branch if node.run_id):
             for call_id, child in await sessions.children(session.id):
                 subagents.append((call_id, (await sessions.load(child)).branch))
-        return cls(session, runs, subagents)
+        return cls(session, runs, subagents, await sessions.usage(session.id))
 
     def items(self, branch: Sequence[Node], going: Mapping[str, list[Item]]) -> list[Item]:
         """`going` has the items of the runs that have not ended."""
@@ -61,8 +62,7 @@ class Past:
     @property
     def spent(self) -> events.Spent | None:
         replies = [node.entry for node in self.session.branch if isinstance(node.entry, AssistantMessage)]
-        total = sum((reply.usage for reply in replies), Usage())
-        return events.Spent(replies[-1].model, replies[-1].usage, Usage(), total) if replies else None
+        return events.Spent(replies[-1].model, replies[-1].usage, Usage(), self.usage) if replies else None
 
 
 class _Walk:

@@ -88,7 +88,10 @@ class Recorder:
                 for item in list(self.items.values()):
                     if (ended := cut_short(item)) is not item:
                         self._replace(ended)
-                self._add(lane, _summary(event))
+                # A queued prompt that is withdrawn has its notice, and the run before it says "Stopped."
+                was_withdrawn = set(map(type, self.items.values())) == {NoticeItem}
+                if not (was_withdrawn and event.status == "cancelled"):
+                    self._add(lane, _summary(event))
 
     def _lane(self, parent_call: str | None) -> _Lane:
         if parent_call is None:

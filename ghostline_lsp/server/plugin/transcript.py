@@ -67,7 +67,7 @@ def _item(asked: QuestionParams | ReviewParams) -> QuestionItem:
         if approval
     )
     return QuestionItem(
-        *(asked.id, asked.title, asked.owner, detail, diff),
+        *(asked.id, asked.title, asked.owner, detail, diff, asked.call_id),
         id=f"question.{asked.id}",
         run_id=asked.run_id,
         actions=(*answers, *asked.actions),

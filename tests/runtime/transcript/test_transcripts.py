@@ -207,3 +207,19 @@ async def test_a_quick_edit_during_a_run_runs_as_a_quick_edit(start_bench, model
     await quick.wait()
     assert [done.changed for done in bench.events(Done)] == [(), ("a.py",)]
     assert [item["mode"] for item in bench.screen.items("prompt")] == ["ask", "edit"]
+
+
+async def test_the_token_total_never_falls_at_a_fork_or_on_going_back(bench, model):
+    model.otherwise = says("Yes.", usage=(100, 10))
+    await bench.ask("One?")
+    await bench.ask("Two?")
+    said = (await bench.command("session.show", sessionId=bench.session_id))["messages"]
+    fork = await bench.command("session.fork", sessionId=bench.session_id, messageId=said[-1]["id"])
+    await bench.command("session.resume", **fork)
+    assert bench.screen.state["usage"] == "200 in · 20 out"
+    await bench.ask("Three?")
+    assert bench.screen.state["usage"] == "300 in · 30 out"
+    await bench.command("session.goto", **fork)
+    await bench.ask("Four?")
+    await bench.command("session.resume", **fork)
+    assert bench.screen.state["usage"] == "400 in · 40 out"
