@@ -1,5 +1,7 @@
 """Failures that are told to someone, as opposed to bugs, which are logged."""
 
+from pathlib import Path
+
 
 class GhostlineError(Exception):
     """Names a cause and its remedy. Raised in a tool it goes to the model, elsewhere to the user."""
@@ -15,6 +17,14 @@ class Rejected(GhostlineError):
     @classmethod
     def by_user(cls, text: str, reason: str | None) -> "Rejected":
         return cls(text, f"rejected: {reason}" if reason else "rejected")
+
+
+class NoSuchPath(GhostlineError):
+    """Raised in a tool, it reaches the model with the real paths that are close to this one."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        super().__init__(f"{name} does not exist.")
+        self.path = path
 
 
 class RunStopped(GhostlineError):

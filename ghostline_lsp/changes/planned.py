@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.errors import NoSuchPath
 from ghostline_lsp.user import Reviewing
 from ghostline_lsp.workspace.workspace import Document, Workspace
 
@@ -69,4 +69,4 @@ class Draft:
             return await self._workspace.read(path)
         if document := await self.find(path):
             return document
-        raise GhostlineError(f"{self._workspace.label(path)} does not exist.")
+        raise NoSuchPath(path, self._workspace.label(path))

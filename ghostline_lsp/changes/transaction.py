@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ghostline_lsp.changes.planned import Delete, Edit, NewFolder, Planned, Rename
 from ghostline_lsp.changes.writer import Landed, Writer
-from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.errors import GhostlineError, NoSuchPath
 from ghostline_lsp.workspace import disk
 from ghostline_lsp.workspace.workspace import Workspace
 
@@ -104,7 +104,7 @@ class Transaction:
         name = workspace.label(path)
         await editor.flush()
         if not await workspace.exists(path):
-            raise GhostlineError(f"{name} does not exist.")
+            raise NoSuchPath(path, name)
         if any(root.is_relative_to(path) for root in workspace.roots):
             raise GhostlineError(f"{name} holds the workspace itself, so it stays.")
         for buffer in filter(None, map(editor.buffer, editor.open_paths())):

@@ -216,7 +216,7 @@ class Policy:
         if not sandboxed and any(re.search(r"[*?\[]", word) for word in words):
             return False
         # `--file=x` and `HEAD:x` name x.
-        names = {name for word in words[1:] for name in (word, re.split("[=:]", word)[-1])}
+        names = {name for word in programs.operands(words) for name in (word, re.split("[=:]", word)[-1])}
         return not any(name.startswith("~") for name in names) and all(
             self._is_open(folder / name) for name in names for folder in folders
         )

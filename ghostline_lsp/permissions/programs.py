@@ -4,13 +4,20 @@ import re
 import shlex
 
 from ghostline_lsp.permissions.intent import Extra
-from ghostline_lsp.permissions.shell import LAUNCHERS, SHELLS, Words
+from ghostline_lsp.permissions.shell import LAUNCHERS, SHELLS, Words, without_assignments
 
 _GIT = r"git (?:(?:-[Cc] \S+|-\S+) )*+"
 _ANY = r"(?:.* )?"
 
+_ADDRESS = r"(?:\+?\d+|\$|/(?:[^/\\\[ ]|\\\S)+/)"
+_FILES = r"(?: [^-\s]\S*)*"
+PRINTS_LINES = re.compile(
+    rf"sed (?:-[nEr]+ |--quiet )*(?:-n?e )?(?P<sed>(?:{_ADDRESS}(?:,{_ADDRESS})?_?[pq];?_?)+){_FILES}"
+    rf"|awk (?P<awk>(?:_?NR_?[<>=]=?_?\d+_?(?:&&|,)?)+(?:\{{_?print_?}})?){_FILES}"
+)
+"""`sed` and `awk` can write files and start programs, so only their plainest scripts count as reads."""
 READS = re.compile(
-    r"(?:ls|pwd|echo|true|which|cat|head|tail|wc|nl|cut|tr|stat|du|basename|dirname"
+    r"(?:ls|pwd|echo|true|which|realpath|readlink|cmp|od|tac|cat|head|tail|wc|nl|cut|tr|stat|du|basename|dirname"
     r"|git (?:--no-pager )?(?:status|diff|log|show|blame|ls-files|rev-parse|describe|shortlog))(?: .*)?"
     r"|git branch(?: (?:-[arv]+|--list|--show-current))*|git (?:remote(?: -v)?|tag|stash list)"
 )
@@ -52,8 +59,19 @@ NO_PREFIX = re.compile(r"python[\d.]*|node|ruby|perl|php|lua|awk|sed|rm|mv|cp|dd
 
 def only_reads(words: Words, *, sandboxed: bool) -> bool:
     text = _text(words)
-    known = READS.fullmatch(text) or (sandboxed and SANDBOXED_READS.fullmatch(text))
+    known = (
+        READS.fullmatch(text)
+        or PRINTS_LINES.fullmatch(text)
+        or (sandboxed and SANDBOXED_READS.fullmatch(text))
+    )
     return bool(known) and not NOT_READS.fullmatch(text)
+
+
+def operands(words: Words) -> Words:
+    """The arguments that may name a file: all but a script, in which `/x/p` is no path."""
+    if not (found := PRINTS_LINES.fullmatch(text := _text(words))):
+        return words[1:]
+    return words[text.count(" ", 0, found.start(found.lastindex or 0)) + 1 :]
 
 
 def is_destructive(words: Words) -> bool:
@@ -67,11 +85,13 @@ def commits(words: Words) -> bool:
 def needs(words: Words) -> set[Extra]:
     if OFFLINE.intersection(words):
         return set()
-    return {extra for extra, pattern in NEEDS.items() if pattern.fullmatch(_text(words))}
+    return {extra for extra, pattern in NEEDS.items() if pattern.fullmatch(_text(without_assignments(words)))}
 
 
 def prefix_pattern(words: Words) -> str | None:
     """The rule pattern that a prompt offers to remember for this command, such as `npm test *`."""
+    command = without_assignments(words)
+    assignments, words = words[: -len(command)], command
     program = words[0].rpartition("/")[2]
     length: int | None = 1
     if program.startswith("python") and words[1:2] == ("-m",):
@@ -84,7 +104,7 @@ def prefix_pattern(words: Words) -> str | None:
         length = None
     if length and NO_PREFIX.fullmatch(words[:length][-1]):
         length = None
-    prefix = shlex.join(words[:length])
+    prefix = shlex.join((*assignments, *words[:length]))
     return None if "*" in prefix else f"{prefix} *" if length else prefix
 
 

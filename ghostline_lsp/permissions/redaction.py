@@ -23,6 +23,25 @@ SECRET_VARIABLES = frozenset(
 HIDDEN_KEY = "[key]"
 MIN_SECRET_CHARS = 8
 """Anything shorter is a placeholder, and hiding it would garble ordinary text."""
+PLACEHOLDER_WORDS = frozenset(
+    {
+        "lm",
+        "studio",
+        "lmstudio",
+        "ollama",
+        "llama",
+        "cpp",
+        "llamacpp",
+        "vllm",
+        "localai",
+        "local",
+        "localhost",
+    }
+    | {"no", "not", "none", "needed", "required", "used", "unused", "ignored", "empty", "dummy", "fake"}
+    | {"placeholder", "anything", "any", "whatever", "changeme", "example", "your", "here", "string", "value"}
+    | {"sk", "api", "key", "apikey", "token", "openai", "abc123", "123", "1234", "12345678", "1234567890"}
+)
+"""What people put together where a local server wants a key and checks none, as in `sk-no-key-required`."""
 
 _secrets: set[str] = set()
 
@@ -66,6 +85,11 @@ def _secret_headers(settings: Settings) -> list[str]:
 
 
 def remember_key(key: str) -> str:
-    if len(key := key.strip()) >= MIN_SECRET_CHARS:
+    if len(key := key.strip()) >= MIN_SECRET_CHARS and not _is_placeholder(key):
         _secrets.add(key)
     return key
+
+
+def _is_placeholder(key: str) -> bool:
+    words = re.findall(r"[^-_. <>]+", key.lower())
+    return all(word in PLACEHOLDER_WORDS or len(set(word)) == 1 for word in words)

@@ -46,6 +46,8 @@ class Rule:
         return any(
             fnmatchcase(command, pattern) or fnmatchcase(command, pattern.removesuffix("\0*"))
             for pattern in self._command_patterns
+            # `make*` must not allow `make_x=1 rm file`.
+            if self.restricts or "=" not in words[0] or pattern == "*" or "=" in pattern.partition("\0")[0]
         )
 
     def matches_host(self, host: str) -> bool:

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -57,6 +58,14 @@ _PLAIN_TOKEN = re.compile(
     re.VERBOSE,
 )
 _PLAIN_PROGRAM = re.compile(r"[\w./+@-]+")
+_ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)=")
+_CHANGES_WHAT_RUNS = re.compile(
+    r"(?:LD|DYLD|BASH|GIT|XDG|NPM_CONFIG|LUA|SSH|SUDO|PIP|UV|GCC|GLIBC)_.*|PERL.*|PS\d|IFS|ENV|ZDOTDIR"
+    r"|CC|CXX|CPP|AR|AS|MAKE|MAKEFILES|RUSTC|RUSTDOC|GOROOT|GOTOOLCHAIN|GOENV|VISUAL|BROWSER|LESSOPEN|RUBYLIB"
+    r"|PYTHON(?:STARTUP|INSPECT|BREAKPOINT|USERBASE|WARNINGS|PLATLIBDIR)?|.*(?:PATH|HOME|SHELL|EDITOR|PAGER"
+    r"|OPTS?|OPTIONS|FLAGS|PLUGINS|PRELOAD|COMMAND|WRAPPER|RUNNER|LINKER|ASKPASS)",
+    re.IGNORECASE,
+)
 _SCRIPT_FLAG = re.compile(r"-[a-zA-Z]*c[a-zA-Z]*")
 _REDIRECT = re.compile(r" [\d&]?(?:>>?|<)&? ?[\w./~-]+(?= )")
 _BACKTICKS = re.compile(r"`([^`]+)`")
@@ -68,7 +77,10 @@ _TO_ASCII = bytes(range(128)) + b"_" * 128
 @dataclass(frozen=True)
 class Line:
     parts: tuple[Words, ...] | None
-    """Exactly the commands that the shell will run, or None if the line is not plain enough to be sure."""
+    """Exactly the commands that the shell will run, or None if the line is not plain enough to be sure.
+
+    Each keeps the assignments before it, such as `CI=1`.
+    """
     suspects: tuple[Words, ...]
     """Every command that may run, however deeply it is wrapped, each under its program's bare name."""
 
@@ -80,6 +92,10 @@ class Line:
 
 def read_line(text: str) -> Line:
     return Line(_plain_parts(text), tuple(dict.fromkeys(_suspects(text, 0))))
+
+
+def without_assignments(words: Words) -> Words:
+    return tuple(dropwhile(_ASSIGNMENT.match, words))
 
 
 def leaves_a_child(text: str) -> bool:
@@ -99,13 +115,21 @@ def _plain_parts(text: str) -> tuple[Words, ...] | None:
         if token["separator"]:
             parts.append([])
         elif token["word"]:
-            parts[-1].append(_unquote(token["word"]))
+            word = _unquote(token["word"])
+            if all(map(_ASSIGNMENT.match, [*parts[-1], word])) and not _ASSIGNMENT.match(token["word"]):
+                return None  # With its name quoted it is a program, not an assignment.
+            parts[-1].append(word)
     commands = tuple(tuple(words) for words in parts if words)
     return commands if commands and all(map(_is_plain, commands)) else None
 
 
 def _is_plain(words: Words) -> bool:
-    program = words[0]
+    if not (command := without_assignments(words)):
+        return False
+    names = [word.partition("=")[0] for word in words[: -len(command)]]
+    program = command[0]
+    if any(map(_CHANGES_WHAT_RUNS.fullmatch, names)) or (names and program == "cd"):
+        return False
     if program in SHELL_WORDS or not _PLAIN_PROGRAM.fullmatch(program):
         return False
     if program in ("printf", "test") and any(word.startswith("-v") for word in words):
@@ -117,9 +141,10 @@ def _suspects(text: str, depth: int) -> Iterator[Words]:
     if depth > MAX_NESTING:
         yield UNKNOWN
         return
-    for words in _plain_parts(text) or _parsed_commands(text):
+    for whole in _plain_parts(text) or _parsed_commands(text):
+        words = without_assignments(whole) or whole
         launches = _name(words[0]) in LAUNCHERS
-        yield words
+        yield from (whole, words)
         for start in range(min(len(words), MAX_LAUNCHER_WORDS) if launches else 1):
             command = (_name(words[start]), *words[start + 1 :])
             if start == 0 or _PLAIN_PROGRAM.fullmatch(command[0]) or command[0].startswith("$"):

@@ -7,7 +7,7 @@ from math import prod
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.search.files import PLAIN_NAME, ProjectFile, Wanted
-from ghostline_lsp.search.globs import glob_to_regex
+from ghostline_lsp.search.globs import alternatives, glob_to_regex
 from ghostline_lsp.text.encoding import OTHER_SCRIPTS, WESTERN
 
 MAX_PATTERN_CHARS = 2_000
@@ -59,7 +59,7 @@ class Glob:
     def __init__(self, pattern: str) -> None:
         """Blocking."""
         self._excludes = pattern.startswith("!")
-        text = pattern.removeprefix("!").replace("\\", "/").rstrip("/")
+        text = re.sub(r"\\\[(.*?)\\]", r"[\1]", pattern.removeprefix("!")).replace("\\", "/").rstrip("/")
         self._has_folders = "/" in text
         text = "**" if text == "." else text.removeprefix("./")
         text = text.replace("/**.", "/**/*.")  # A model that writes `src/**.py` means any depth.
@@ -69,8 +69,9 @@ class Glob:
         plain = tuple(takewhile(PLAIN_NAME.fullmatch, folders))
         self.wanted = Wanted() if self._excludes else Wanted(folders=plain, ending=ending)
         try:
-            # Names such as `[id].tsx` are as often meant literally.
-            choices = f"(?:{glob_to_regex(text)}|{re.escape(text)})"
+            self.places = [] if self._excludes else list(filter(None, map(_place, alternatives(text))))
+            """The files and folders that it names outright."""
+            choices = f"(?:{'|'.join(_readings(text))})"
             self._pattern = LinePattern(f"(?s){anchor}{choices}{'$' if ending else '(?:/|$)'}", is_regex=True)
         except (GhostlineError, re.error) as error:
             raise GhostlineError("Not a valid glob. Write one like `*.py` or `src/**/*.{ts,tsx}`.") from error
@@ -80,6 +81,21 @@ class Glob:
         if self._has_folders:
             names += [f"{file.root.name}/{file.name}", f"{file.root.as_posix()}/{file.name}"]
         return any(self._pattern.column_in(name) is not None for name in names) != self._excludes
+
+
+def _place(glob: str) -> str:
+    return "/".join(takewhile(lambda part: not set(part) & set("*?"), glob.removeprefix("**/").split("/")))
+
+
+def _readings(glob: str) -> list[str]:
+    """As regexes. Brackets are as often part of a name, as in `app/[slug]/*.tsx`, as a set of letters."""
+    *folders, last = glob.split("/")
+    in_folders = "/".join([*(folder.replace("[", r"\[") for folder in folders), last])
+    readings = [re.escape(glob), glob_to_regex(glob.replace("[", r"\["))]
+    for reading in (glob, in_folders):
+        with suppress(re.error):  # `[post-id]` is no set
+            readings.append(re.compile(glob_to_regex(reading)).pattern)
+    return list(dict.fromkeys(readings))
 
 
 def _in_ascii(source: str) -> str:

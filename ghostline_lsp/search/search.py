@@ -1,11 +1,13 @@
 """Searching the workspace. Ripgrep only picks the files to look at, so the hits are the same without it."""
 
 import asyncio
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +19,7 @@ from ghostline_lsp.search.patterns import Glob, LinePattern
 from ghostline_lsp.search.symbols import Symbol, symbols_in
 from ghostline_lsp.text.lines import with_lf
 from ghostline_lsp.workspace.disk import read_text
+from ghostline_lsp.workspace.paths import within
 from ghostline_lsp.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -30,6 +33,9 @@ class Hit:
     path: Path
     line_number: int
     excerpt: str
+    before: Sequence[str] = ()
+    after: Sequence[str] = ()
+    """The lines around it, as far as no other hit has them."""
 
 
 class Search:
@@ -73,17 +79,21 @@ class Search:
                 continue
             if self._may_read(path := file.path):
                 yield path
+        if glob:
+            yield from self._named_outright(glob)
 
-    def hits(self, pattern: LinePattern) -> Iterator[Hit]:
+    def hits(self, pattern: LinePattern, context: int = 0, *, first_only: bool = False) -> Iterator[Hit]:
         for path in self.paths():
             text = self._text(path)
             if not text or not pattern.may_be_in(text):
                 continue
-            for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
-                if self._must_stop():
-                    return
-                if pattern.may_be_in(line) and (column := pattern.column_in(line)) is not None:
-                    yield Hit(path, number, _excerpt(line, column))
+            lines, shown = text.removesuffix("\n").split("\n"), 0
+            matches = islice(self._matches(pattern, lines), 1 if first_only else None)
+            for (at, column), (following, _) in pairwise(chain(matches, [(len(lines), 0)])):
+                before = lines[max(at - context, shown) : at]
+                shown = min(at + 1 + context, following)
+                around = ([_excerpt(line, 0) for line in part] for part in (before, lines[at + 1 : shown]))
+                yield Hit(path, at + 1, _excerpt(lines[at], column), *around)
 
     async def symbols(self, name: str) -> list[tuple[Path, Symbol]]:
         """Definitions whose name contains `name` in any case, exact ones first. `Outer.name` narrows."""
@@ -104,6 +114,31 @@ class Search:
             return sorted(inside if container and inside else found, key=rank)
 
         return await self.run(find, [f"(?i:{source})" for source in literal.for_ripgrep])
+
+    def _matches(self, pattern: LinePattern, lines: list[str]) -> Iterator[tuple[int, int]]:
+        """The index of each line that matches, and the column."""
+        for at, line in enumerate(lines):
+            if self._must_stop():
+                return
+            if pattern.may_be_in(line) and (column := pattern.column_in(line)) is not None:
+                yield at, column
+
+    def _named_outright(self, glob: Glob) -> Iterator[Path]:
+        """What the glob matches in places that it names, and that are ignored or lie behind a link."""
+        workspace = self._workspace
+        for place in map(workspace.locate, glob.places):
+            root = next((root for root in workspace.roots if within(place, root)), None)
+            if root is None or not workspace.contains(real := workspace.resolve(str(place))):
+                continue
+            if real == place and View(root).rules_over(place, is_folder=place.is_dir()) is not None:
+                continue
+            for path in _all_files(place):
+                if self._must_stop():
+                    return
+                if glob.matches(ProjectFile(root, path.relative_to(root).as_posix())) and all(
+                    map(self._may_read, {path, real / path.relative_to(place)})
+                ):
+                    yield path
 
     def _definitions(self, lowered: str) -> Iterator[tuple[Path, Symbol]]:
         for path in self.paths():
@@ -126,6 +161,15 @@ def text_or_nothing(path: Path) -> str:
         return with_lf(read_text(path))
     except (GhostlineError, OSError):
         return ""
+
+
+def _all_files(place: Path) -> Iterator[Path]:
+    """Ignore files in an ignored folder do not count: that of a virtual environment hides everything."""
+    if place.is_file():
+        yield place
+    for folder, folders, names in os.walk(place):
+        folders[:] = sorted(name for name in folders if name != ".git")
+        yield from (path for name in sorted(names) if not (path := Path(folder, name)).is_symlink())
 
 
 def _excerpt(line: str, column: int) -> str:

@@ -94,8 +94,14 @@ def symbols_in(path: Path, text: str) -> list[Symbol]:
     for _, (kind, name, node) in sorted(found.items()):
         while around and around[-1][0] <= name.start_byte:
             around.pop()
-        symbols.append(_symbol(source, kind, name, node, around[-1][1] if around else None))
-        around.append((node.end_byte, symbols[-1]))
+        symbol = _symbol(source, kind, name, node, around[-1][1] if around else None)
+        # `res.send = function send() {}` names one function twice.
+        if not any(
+            (end, outer.name) == (node.end_byte, symbol.name) and outer.kind not in ("class", "module")
+            for end, outer in around
+        ):
+            symbols.append(symbol)
+            around.append((node.end_byte, symbol))
     return symbols
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.errors import GhostlineError, NoSuchPath
 from ghostline_lsp.permissions.intent import Extra, Intent, Permit
 from ghostline_lsp.permissions.questions import headline, visible
 from ghostline_lsp.process.sandbox.backends import enclosure_for
@@ -47,6 +47,8 @@ class RunCommand(Tool):
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
         cwd = permit.paths[self.cwd] if self.cwd else scope.workspace.root
+        if not cwd.exists():
+            raise NoSuchPath(cwd, f"cwd {self.cwd}")
         if not cwd.is_dir():
             raise GhostlineError(f"cwd {self.cwd} is not a folder.")
         program = Program(self.command, cwd, background=self.background)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.errors import GhostlineError, NoSuchPath
 from ghostline_lsp.permissions.intent import Intent, Permit
 from ghostline_lsp.providers.fitting.images import fit_image
 from ghostline_lsp.search.files import walk
@@ -125,9 +125,9 @@ class GetFileInfo(Tool):
             kind, facts = await asyncio.to_thread(_disk_facts, path)
         except OSError as error:
             if not unsaved:
-                raise GhostlineError(
-                    f"{self.path}: {error.strerror}. List its folder to see what is there."
-                ) from error
+                if isinstance(error, FileNotFoundError):
+                    raise NoSuchPath(path, self.path) from error
+                raise GhostlineError(f"{self.path}: {error.strerror}.") from error
             kind, facts = "file", ["not on disk yet"]
         if kind == "file":
             try:
@@ -149,8 +149,9 @@ async def list_folder(scope: Scope, folder: Path, *, recursive: bool, offset: in
 def _entries(scope: Scope, folder: Path, buffers: list[Path], recursive: bool) -> Iterator[str]:
     workspace = scope.workspace
     if not folder.is_dir() and not buffers:
-        remedy = "Use read_file." if folder.exists() else "List its parent to see what is there."
-        raise GhostlineError(f"{workspace.label(folder)} is not a folder. {remedy}")
+        if not folder.exists():
+            raise NoSuchPath(folder, workspace.label(folder))
+        raise GhostlineError(f"{workspace.label(folder)} is not a folder. Use read_file.")
     root = next((root for root in workspace.roots if folder.is_relative_to(root)), folder)
     # A folder that is asked for by name is listed even if it is ignored.
     rules = View(root).rules_over(folder, is_folder=True) or Ignored()

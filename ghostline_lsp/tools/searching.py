@@ -8,7 +8,7 @@ from pydantic import Field
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.permissions.intent import Intent, Permit
 from ghostline_lsp.search.patterns import Glob, LinePattern
-from ghostline_lsp.search.search import Search
+from ghostline_lsp.search.search import Hit, Search
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.paging import Page, page_chars
@@ -24,10 +24,19 @@ KINDS = {
     "variable": {"variable"},
 }
 """What each kind that a model may ask for takes in."""
+MAX_CONTEXT = 30
+NOT_SEARCHED = (
+    "Not searched: binary, huge and closed files, and ignored ones that file_pattern does not name."
+)
+NO_FILES = (
+    "No file matches the pattern. Left out: closed files, those outside the workspace, and ignored ones "
+    "unless the pattern starts with their folder."
+)
 
 
 class SearchCode(Tool):
-    """Find lines that contain the text, case-sensitively. Skips ignored files. Gives `path:line:text`."""
+    """Find lines that contain the text, case-sensitively. Skips ignored files unless
+    file_pattern names their folder."""
 
     tool_name = "search_code"
     effect = "read"
@@ -35,6 +44,8 @@ class SearchCode(Tool):
     query: str = Field(min_length=1)
     regex: bool = Field(False, description="The query is a regex; `(?i)` ignores case.")
     file_pattern: str | None = Field(None, description="A glob or a folder.")
+    context: int = Field(0, ge=0, description="Lines around each hit")
+    files_only: bool = False
     offset: int = Field(0, ge=0)
 
     def intent(self) -> Intent:
@@ -43,12 +54,18 @@ class SearchCode(Tool):
     async def run(self, scope: Scope, permit: Permit) -> Result:
         pattern, glob = await asyncio.to_thread(self._compile)
         search, label = Search(scope.workspace, scope.gate.may_read, glob=glob), scope.workspace.label
-        lines = (f"{label(hit.path)}:{hit.line_number}:{hit.excerpt}" for hit in search.hits(pattern))
+        hits = search.hits(pattern, min(self.context, MAX_CONTEXT), first_only=self.files_only)
+        lines = (label(hit.path) if self.files_only else _lines(label(hit.path), hit) for hit in hits)
         chars = await page_chars(scope)
         page = await search.run(lambda: Page.of(lines, self.offset, chars), pattern.for_ripgrep)
+        if glob and not page.entries and not await _has_files(scope, glob):
+            return Result(f"Nothing was searched. {NO_FILES}", "no such files")
         meant_as_regex = not self.regex and any(sign in self.query for sign in ("|", "\\", ".*", "(?i)"))
         hint = " The query was taken literally; for a pattern, set regex." if meant_as_regex else ""
-        return _result(page, search, f"No matches.{hint}")
+        result = _result(page, search, f"No matches.{hint} {NOT_SEARCHED}")
+        if self.context > MAX_CONTEXT:
+            return replace(result, text=f"{result.text}\n[context was cut to {MAX_CONTEXT} lines.]")
+        return result
 
     def _compile(self) -> tuple[LinePattern, Glob | None]:
         glob = Glob(self.file_pattern) if self.file_pattern else None
@@ -81,7 +98,7 @@ class SearchSymbols(Tool):
             if not self.kind or symbol.kind in KINDS[self.kind]
         )
         page = await asyncio.to_thread(Page.of, lines, self.offset, await page_chars(scope))
-        return _result(page, search, "No such definition. search_code finds any text, in any language.")
+        return _result(page, search, "No such definition outside ignored files. search_code finds any text.")
 
 
 class FindFiles(Tool):
@@ -101,7 +118,21 @@ class FindFiles(Tool):
         search = Search(scope.workspace, scope.gate.may_read, glob=glob)
         labels, chars = map(scope.workspace.label, search.paths()), await page_chars(scope)
         page = await search.run(lambda: Page.of(labels, self.offset, chars))
-        return _result(page, search, "No file matches. Ignored files are left out.")
+        return _result(page, search, NO_FILES)
+
+
+def _lines(name: str, hit: Hit) -> str:
+    """As grep prints them: `:` marks the hit, and `-` its context."""
+    numbered = enumerate([*hit.before, hit.excerpt, *hit.after], hit.line_number - len(hit.before))
+    return "\n".join(
+        f"{name}:{number}:{text}" if number == hit.line_number else f"{name}-{number}-{text}"
+        for number, text in numbered
+    )
+
+
+async def _has_files(scope: Scope, glob: Glob) -> bool:
+    search = Search(scope.workspace, scope.gate.may_read, glob=glob)
+    return await search.run(lambda: any(search.paths()) or search.timed_out)
 
 
 def _result(page: Page, search: Search, empty: str) -> Result:

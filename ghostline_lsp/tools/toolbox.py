@@ -10,11 +10,13 @@ from functools import partial
 from typing import Protocol
 
 from ghostline_lsp.changes.reply import Reply, current_reply
-from ghostline_lsp.errors import GhostlineError, Rejected, RunStopped
+from ghostline_lsp.errors import GhostlineError, NoSuchPath, Rejected, RunStopped
 from ghostline_lsp.events import ToolFinished, ToolStarted
 from ghostline_lsp.lifetime import together
 from ghostline_lsp.messages import Attachment, Message, ToolCall, ToolMessage, UserMessage, well_formed
+from ghostline_lsp.permissions.intent import Permit
 from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.search.near import near_paths
 from ghostline_lsp.tools.arguments import parse_call
 from ghostline_lsp.tools.base import MAX_RESULT_CHARS, Result, Tool
 from ghostline_lsp.tools.look_ahead import look_ahead
@@ -142,7 +144,7 @@ class _Attempt:
             scope.emit(ToolStarted(call.id, call.name, self._title, call.arguments))
         permit = await scope.gate.check(call.name, tool.effect, intent, scope.mode)
         self._decision = permit.reason
-        return await tool.run(scope, permit)
+        return await _run_tool(tool, scope, permit)
 
     def _report(self, seconds: float) -> None:
         scope, call = self._scope, self._call
@@ -167,6 +169,15 @@ class _Attempt:
             )
         )
         scope.audit.record(call, self._decision, result.status, seconds, result.summary)
+
+
+async def _run_tool(tool: Tool, scope: Scope, permit: Permit) -> Result:
+    try:
+        return await tool.run(scope, permit)
+    except NoSuchPath as error:
+        near = map(scope.workspace.label, await near_paths(scope.workspace, error.path, scope.gate.may_read))
+        remedy = f"Did you mean {names}?" if (names := " or ".join(near)) else "Search for the name."
+        raise GhostlineError(f"{error} {remedy}") from error
 
 
 def _failure(text: str) -> Result:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.errors import GhostlineError, NoSuchPath
 from ghostline_lsp.lifetime import Lifetime, maybe_in_thread
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.text.diff import with_ends_of
@@ -103,7 +103,7 @@ class Workspace:
     async def read(self, path: Path) -> Document:
         if document := await self.find(path):
             return document
-        raise GhostlineError(f"{self.label(path)} does not exist. List its folder or search for the name.")
+        raise NoSuchPath(path, self.label(path))
 
     async def exists(self, path: Path) -> bool:
         buffer = self.editor.buffer(path)

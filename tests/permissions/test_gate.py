@@ -358,3 +358,35 @@ async def test_an_ask_rule_outlasts_applying_the_rest_of_the_run(start_bench, mo
     await bench.ask("Go")
 
     assert [review.path.name for review in bench.user.reviews] == ["first", "guarded"]
+
+
+@pytest.mark.parametrize(
+    ("line", "outcome"),
+    [
+        ("sed -n 25,70p a.py", "ran"),
+        ("sed -n -e '1p;/^def a/,/^$/p' a.py | sed 5q", "ran"),
+        ("awk 'NR>=2 && NR<=9' a.py", "ran"),
+        ("sed -n 1p .env", "asked"),
+        ("sed -n 1p ../out", "asked"),
+        ("sed -n 1p a.py -i", "asked"),
+        ("sed -n '1p;w b' a.py", "asked"),
+        ("sed -n 1p -e '1e id' a.py", "asked"),
+        ("awk 'NR==1{system(\"id\")}' a.py", "asked"),
+    ],
+)
+async def test_printing_lines_is_a_known_read(desk, line, outcome):
+    assert await desk.outcome(run(line)) == outcome
+
+
+async def test_a_command_with_variables_is_remembered_with_them(desk):
+    desk.user.answer = lambda question: Answer(question.option("session") or question.option("allow"))
+    rules = {"allow": ["run_command(make*)"], "deny": ["run_command(curl *)"]}
+    for line, outcome in [
+        ("CI=1 make test", "asked"),
+        ("CI=1 make test -j2", "ran"),
+        ("CI=2 make test", "asked"),
+        ("make_x=1 touch a", "asked"),
+        ("CI=1 curl x", "refused"),
+        *[("PATH=. make test", "asked"), ("LD_PRELOAD=x make test", "asked")] * 2,
+    ]:
+        assert await desk.outcome(run(line), rules=rules) == outcome, line

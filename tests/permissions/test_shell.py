@@ -16,6 +16,7 @@ from tests.support.sandbox import script
     ("line", "parts"),
     [
         ("git status", [["git", "status"]]),
+        ("CI=1 B='a b' make test", [["CI=1", "B=a b", "make", "test"]]),
         ("cd x && ls 2>&1 | head -5 >/dev/null", [["cd", "x"], ["ls"], ["head", "-5"]]),
         ("a; b\nc || d &", [["a"], ["b"], ["c"], ["d"]]),
         ("""r''m "a b" 'c;$(d)' e\\ f""", [["rm", "a b", "c;$(d)", "e f"]]),
@@ -32,7 +33,16 @@ def test_a_plain_line_is_split_into_its_commands(line, parts):
     [
         *("ls $(x)", "ls `x`", 'ls "$(x)"', "ls <(x)", "ls ${a:-`x`}", "$C", "cat <<E\n`x`\nE", "l\\\ns"),
         *("ls > f", "ls >> f", "ls < f", "ls >/dev/nullx", "ls 3>/dev/null", "ls >&f", "ls &>/dev/null x"),
-        *("bash -c ls", "env /bin/sh -ec ls", "eval ls", "A=1 ls", "export PATH=.; ls", "(ls)", "ls {a,b}"),
+        *(
+            "bash -c ls",
+            "env /bin/sh -ec ls",
+            "eval ls",
+            "PATH=. ls",
+            "export PATH=.; ls",
+            "(ls)",
+            "ls {a,b}",
+        ),
+        *("A=1", "'A=1/x' ls", "A=1 LD_PRELOAD=x ls", "A=$B ls", "A=1 cd x", "A=1 eval ls", "A+=1 ls"),
         *("printf -v 'a[$(x)]' b", "l? a", "", "ls 'a"),
     ],
 )

@@ -70,3 +70,11 @@ def test_a_file_of_many_steps_gives_each_definition_once():
 
 def test_a_half_typed_file_still_gives_its_definitions():
     assert "function pay 1-2" in outline("a.py", "def pay():\n    pass\ndef broken(:\n")
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["res.send = function send() {};", "const send = function send() {};", "o = {send: function send() {}}"],
+)
+def test_a_function_that_is_named_twice_is_one_definition(source):
+    assert [symbol.full_name for symbol in symbols_in(Path("a.js"), source)] == ["send"]

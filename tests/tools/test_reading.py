@@ -1,8 +1,11 @@
+import json
 import re
 
 import pytest
+from PIL import Image
 
 from ghostline_lsp.tools.base import MAX_RESULT_CHARS
+from tests.support import call, calls, says
 from tests.support.trees import write_tree
 
 
@@ -76,10 +79,58 @@ async def test_a_listing_hides_what_is_ignored_unless_asked_for_by_name(bench, p
         ("get_file_info", "src/b.bin", r".* not readable as text .*binary.*"),
         ("get_file_info", "gone", r".*No such file.*"),
         ("list_directory", "a.txt", r".*not a folder. Use read_file."),
-        ("list_directory", "gone", r".*not a folder. List its parent.*"),
+        ("list_directory", "gone", r"gone does not exist. Search for the name."),
         ("read_file", "src", r".*is a folder.*"),
     ],
 )
 async def test_each_kind_of_path_gets_a_fitting_answer(bench, project, tool, path, expected):
     write_tree(project, {"a.txt": "a\nb\n", "src/b.bin": b"\0"})
     assert re.fullmatch(expected, await bench.tool(tool, path=path))
+
+
+async def test_a_path_that_nearly_fits_is_answered_with_the_real_one(bench, project):
+    write_tree(project, dict.fromkeys(["src/utils.py", "src/util.py", "web/Cart.tsx", "secrets.json"], "x\n"))
+    for tool, arguments, meant in [
+        ("read_file", {"path": "src/Utils.py"}, "Did you mean src/utils.py?"),
+        (
+            "edit_file",
+            {"path": "Cart.tsx", "edits": [{"old": "x", "new": "y"}]},
+            "Did you mean web/Cart.tsx?",
+        ),
+        ("get_file_info", {"path": "web/cart.js"}, "Did you mean web/Cart.tsx?"),
+        ("list_directory", {"path": "SRC"}, "Did you mean src?"),
+        ("read_file", {"path": "secret.json"}, "Search for the name."),
+    ]:
+        assert await bench.tool(tool, **arguments) == f"{arguments['path']} does not exist. {meant}"
+
+
+@pytest.mark.parametrize("wire", ["chat", "responses", "anthropic"])
+async def test_an_image_follows_the_results_of_its_round(start_bench, model, project, wire):
+    Image.new("RGB", (4_000, 100), "red").save(project / "shot.PNG")
+    write_tree(project, {"fake.png": "text", "a.txt": "a"})
+    reads = (call("read_file", path=name) for name in ("shot.PNG", "fake.png", "a.txt"))
+    model.script(calls(*reads), says("Red."))
+
+    assert (await (await start_bench(wire=wire)).ask("Look.")).text == "Red."
+    shot, fake, _ = model.requests[-1].tool_results
+    assert "to 2000×50" in shot and "not a PNG" in fake
+    assert json.dumps(model.requests[-1].body).count("iVBORw0KGgo") == 1
+
+
+async def test_a_model_that_takes_no_images_is_told_so(start_bench, project):
+    Image.new("RGB", (4, 4)).save(project / "shot.png")
+    assert "takes no images" in await (await start_bench(vision=False)).tool("read_file", path="shot.png")
+
+
+async def test_a_placeholder_for_a_key_is_no_secret(start_bench, project, monkeypatch):
+    keys = {
+        "OPENAI": "lm-studio",
+        "GROQ": "sk-no-key-required",
+        "XAI": "sk-xxxxxxxx",
+        "MISTRAL": "local-h0rse",
+    }
+    for name, key in keys.items():
+        monkeypatch.setenv(f"{name}_API_KEY", key)
+    write_tree(project, {"a.txt": " ".join(keys.values())})
+    result = await (await start_bench()).tool("read_file", path="a.txt")
+    assert result == "1|lm-studio sk-no-key-required sk-xxxxxxxx [key]"

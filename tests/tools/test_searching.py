@@ -5,11 +5,16 @@ import pytest
 from ghostline_lsp.search import patterns
 from ghostline_lsp.search.patterns import LinePattern
 from ghostline_lsp.search.search import Search
+from ghostline_lsp.tools.searching import NO_FILES, NOT_SEARCHED
 from tests.support import calls, needs, says
 from tests.support.trees import write_tree
 
 FILES = {
-    ".gitignore": "ignored.txt\n",
+    ".gitignore": "ignored.txt\nnode_modules/\n",
+    "node_modules/marsh/.gitignore": "*\n",
+    "node_modules/marsh/.env": "bog\n",
+    "node_modules/marsh/lib/m.js": "bog\n",
+    "n": "a\nb\nhit\nhit\nc\nhit\nd\ne\n",
     "ignored.txt": "total\n",
     ".env": "total=secret\n",
     "image.bin": b"total\0",
@@ -33,9 +38,18 @@ SEARCHES = [
     ({"query": "^[[:alpha:]]{3}[^x] tot.l", "regex": True}, "docs/latin.txt:1:café total"),
     ({"query": "(?i)^total$", "regex": True}, "docs/crlf.md:1:Total"),
     ({"query": "(?<=def )total", "regex": True}, "a.py:1:def total(items):"),
-    ({"query": r":\s+return", "regex": True}, "No matches."),
-    ({"query": "total", "file_pattern": "ignored.txt"}, "No matches."),
-    ({"query": "sum|add"}, "No matches. The query was taken literally; for a pattern, set regex."),
+    ({"query": r":\s+return", "regex": True}, f"No matches. {NOT_SEARCHED}"),
+    ({"query": "total", "file_pattern": "ignored.txt"}, "ignored.txt:1:total"),
+    ({"query": "total", "file_pattern": ".env"}, f"Nothing was searched. {NO_FILES}"),
+    ({"query": "total", "file_pattern": "../*"}, f"Nothing was searched. {NO_FILES}"),
+    ({"query": "t", "files_only": True, "file_pattern": "*.{py,md}"}, "a.py\ndocs/crlf.md"),
+    ({"query": "hit", "context": 1}, "n-2-b\nn:3:hit\nn:4:hit\nn-5-c\nn:6:hit\nn-7-d"),
+    ({"query": "bog", "file_pattern": "node_modules/marsh"}, "node_modules/marsh/lib/m.js:1:bog"),
+    ({"query": "bog", "file_pattern": "**/node_modules/**/*.js"}, "node_modules/marsh/lib/m.js:1:bog"),
+    (
+        {"query": "sum|add"},
+        f"No matches. The query was taken literally; for a pattern, set regex. {NOT_SEARCHED}",
+    ),
 ]
 
 
@@ -51,7 +65,9 @@ async def test_the_hits_are_the_same_with_and_without_ripgrep(bench, project, mo
 async def test_a_glob_finds_the_same_files_with_and_without_ripgrep(bench, project, monkeypatch, ripgrep):
     monkeypatch.setenv("PATH", str(Path(needs("rg")).parent) if ripgrep else "")
     names = ["a.js", "lib/src/b.js", "src/c.js", "src/gen.js", "src/next.js/d.md", "src/ui/.e.ts", "out/f.js"]
+    names += ["app/[slug]/page.tsx", "app/(shop)/[[...post-id]]/x.tsx"]
     write_tree(project, dict.fromkeys(names, "") | {".gitignore": "gen.js\nout/\n"})
+    (project / "linked").symlink_to("out")
     for glob, expected in {
         "*.js": "a.js lib/src/b.js src/c.js",
         "src/**/*.{js,ts}": "src/c.js src/ui/.e.ts",
@@ -60,8 +76,13 @@ async def test_a_glob_finds_the_same_files_with_and_without_ripgrep(bench, proje
         "project/src/*.js": "src/c.js",
         f"{project}/src/*.js": "src/c.js",
         "*/src/*.js": "lib/src/b.js src/c.js",
-        "!src/**": ".gitignore a.js lib/src/b.js",
-        "out/*.js": "No file matches. Ignored files are left out.",
+        "!{src,app}/**": ".gitignore a.js lib/src/b.js",
+        "out/*.js": "out/f.js",
+        "linked/*.js": "linked/f.js",
+        "app/[slug]/*.tsx": "app/[slug]/page.tsx",
+        "app/\\[slug\\]/[o-q]*": "app/[slug]/page.tsx",
+        "app/**/[[...post-id]]/*": "app/(shop)/[[...post-id]]/x.tsx",
+        "*.go": NO_FILES,
     }.items():
         assert (await bench.tool("find_files", pattern=glob)).replace("\n", " ") == expected
 

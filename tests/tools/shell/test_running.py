@@ -103,7 +103,7 @@ async def test_commands_get_the_path_of_the_users_shell(auto, home, monkeypatch)
 @pytest.mark.parametrize(
     ("arguments", "error"),
     [
-        ({"command": "ls", "cwd": "missing"}, "not a folder"),
+        ({"command": "ls", "cwd": "missing"}, "does not exist"),
         ({"command": "ls\0"}, "NUL"),
         ({"command": "x" * 100_001}, "Write it to a file"),
     ],
