@@ -77,7 +77,7 @@ async def test_a_listing_hides_what_is_ignored_unless_asked_for_by_name(bench, p
         ("get_file_info", "a.txt", r"a.txt: file, 4 bytes on disk, mode \d+, modified .*, 2 lines"),
         ("get_file_info", "src", r"src: folder, 1 entries, modified .*"),
         ("get_file_info", "src/b.bin", r".* not readable as text .*binary.*"),
-        ("get_file_info", "gone", r".*No such file.*"),
+        ("get_file_info", "gone", "gone does not exist.*"),
         ("list_directory", "a.txt", r".*not a folder. Use read_file."),
         ("list_directory", "gone", r"gone does not exist. Search for the name."),
         ("read_file", "src", r".*is a folder.*"),
