@@ -54,16 +54,16 @@ class Server(LanguageServer):
 
     async def run(self, stdio: Stdio) -> None:
         self.protocol.connect(stdio)
-        stdio.start(
-            self.protocol.receive,
-            lambda text: self.connection.tell(text, types.MessageType.Error),
-            self.ended.set,
-        )
+        stdio.start(self.protocol.receive, self._refuse, self.ended.set)
         if sys.platform != "win32":
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, self.ended.set)
         await self.ended.wait()
         await asyncio.wait([asyncio.create_task(self._clean_up())], timeout=CLEAN_UP_SECONDS)
+
+    def _refuse(self, outline: dict[str, Any], reason: str) -> None:
+        self.connection.tell(reason, types.MessageType.Error)
+        self.protocol.refuse(outline, reason)
 
     def _route(self) -> None:
         def forward(name: str) -> Callable[[Any], Awaitable[Any]]:

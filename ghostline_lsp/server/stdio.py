@@ -7,6 +7,7 @@ import json
 import logging
 import os
 import queue
+import re
 import threading
 from collections.abc import Callable, Generator
 from typing import Any
@@ -20,6 +21,18 @@ log = logging.getLogger(__name__)
 
 MAX_MESSAGE_BYTES = 64 << 20
 FRAME_SECONDS = 0.016
+EDGE_BYTES = 1024
+_MEMBER = rb'\s*"(?:jsonrpc|id|method)"\s*:\s*(?:-?\d{1,18}|"[^"\\\x00-\x1f]*")\s*'
+
+
+class TooLarge(Exception):
+    def __init__(self, outline: dict[str, Any]) -> None:
+        super().__init__(
+            f"A message from the editor was refused: it is over {MAX_MESSAGE_BYTES >> 20} MB. "
+            "Send less, or close the file that is so large."
+        )
+        self.outline = outline
+        """Its `id` and `method`, where it has them."""
 
 
 class Protocol(LanguageServerProtocol):
@@ -81,17 +94,18 @@ class Protocol(LanguageServerProtocol):
         try:
             message = self.structure_message(data)
         except Exception:
-            self._refuse(data)
+            self.refuse(data, "The message does not have LSP's shape.")
             return
         try:
             self.handle_message(message)
         except Exception:
             log.exception("Could not handle a message")
 
-    def _refuse(self, data: Any) -> None:
+    def refuse(self, data: Any, reason: str) -> None:
+        """Ends the wait of whoever sent this request, or awaits this response."""
         if not isinstance(data, dict) or not isinstance(data.get("id"), str | int):
             return
-        error = types.ResponseError(types.ErrorCodes.InvalidParams, "The message does not have LSP's shape.")
+        error = types.ResponseError(types.ErrorCodes.InvalidParams, reason)
         refusal = types.ResponseErrorMessage(data["id"], error)
         if "method" in data:
             self.write(json.dumps(self.converter.unstructure(refusal)).encode())
@@ -114,7 +128,10 @@ class Stdio:
         self._writer = threading.Thread(target=self._write_all, daemon=True)
 
     def start(
-        self, receive: Callable[[Any], None], refuse: Callable[[str], None], ended: Callable[[], None]
+        self,
+        receive: Callable[[Any], None],
+        refuse: Callable[[dict[str, Any], str], None],
+        ended: Callable[[], None],
     ) -> None:
         """The callbacks run on the event loop."""
         post = asyncio.get_running_loop().call_soon_threadsafe
@@ -125,8 +142,10 @@ class Stdio:
                     while True:
                         try:
                             post(receive, _read_message(self._input))
+                        except TooLarge as error:
+                            post(refuse, error.outline, str(error))
                         except (ValueError, RecursionError) as error:
-                            post(refuse, f"A message from the editor was dropped: {error}")
+                            post(refuse, {}, f"A message from the editor was dropped: {error}")
                 post(ended)
 
         threading.Thread(target=read_all, daemon=True).start()
@@ -155,9 +174,20 @@ def _read_message(stream: io.BufferedReader) -> Any:
         if name.lower() == b"content-length" and value.strip().isdigit():
             length = int(value)
     if length > MAX_MESSAGE_BYTES:
-        while length and (skipped := stream.read(min(length, 1 << 20))):
-            length -= len(skipped)
-        raise ValueError(f"it is over {MAX_MESSAGE_BYTES >> 20} MB. Close the file that is so large.")
+        raise TooLarge(_skim(stream, length))
     if len(body := stream.read(length)) < length:
         raise EOFError
     return json.loads(body.decode("utf-8", "replace"))
+
+
+def _skim(stream: io.BufferedReader, length: int) -> dict[str, Any]:
+    """Reads past a message, and returns the short members before and after its one long one."""
+    head = tail = stream.read(EDGE_BYTES)
+    length -= len(head)
+    while length and (chunk := stream.read(min(length, 1 << 20))):
+        length -= len(chunk)
+        tail = (tail + chunk[-EDGE_BYTES:])[-EDGE_BYTES:]
+    before = re.match(rb"\s*\{((?:%b,)*)" % _MEMBER, head)
+    after = re.search(rb"((?:,%b)*)\}\s*\Z" % _MEMBER, tail)
+    text = b'{%b"long":null%b}' % (before[1] if before else b"", after[1] if after else b"")
+    return dict(json.loads(text.decode("utf-8", "replace")))

@@ -193,6 +193,19 @@ async def test_broken_frames_are_dropped_and_the_next_is_read(start_editor):
     assert "over 64 MB" in editor.messages[-1]
 
 
+@pytest.mark.parametrize("order", ["id method params", "params method id", "id params method"])
+def test_a_request_over_the_limit_gets_an_error(project, order):
+    members = {"id": 7, "method": "workspace/executeCommand", "params": {"id": 1, "text": "x" * (65 << 20)}}
+    body = json.dumps({"jsonrpc": "2.0"} | {name: members[name] for name in order.split()}).encode()
+
+    frame = b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
+    output = subprocess.run(SERVER, cwd=project, input=frame, capture_output=True, check=True).stdout
+
+    response = json.loads(output.rpartition(b"\r\n\r\n")[2])
+    assert response["id"] == 7
+    assert "over 64 MB" in response["error"]["message"]
+
+
 @pytest.mark.parametrize("ending", ["input closes", "editor dies"])
 async def test_no_process_outlives_the_editor(model, project, ending):
     model.script(calls("run_command", command="sleep 600 & touch started; wait"))
