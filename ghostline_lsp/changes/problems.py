@@ -2,15 +2,21 @@
 
 import asyncio
 import json
+import re
 import tomllib
 import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 from ghostline_lsp.search.grammars import language_of, parser_for
+from ghostline_lsp.text.diff import joined, splices
 from ghostline_lsp.text.lines import split_lines, with_lf
 
 MAX_CHECKED_CHARS = 2_000_000
+LARGE_CHARS = 100_000
+NEAR_LINES = 50
+_BLOCK = re.compile(r"(?!(?:else|elif|elsif|except|finally|rescue|ensure|until|end)\b)[@\w]")
+"""The start of a top-level statement, in most code."""
 
 
 class Flaw(NamedTuple):
@@ -31,7 +37,7 @@ async def count_syntax_errors(path: Path, text: str) -> int:
 
 
 def _added_syntax_error(path: Path, before: str, after: str) -> str:
-    if not (flaws := _flaws(path, after)):
+    if _changed_blocks_parse(path, before, after) or not (flaws := _flaws(path, after)):
         return ""
     old = _flaws(path, before) if before else []
     known = {_source(before, flaw) for flaw in old}
@@ -41,6 +47,27 @@ def _added_syntax_error(path: Path, before: str, after: str) -> str:
         return ""
     flaw = added[0]
     return f"\nThis edit added a syntax error at line {flaw.line + 1}: {flaw.message}\n{_source(after, flaw)}"
+
+
+def _changed_blocks_parse(path: Path, before: str, after: str) -> bool:
+    """Spares parsing a large file whole. A block that did not parse before was cut out wrongly."""
+    if len(after) < LARGE_CHARS or not language_of(path):
+        return False
+    lines = split_lines(before)
+    changes = joined(lines, splices(lines, split_lines(after)), gap=NEAR_LINES)
+
+    def opens_a_block(at: int) -> bool:
+        return at in (0, len(lines)) or bool(_BLOCK.match(lines[at]) and not lines[at - 1].startswith("@"))
+
+    for change in changes:
+        start = next(filter(opens_a_block, range(max(change.start - 1, 0), -1, -1)))
+        end = next(filter(opens_a_block, range(change.end, len(lines) + 1)))
+        if (end - start) * len(changes) >= len(lines):
+            return False
+        new = [*lines[start : change.start], *change.new, *lines[change.end : end]]
+        if _flaws(path, "".join(new)) or _flaws(path, "".join(lines[start:end])):
+            return False
+    return True
 
 
 def _source(text: str, flaw: Flaw) -> str:
