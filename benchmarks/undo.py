@@ -11,28 +11,11 @@ import time
 
 import psutil
 
-from benchmarks.latency import CODE, CURSOR, rest
+from benchmarks.latency import CODE, rest
 from benchmarks.setting import bench_in, scratch
-from benchmarks.wire import Server, peak_mebibytes
+from benchmarks.wire import EditingClient, peak_mebibytes
 from tests.support import calls, says
 from tests.support.sandbox import tree, write
-
-
-class EditingClient(Server):
-    """Applies whole-line edits to the file itself, as a client with no buffer for it may."""
-
-    def answer(self, message):
-        if message["method"] != "workspace/applyEdit":
-            return None
-        for change in message["params"]["edit"]["documentChanges"]:
-            path = self.project / change["textDocument"]["uri"].rpartition("/")[2]
-            lines = path.read_text().splitlines(keepends=True)
-            for edit in sorted(change["edits"], key=lambda edit: -edit["range"]["start"]["line"]):
-                start, end = (edit["range"][side] for side in ("start", "end"))
-                assert start["character"] == end["character"] == 0
-                lines[start["line"] : end["line"]] = [edit["newText"]]
-            path.write_text("".join(lines))
-        return {"applied": True}
 
 
 def moved(command):
@@ -70,20 +53,16 @@ def measure(prepare, share):
         asyncio.run(make_run(project, model, replies))
         assert tree(project) != before
         with EditingClient(project, model.settings()) as server:
-            place = {"textDocument": {"uri": server.open("shapes.py", CODE)}, "context": {"diagnostics": []}}
+            server.open("shapes.py", CODE)
             rest(server)
             process = psutil.Process(server.process.pid)
-            began, idle, worst = time.perf_counter(), sum(process.cpu_times()[:2]), 0.0
+            began, idle = time.perf_counter(), sum(process.cpu_times()[:2])
             undo = server.send("workspace/executeCommand", {"command": "ghostline.undo", "arguments": [{}]})
-            while not server.is_answered(undo):
-                asked, server.answering_seconds = time.perf_counter(), 0.0
-                server.request("textDocument/codeAction", place | {"range": {"start": CURSOR, "end": CURSOR}})
-                worst = max(worst, time.perf_counter() - asked - server.answering_seconds)
-                time.sleep(0.005)
+            server.probe_until_answered(undo)
             seconds, busy = time.perf_counter() - began, sum(process.cpu_times()[:2]) - idle
             assert server.result(undo)["problems"] == []
             assert tree(project) == before
-            memory = peak_mebibytes(server.process.pid)
+            memory, worst = peak_mebibytes(server.process.pid), server.take_stall()
             return (
                 f"{seconds:.2f} s ({busy:.2f} s of processor), stall {worst * 1000:.0f} ms, {memory:.0f} MiB"
             )

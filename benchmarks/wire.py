@@ -16,7 +16,7 @@ class Server:
         self.project = project
         self.process = subprocess.Popen(command, cwd=project, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.events = []
-        self.answering_seconds = 0.0
+        self.answering_seconds = self._stall = 0.0
         self._ids, self._results = itertools.count(1), {}
         capabilities = {"experimental": {"ghostline": {"events": True, "questions": True}}}
         opening = {"processId": None, "rootUri": project.as_uri(), "capabilities": capabilities}
@@ -58,6 +58,31 @@ class Server:
         self.notify("textDocument/didOpen", {"textDocument": document})
         return document["uri"]
 
+    def probe(self):
+        """Times a code action in the open `shapes.py`, less the time that this client took for itself."""
+        cursor = {"line": 1, "character": 4}
+        place = {
+            "textDocument": {"uri": (self.project / "shapes.py").as_uri()},
+            "context": {"diagnostics": []},
+        }
+        began = time.perf_counter() - self.answering_seconds
+        self.request("textDocument/codeAction", place | {"range": {"start": cursor, "end": cursor}})
+        self._stall = max(self._stall, time.perf_counter() - self.answering_seconds - began)
+
+    def probe_until(self, condition):
+        while not condition():
+            self.probe()
+            time.sleep(0.005)
+
+    def probe_until_answered(self, number):
+        self.probe_until(lambda: self.is_answered(number))
+        return number
+
+    def take_stall(self):
+        """The slowest probe since the last call."""
+        worst, self._stall = self._stall, 0.0
+        return worst
+
     def answer(self, message):
         return None
 
@@ -83,6 +108,23 @@ class Server:
             self.answering_seconds += time.perf_counter() - began
         elif message["method"] == "ghostline/event":
             self.events.append(message["params"])
+
+
+class EditingClient(Server):
+    """Applies whole-line edits to the file itself, as a client with no buffer for it may."""
+
+    def answer(self, message):
+        if message["method"] != "workspace/applyEdit":
+            return None
+        for change in message["params"]["edit"]["documentChanges"]:
+            path = self.project / change["textDocument"]["uri"].rpartition("/")[2]
+            lines = path.read_text().splitlines(keepends=True)
+            for edit in sorted(change["edits"], key=lambda edit: -edit["range"]["start"]["line"]):
+                start, end = (edit["range"][side] for side in ("start", "end"))
+                assert start["character"] == end["character"] == 0
+                lines[start["line"] : end["line"]] = [edit["newText"]]
+            path.write_text("".join(lines))
+        return {"applied": True}
 
 
 def peak_mebibytes(pid):

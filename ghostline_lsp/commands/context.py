@@ -61,7 +61,7 @@ async def _build_index(project: Project) -> int:
     async with project.scope(None) as (scope, _):
         await catch_up(scope, patiently=True)
         await embed_all(scope)
-        return len(await scope.indexes.index.store.outlines())
+        return sum([len(page) async for page in scope.indexes.index.store.outlines()])
 
 
 async def _compact(typed: Typed) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ghostline_lsp.commands import registry
 from ghostline_lsp.commands.base import Command, Slash, Typed
-from ghostline_lsp.context.completion import Completion, complete
+from ghostline_lsp.context.completion import Completion
 from ghostline_lsp.events import Done, to_json
 from ghostline_lsp.extensions.discovery import PROMPTS
 from ghostline_lsp.extensions.files import discover
@@ -23,7 +23,7 @@ async def completions(project: Project, text: str) -> list[Completion]:
             if name.startswith(text[1:])
         ]
     earlier, newline, line = text.rpartition("\n")
-    found = await complete(project.workspace, project.may_read, line, project.extensions.mcp)
+    found = await project.completer.complete(line, project.extensions.mcp)
     return [replace(each, start=each.start + len(earlier + newline)) for each in found]
 
 

@@ -2,17 +2,22 @@
 
 import asyncio
 import re
+import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Literal
 
 from ghostline_lsp.context.sources.extensions import extra_mentions
 from ghostline_lsp.context.sources.mentions import MENTION_START, spell_mention
 from ghostline_lsp.extensions.mcp.pool import Pool
-from ghostline_lsp.search.files import ProjectFile, project_files
+from ghostline_lsp.lifetime import Lifetime
+from ghostline_lsp.search.files import LARGE_PROJECT_FILES, file_names
+from ghostline_lsp.search.ignore import View
 from ghostline_lsp.search.search import Search
+from ghostline_lsp.search.symbols import Symbol
 from ghostline_lsp.workspace.workspace import Workspace
 
 Kind = Literal["file", "folder", "symbol", "keyword", "command"]
@@ -20,6 +25,7 @@ Kind = Literal["file", "folder", "symbol", "keyword", "command"]
 MAX_PATHS = 40
 MAX_SYMBOLS = 20
 SYMBOL_SECONDS = 0.3
+LISTING_SECONDS = 5.0
 KEYWORDS = {
     "diagnostics": "The editor's errors and warnings",
     "diff": "Changes since the last commit",
@@ -39,50 +45,110 @@ class Completion:
     detail: str = ""
 
 
-async def complete(
-    workspace: Workspace, may_read: Callable[[Path], bool], line: str, mcp: Pool | None = None
-) -> list[Completion]:
-    """`line` ends at the cursor. The best come first, and the list is cut, so ask again as the user types."""
-    if not (typing := _TYPING.search(line)):
-        return []
-    typed = typing[1] or typing[2] or ""
-    keywords = {**KEYWORDS, **(extra_mentions(mcp) if mcp else {})}
-    found: list[tuple[str, Kind, str]] = [
-        (name, "keyword", detail) for name, detail in keywords.items() if typed.lower() in name.lower()
-    ]
-    files = await project_files(workspace.roots, await workspace.overlays())
-    paths = _paths(workspace, may_read, files, typed.lower(), workspace.editor.open_paths())
-    found += await asyncio.to_thread(list, islice(paths, MAX_PATHS))
-    if _SYMBOL_START.fullmatch(typed):
-        for path, symbol in (await Search(workspace, may_read, SYMBOL_SECONDS).symbols(typed))[:MAX_SYMBOLS]:
-            found.append((symbol.full_name, "symbol", f"{symbol.kind} in {workspace.label(path)}"))
-    return [
-        Completion(name, spell_mention(name), typing.start(), kind, detail) for name, kind, detail in found
-    ]
+class Completer:
+    """In a large project it answers from the last listing and search, and renews those meanwhile."""
+
+    def __init__(self, workspace: Workspace, may_read: Callable[[Path], bool], lifetime: Lifetime) -> None:
+        self._workspace, self._may_read, self._lifetime = workspace, may_read, lifetime
+        self._names: list[str] = []
+        """Of files and folders, the shallowest first."""
+        self._listing: asyncio.Task[None] | None = None
+        self._listed = 0.0
+        self._symbols: list[tuple[Path, Symbol]] = []
+        self._searching: asyncio.Task[None] | None = None
+
+    async def complete(self, line: str, mcp: Pool | None = None) -> list[Completion]:
+        """`line` ends at the cursor. The best come first, and the list is cut, so ask again at each key."""
+        if not (typing := _TYPING.search(line)):
+            return []
+        typed = typing[1] or typing[2] or ""
+        keywords = {**KEYWORDS, **(extra_mentions(mcp) if mcp else {})}
+        found: list[tuple[str, Kind, str]] = [
+            (name, "keyword", detail) for name, detail in keywords.items() if typed.lower() in name.lower()
+        ]
+        paths = await self._paths(typed.lower())
+        found += [(name, "folder" if name.endswith("/") else "file", "") for name in paths]
+        if _SYMBOL_START.fullmatch(typed):
+            for path, symbol in await self._find_symbols(typed, wait=not (self._is_large and paths)):
+                found.append((symbol.full_name, "symbol", f"{symbol.kind} in {self._workspace.label(path)}"))
+        return [
+            Completion(name, spell_mention(name), typing.start(), kind, detail)
+            for name, kind, detail in found
+        ]
+
+    @property
+    def _is_large(self) -> bool:
+        return len(self._names) >= LARGE_PROJECT_FILES
+
+    async def _paths(self, typed: str) -> list[str]:
+        workspace = self._workspace
+        if not self._is_large:
+            await self._list()
+        elif time.monotonic() > self._listed + LISTING_SECONDS and _is_idle(self._listing):
+            self._listing = self._lifetime.spawn(self._list())
+        opened = workspace.editor.open_paths()
+
+        def best() -> list[str]:
+            views = [View(root) for root in workspace.roots]
+            shown = (workspace.label(path) for path in opened if any(view.shows(path) for view in views))
+            ranked = _ranked(typed, sorted(shown, key=_depth_and_name), self._names)
+            return list(
+                islice((name for name in ranked if self._may_read(workspace.resolve(name))), MAX_PATHS)
+            )
+
+        return await asyncio.to_thread(best)
+
+    async def _list(self) -> None:
+        workspace = self._workspace
+        files = await file_names(workspace.roots, await workspace.overlays())
+        # Asking the workspace for 100,000 labels would be slow, and all of a root's begin alike.
+        labelled = [(workspace.label(root / "@").removesuffix("@"), files[root]) for root in files]
+        self._names, self._listed = await asyncio.to_thread(_with_folders, labelled), time.monotonic()
+
+    async def _find_symbols(self, typed: str, *, wait: bool) -> list[tuple[Path, Symbol]]:
+        async def search() -> None:
+            self._symbols = await Search(self._workspace, self._may_read, SYMBOL_SECONDS).symbols(typed)
+
+        if wait:
+            await search()
+            return self._symbols[:MAX_SYMBOLS]
+        if _is_idle(self._searching):
+            self._searching = self._lifetime.spawn(search())
+        wanted = typed.rpartition(".")[2].lower()
+        known = (each for each in self._symbols if wanted in each[1].name.lower() and self._may_read(each[0]))
+        return list(islice(known, MAX_SYMBOLS))
 
 
-def _paths(
-    workspace: Workspace,
-    may_read: Callable[[Path], bool],
-    files: list[ProjectFile],
-    typed: str,
-    open_paths: list[Path],
-) -> Iterator[tuple[str, Kind, str]]:
-    # Asking the workspace for 100,000 labels would be slow, and all of a root's begin alike.
-    prefixes = {root: workspace.label(root / "@").removesuffix("@") for root in workspace.roots}
-    names = [prefixes[file.root] + file.name for file in files]
-    folders = {name.rpartition("/")[0] for name in names}
-    for folder in list(folders):
-        while folder := folder.rpartition("/")[0]:
-            folders.add(folder)
-    names += [f"{folder}/" for folder in folders if folder]
-    opened = set(map(workspace.label, open_paths))
+def _is_idle(task: asyncio.Task[None] | None) -> bool:
+    return task is None or task.done()
 
-    def rank(name: str) -> tuple[bool, bool, int, str]:
-        path = name.lower().rstrip("/")
-        begins = name.lower().startswith(typed) or path.rpartition("/")[2].startswith(typed)
-        return not begins, name not in opened, path.count("/"), path
 
-    for name in sorted((name for name in names if typed in name.lower()), key=rank):
-        if may_read(workspace.resolve(name)):
-            yield name, "folder" if name.endswith("/") else "file", ""
+def _depth_and_name(name: str) -> tuple[int, str]:
+    path = name.lower().rstrip("/")
+    return path.count("/"), path
+
+
+def _with_folders(labelled: list[tuple[str, set[str]]]) -> list[str]:
+    """Sorted folder by folder, since one long sort would keep the event loop waiting."""
+    entries: dict[str, list[str]] = defaultdict(list)
+    for prefix, names in labelled:
+        for name in names:
+            entry = prefix + name
+            while entry:
+                folder = entry[: entry.rfind("/", 0, -1) + 1]
+                entries[folder].append(entry)
+                entry = folder if len(entries[folder]) == 1 else ""
+    folders = sorted(entries, key=lambda folder: (folder.count("/"), folder.lower()))
+    return [name for folder in folders for name in sorted(entries[folder], key=_depth_and_name)]
+
+
+def _ranked(typed: str, opened: list[str], names: list[str]) -> Iterator[str]:
+    """First those whose path or name begins as typed. In each group, open files come first."""
+    known, others = set(opened), []
+    for name in chain(opened, filterfalse(known.__contains__, names)):
+        if typed in (path := name.lower()):
+            if path.startswith(typed) or path.startswith(typed, path.rfind("/", 0, -1) + 1):
+                yield name
+            else:
+                others.append(name)
+    yield from others

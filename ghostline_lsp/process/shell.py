@@ -2,16 +2,19 @@
 
 import asyncio
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from ghostline_lsp.permissions.rules import RuleBook
 from ghostline_lsp.process.environment import LoginPath
 from ghostline_lsp.process.jobs import Jobs
 from ghostline_lsp.process.sandbox.backends import make_temp
 from ghostline_lsp.process.sandbox.copies import Copier
 from ghostline_lsp.process.snapshot import Snapshots
 from ghostline_lsp.process.survey import Surveyor
+from ghostline_lsp.search.files import LARGE_PROJECT_FILES
 from ghostline_lsp.workspace.workspace import Workspace
 
 
@@ -24,6 +27,17 @@ class ShellHost:
         self.surveyor = Surveyor()
         self.snapshots = Snapshots()
         self.copier = Copier()
+
+    async def prepare(self, book: RuleBook) -> None:
+        """Do now what the first command would wait seconds for in a large project."""
+
+        def survey_and_copy() -> None:
+            survey = self.surveyor.survey(book)
+            if sum(len(folder.files) for folder in survey.folders.values()) >= LARGE_PROJECT_FILES:
+                self.snapshots.take(survey, ahead=True)
+
+        with suppress(OSError):  # the first command will report it
+            await asyncio.to_thread(survey_and_copy)
 
     async def aclose(self) -> None:
         await self.snapshots.aclose()

@@ -23,6 +23,7 @@ from ghostline_lsp.workspace.stamps import Stamp, is_settled, stamp_of
 
 MAX_FILE_BYTES = 10 * 2**20
 MAX_TOTAL_BYTES = 512 * 2**20
+MAX_AHEAD_BYTES = 256 * 2**20
 
 
 class Kept(NamedTuple):
@@ -38,14 +39,40 @@ class Kept(NamedTuple):
         return self.settled and stamp_of(status) == self.stamp
 
 
-class KeptFolder(NamedTuple):
+class Contents(NamedTuple):
+    """What the pack records of a folder."""
+
     files: Mapping[str, Kept]
-    """The project's own, by name."""
     uncopied: Mapping[str, int]
-    """The inode of each entry with no copy: folders, links, secrets, and ignored or large files."""
+    ignored: bool
+
+
+@dataclass
+class KeptFolder:
+    pack: Pack
+    record: Place
     ignored: bool
     listed: Folder | None = None
     watch: int | None = None
+    size: int = 0
+    """Of its copies."""
+    loaded: Contents | None = None
+    """Most folders are never written, so their contents stay in the pack."""
+
+    @property
+    def contents(self) -> Contents:
+        self.loaded = self.loaded or _parse(self.pack.read(*self.record))
+        return self.loaded
+
+    @property
+    def files(self) -> Mapping[str, Kept]:
+        """The project's own, by name."""
+        return self.contents.files
+
+    @property
+    def uncopied(self) -> Mapping[str, int]:
+        """The inode of each entry with no copy: folders, links, secrets, and ignored or large files."""
+        return self.contents.uncopied
 
     def is_untouched(self, listed: Folder | None, quiet: frozenset[int]) -> bool:
         # A watch stays with a folder that is moved away, so the path must still lead to the same one.
@@ -73,7 +100,11 @@ class Snapshot:
             each = json.loads(pack.read(*each["previous"]))
             for name, place in each["folders"].items():
                 places.setdefault(name, place)
-        folders = {name: _parse(pack.read(*place)) for name, place in places.items() if place}
+        folders = {}
+        for name, place in places.items():
+            if place:
+                contents = _parse(pack.read(*place))
+                folders[name] = KeptFolder(pack, place, contents.ignored, loaded=contents)
         return cls(folders, latest["complete"], pack, index, taken)
 
 
@@ -82,10 +113,16 @@ class Snapshots:
         self._lock = threading.Lock()
         self._watcher: Watcher | None = None
         self._latest: Snapshot | None = None
+        self._closed = False
 
-    def take(self, survey: Survey) -> Snapshot:
-        """Blocking. Raises `OSError` if the pack cannot be written."""
+    def take(self, survey: Survey, *, ahead: bool = False) -> Snapshot:
+        """Blocking. Raises `OSError` if the pack cannot be written.
+
+        One taken `ahead` of any command only spares the next its work, so it may stop early.
+        """
         with self._lock:
+            if ahead and self._latest:
+                return self._latest
             # Old versions pile up in the pack, so a full one is started afresh.
             latest = None if self._latest is None or _is_wasteful(self._latest) else self._latest
             old, pack = (latest.folders, latest.pack) if latest else ({}, Pack())
@@ -93,23 +130,30 @@ class Snapshots:
             folders, quiet = {}, watcher.quiet()
             records: dict[str, Place | None] = dict.fromkeys(old.keys() - survey.folders.keys())
             for folder, listed in survey.folders.items():
+                if ahead and (self._closed or pack.size > MAX_AHEAD_BYTES):
+                    break
                 kept, ignored = old.get(folder), folder in survey.skipped
                 if kept and kept.is_untouched(listed, quiet) and kept.ignored == ignored:
                     folders[folder] = kept
                     continue
                 folders[folder] = fresh = _keep_folder(folder, listed, ignored, kept, pack, watcher)
-                if not kept or _record(fresh) != _record(kept):
-                    records[folder] = pack.add(json.dumps(_record(fresh)).encode())
+                if not kept or fresh.record != kept.record:
+                    records[folder] = fresh.record
             index = {"previous": latest and latest.index, "complete": survey.complete, "folders": records}
             place = pack.add(json.dumps(index).encode())
             self._latest = Snapshot(folders, survey.complete, pack, place, pack.last_written(), watcher)
             return self._latest
 
     async def aclose(self) -> None:
-        if self._watcher:
-            await asyncio.to_thread(self._watcher.close)
-        if self._latest:
-            await asyncio.to_thread(self._latest.pack.close)
+        self._closed = True
+        await asyncio.to_thread(self._close)
+
+    def _close(self) -> None:
+        with self._lock:
+            if self._watcher:
+                self._watcher.close()
+            if self._latest:
+                self._latest.pack.close()
 
 
 def read_file(path: str, status: os.stat_result) -> bytes | None:
@@ -142,21 +186,19 @@ def inodes_in(folder: str) -> dict[str, int]:
     return {}
 
 
-def _record(folder: KeptFolder) -> tuple[object, ...]:
-    return folder.files, folder.uncopied, folder.ignored
-
-
-def _parse(record: bytes) -> KeptFolder:
+def _parse(record: bytes) -> Contents:
     files, uncopied, ignored = json.loads(record)
-    kept = {name: Kept(tuple(stamp), *rest) for name, (stamp, *rest) in files.items()}
-    return KeptFolder(kept, uncopied, ignored)
+    kept = {
+        name: Kept(tuple(stamp), settled, mode, linked, place and tuple(place))
+        for name, (stamp, settled, mode, linked, place) in files.items()
+    }
+    return Contents(kept, uncopied, ignored)
 
 
 def _is_wasteful(snapshot: Snapshot) -> bool:
     if snapshot.pack.size < MAX_TOTAL_BYTES - MAX_FILE_BYTES:
         return False
-    places = (kept.place for folder in snapshot.folders.values() for kept in folder.files.values())
-    return sum(place[1] for place in places if place) < snapshot.pack.size * 0.8
+    return sum(folder.size for folder in snapshot.folders.values()) < snapshot.pack.size * 0.8
 
 
 def _keep_folder(
@@ -176,8 +218,11 @@ def _keep_folder(
         names = large.intersection(inodes) | (inodes.keys() - listed.files)
         # The sandbox makes its placeholders after the survey. An ignored folder may be too large to check.
         uncopied = {name: inodes[name] for name in names if ignored or status_of(f"{folder}{os.sep}{name}")}
-    linked = any(each.linked for each in files.values())
-    return KeptFolder(files, uncopied, ignored, listed, None if linked else watch)
+    contents = Contents(files, uncopied, ignored)
+    record = old.record if old and old.contents == contents else pack.add(json.dumps(contents).encode())
+    watch = None if any(each.linked for each in files.values()) else watch
+    size = sum(kept.place[1] for kept in files.values() if kept.place)
+    return KeptFolder(pack, record, ignored, listed, watch, size, contents if old else None)
 
 
 def _keep(path: str, status: os.stat_result, pack: Pack) -> Kept:

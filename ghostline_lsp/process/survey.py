@@ -49,6 +49,7 @@ class _Listing:
     """None inside an ignored folder."""
     ignore_files: dict[str, Stamp]
     kinds: dict[tuple[str, bool, bool], Kind]
+    """Of all but the project's own files, by name and whether it is a folder or a file."""
     others: dict[Kind, list[str]]
     locked: list[str] = field(default_factory=list)
 
@@ -119,8 +120,9 @@ class Surveyor:
             *self._above,
             *book.roots,
         )
+        known: dict[tuple[str, bool, bool], Kind]
         if old and old.ignore_files == ignore_files:
-            rules, known = old.rules, old.kinds
+            rules, known = old.rules, old.kinds | {(name, False, True): "file" for name in old.folder.files}
         elif generated:
             rules, known = None, {}
         else:
@@ -128,15 +130,17 @@ class Surveyor:
         listing = _Listing(Folder(now, frozenset()), inherited, rules, ignore_files, {}, {})
         if generated:
             listing.others["ignored"] = [folder]
+        files = []
         for entry in entries.values():
             key = entry.name, entry.is_dir(follow_symlinks=False), entry.is_file(follow_symlinks=False)
-            kind = listing.kinds[key] = known.get(key) or _kind(entry, rules, book)
-            if kind != "file":
+            if (kind := known.get(key) or _kind(entry, rules, book)) == "file":
+                files.append(entry.name)
+            else:
+                listing.kinds[key] = kind
                 listing.others.setdefault(kind, []).append(entry.path)
             if book.has_locks and book.locks(Path(entry.path), is_folder=key[1]):
                 listing.locked.append(entry.path)
-        files = frozenset(name for (name, _, _), kind in listing.kinds.items() if kind == "file")
-        listing.folder = Folder(now, files)
+        listing.folder = Folder(now, frozenset(files))
         return listing
 
 

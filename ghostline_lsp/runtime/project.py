@@ -15,6 +15,7 @@ from ghostline_lsp.agent.toolset import built_in
 from ghostline_lsp.changes.edits import RunEdits
 from ghostline_lsp.changes.pending.inline import InlineReview
 from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.context.completion import Completer
 from ghostline_lsp.context.history import History
 from ghostline_lsp.context.index.indexes import Indexes
 from ghostline_lsp.errors import GhostlineError
@@ -75,6 +76,7 @@ class Project:
         self.recovery = Recovery(self.shell_host)
         self.extensions = Extensions(self.shell_host.login_path)
         self.indexes = Indexes(self.workspace, self.models, self.publish)
+        self.completer = Completer(self.workspace, self.may_read, self.lifetime)
         self.runs: list[Run] = []
         """Those that have not ended, oldest first."""
         self.current_session_id: str | None = None
@@ -148,6 +150,9 @@ class Project:
         await asyncio.to_thread(lambda: [tool.spec() for tool in tools])
         await self.extensions.plugins.scan()
         await self.models.warm()
+        self.lifetime.spawn(
+            self.shell_host.prepare(rule_book(self.settings.rules, tuple(self.workspace.roots)))
+        )
 
     async def ask(self, ask: Ask, session_id: str | None = None, *, queue: bool = False) -> Run:
         """Start a run, steer the session's running one, or wait behind it. The prompt is stored on return."""

@@ -16,6 +16,8 @@ from ghostline_lsp.search.programs import find_trusted, output_of
 PLAIN_NAME = re.compile(r"[\w.-]*[\w-]", re.ASCII)
 """One that means the same as a glob."""
 MAX_EXCLUSIONS = 300
+LARGE_PROJECT_FILES = 5_000
+"""From this many, looking at all of them is a wait that a user notices."""
 
 
 class ProjectFile(NamedTuple):
@@ -51,6 +53,16 @@ async def project_files(
     roots: Sequence[Path], buffers: Iterable[Path] = (), wanted: Wanted = ANY_FILE
 ) -> list[ProjectFile]:
     """Root by root, sorted by name."""
+    names = await file_names(roots, buffers, wanted)
+    return await asyncio.to_thread(
+        lambda: [ProjectFile(root, name) for root in names for name in sorted(names[root])]
+    )
+
+
+async def file_names(
+    roots: Sequence[Path], buffers: Iterable[Path] = (), wanted: Wanted = ANY_FILE
+) -> dict[Path, set[str]]:
+    """The same by root, in less memory."""
     listed = {root: await _ripgrep(root, wanted) for root in roots}
     return await asyncio.to_thread(_collect, listed, list(buffers))
 
@@ -74,15 +86,15 @@ def walk(folder: Path, rules: Ignored, *, recursive: bool = True) -> Iterator[os
                     waiting.append((path, rules))
 
 
-def _collect(listed: dict[Path, bytes | None], buffers: list[Path]) -> list[ProjectFile]:
-    files: list[ProjectFile] = []
+def _collect(listed: dict[Path, bytes | None], buffers: list[Path]) -> dict[Path, set[str]]:
+    files = {}
     for root, output in listed.items():
         names = _walked_names(root) if output is None else _split_names(output)
         view = View(root)
         names.update(path.relative_to(root).as_posix() for path in buffers if view.shows(path))
         # A root inside another lists its own files.
         inner = tuple(f"{other.relative_to(root).as_posix()}/" for other in listed if root in other.parents)
-        files += [ProjectFile(root, name) for name in sorted(names) if not name.startswith(inner)]
+        files[root] = {name for name in names if not name.startswith(inner)} if inner else names
     return files
 
 
@@ -95,7 +107,9 @@ def _walked_names(root: Path) -> set[str]:
 
 
 def _split_names(output: bytes) -> set[str]:
-    return {name.removeprefix("./") for name in os.fsdecode(output).split("\0") if name}
+    names = set(os.fsdecode(output.replace(b"\0./", b"\0").removeprefix(b"./")).split("\0"))
+    names.discard("")
+    return names
 
 
 async def _ripgrep(root: Path, wanted: Wanted) -> bytes | None:

@@ -4,16 +4,17 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ghostline_lsp.locations import cache_folder
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.store.fulltext import any_word_of
 
 SCHEMA = Path(__file__).with_name("index_schema")
+PAGE_FILES = 4_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +53,10 @@ class IndexStore:
     async def aclose(self) -> None:
         await self._database.aclose()
 
-    async def stamps(self) -> dict[str, str]:
-        # One row, since every row that SQLite returns competes for the interpreter.
-        (row,) = await self._database.rows("SELECT json_group_object(path, stamp) FROM files")
-        return dict(json.loads(row[0]))
+    async def stamps(self) -> AsyncIterator[list[Any]]:
+        """Pages of each file's path and stamp."""
+        async for page in self._pages("path, stamp", "true"):
+            yield page
 
     async def remove(self, paths: Iterable[str]) -> None:
         await self._database.execute(
@@ -69,13 +70,11 @@ class IndexStore:
 
         await self._database.transact(write)
 
-    async def outlines(self) -> list[tuple[str, float, str]]:
-        """The path, time of change and outline of each file that holds text."""
-        (row,) = await self._database.rows(
-            """SELECT json_group_array(json_array(path, modified, outline)) FROM files
-               WHERE EXISTS (SELECT 1 FROM passages WHERE file_id = files.id)"""
-        )
-        return [(path, modified, outline) for path, modified, outline in json.loads(row[0])]
+    async def outlines(self) -> AsyncIterator[list[Any]]:
+        """Pages of the path, time of change and outline of each file that holds text."""
+        has_text = "EXISTS (SELECT 1 FROM passages WHERE file_id = files.id)"
+        async for page in self._pages("path, modified, outline", has_text):
+            yield page
 
     async def matches(self, question: str, limit: int) -> dict[int, float]:
         """Passages' ids and BM25 scores. A word counts for more in a path or a symbol's name."""
@@ -134,6 +133,17 @@ class IndexStore:
         """Grows whenever any process adds a passage or a vector."""
         (row,) = await self._database.rows("SELECT total(seq) FROM sqlite_sequence")
         return int(row[0])
+
+    async def _pages(self, columns: str, condition: str) -> AsyncIterator[list[Any]]:
+        """A page is one row of JSON, since every row that SQLite returns competes for the interpreter."""
+        query = f"""SELECT max(path), json_group_array(json_array({columns}))
+                    FROM (SELECT * FROM files WHERE path > ? AND {condition} ORDER BY path LIMIT ?)"""
+        last = ""
+        while True:
+            ((last, page),) = await self._database.rows(query, last, PAGE_FILES)
+            if last is None:
+                return
+            yield json.loads(page)
 
 
 def _put(connection: sqlite3.Connection, file: IndexedFile) -> None:

@@ -1,6 +1,7 @@
 import pytest
 
-from ghostline_lsp.context.completion import complete
+from ghostline_lsp.context import completion
+from ghostline_lsp.context.completion import Completer
 from tests.support.trees import write_tree
 
 FILES = {
@@ -9,6 +10,10 @@ FILES = {
     "my notes.md": "",
     "private.txt": "",
 }
+
+
+def completer_in(bench):
+    return Completer(bench.project.workspace, lambda path: path.name != "private.txt", bench.project.lifetime)
 
 
 @pytest.mark.parametrize(
@@ -26,5 +31,22 @@ FILES = {
 )
 async def test_a_mention_is_completed(bench, project, line, inserts):
     write_tree(project, FILES)
-    found = await complete(bench.project.workspace, lambda path: path.name != "private.txt", line)
+    found = await completer_in(bench).complete(line)
     assert [(each.insert, each.start) for each in found] == [(insert, 4) for insert in inserts]
+
+
+async def test_a_large_project_is_listed_and_searched_again_while_the_user_types(bench, project, monkeypatch):
+    monkeypatch.setattr(completion, "LARGE_PROJECT_FILES", 3)
+    monkeypatch.setattr(completion, "LISTING_SECONDS", 0)
+    monkeypatch.setattr(completion, "SYMBOL_SECONDS", 60)
+    write_tree(project, FILES)
+    completer = completer_in(bench)
+
+    async def labels(line):
+        return [each.label for each in await completer.complete(line)]
+
+    assert await labels("@car") == ["src/shop/cart.py", "discard.txt"]
+    write_tree(project, {"cargo.txt": ""})
+    while await labels("@car") != ["cargo.txt", "src/shop/cart.py", "discard.txt", "Cart"]:
+        pass
+    assert await labels("@add_") == ["Cart.add_item"]

@@ -73,3 +73,17 @@ async def test_the_changes_that_are_found_lead_back_to_the_tree_as_it_was(projec
                 snapshot = Snapshot.load(snapshot.pack.name, snapshot.index, snapshot.taken)
             changes = list(Comparison(snapshot, surveyor.survey(book)).changes())
             assert reversed_on(tree(project), changes, project) == before
+
+
+async def test_a_snapshot_taken_ahead_may_stop_early_and_the_next_is_whole(project, monkeypatch):
+    monkeypatch.setattr("ghostline_lsp.process.snapshot.MAX_AHEAD_BYTES", 100)
+    surveyor, book = Surveyor(), RuleBook(Settings().rules, (project,))
+    write(project, {f"{folder}/x": "old" * 20 for folder in "abcdef"})
+    before = tree(project)
+    async with contextlib.aclosing(Snapshots()) as snapshots:
+        assert 0 < len(snapshots.take(surveyor.survey(book), ahead=True).folders) < 6
+        taken = snapshots.take(surveyor.survey(book))
+        write(project, {f"{folder}/x": "new" for folder in "abcdef"})
+        for snapshot in (taken, Snapshot.load(taken.pack.name, taken.index, taken.taken)):
+            changes = list(Comparison(snapshot, surveyor.survey(book)).changes())
+            assert reversed_on(tree(project), changes, project) == before

@@ -1,9 +1,11 @@
 """Keeps the index in step with the workspace and the document folders, in the background."""
 
 import asyncio
+import heapq
 import os
 import time
 import zlib
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +13,7 @@ from ghostline_lsp.context.index.passages import outline_of, passages_of, path_w
 from ghostline_lsp.context.index.progress import in_batches
 from ghostline_lsp.events import Notice, Publish
 from ghostline_lsp.lifetime import Lifetime
-from ghostline_lsp.search.files import ProjectFile, project_files
+from ghostline_lsp.search.files import ProjectFile, file_names
 from ghostline_lsp.search.search import text_or_nothing
 from ghostline_lsp.search.symbols import symbols_in
 from ghostline_lsp.store.index import IndexedFile, IndexStore
@@ -22,10 +24,8 @@ BATCH_FILES = 50
 
 
 class _Version(NamedTuple):
-    file: ProjectFile
     stamp: str
     modified: float
-    unsaved_text: str | None = None
 
 
 def document_folders(scope: Scope) -> list[Path]:
@@ -50,18 +50,14 @@ class Index:
             self._waiting = None
             unsaved = await scope.workspace.overlays()
             folders = await asyncio.to_thread(_folders, scope)
-            files, (known, current) = await asyncio.gather(project_files(folders, unsaved), self._check())
-            stale, gone = await asyncio.to_thread(_compare, scope, files, unsaved, known, current)
-            if gone:
-                await self.store.remove(gone)
+            comparison = _Comparison(await file_names(folders, unsaved), unsaved, scope.gate.may_read)
+            async for page in self.store.stamps():
+                if gone := await asyncio.to_thread(comparison.tick_off, page):
+                    await self.store.remove(gone)
+            stale = await asyncio.to_thread(comparison.newest_first)
             with in_batches(self._publish, "Indexing files", len(stale), BATCH_FILES) as batches:
                 for batch in batches:
-                    await self.store.put(await asyncio.to_thread(list, map(_parse, stale[batch])))
-
-    async def _check(self) -> tuple[dict[str, str], set[str]]:
-        """The index's stamps, and the paths whose files still bear them. It need not wait for the listing."""
-        known = await self.store.stamps()
-        return known, await asyncio.to_thread(_unchanged, known)
+                    await self.store.put(await asyncio.to_thread(comparison.parse, stale[batch]))
 
 
 def _folders(scope: Scope) -> list[Path]:
@@ -74,56 +70,66 @@ def _folders(scope: Scope) -> list[Path]:
     return list(dict.fromkeys(folders))
 
 
-def _compare(
-    scope: Scope, files: list[ProjectFile], unsaved: dict[Path, str], known: dict[str, str], current: set[str]
-) -> tuple[list[tuple[str, _Version]], list[str]]:
-    """The files to index, the newest first, and the paths to drop."""
-    buffers = {path.as_posix(): text for path, text in unsaved.items()}
-    prefixes = {root: root.as_posix().rstrip("/") + "/" for root in {file.root for file in files}}
-    stale, kept = [], set()
-    for file in files:
-        path = prefixes[file.root] + file.name
-        if path in current and path not in buffers:
-            kept.add(path)
-        elif (version := _version(file, path, buffers.get(path))) is None:
-            continue
-        elif version.stamp == known.get(path):
-            kept.add(path)
-        elif file.name.isprintable() and scope.gate.may_read(file.path):
-            kept.add(path)
-            stale.append((path, version))
-    return sorted(stale, key=lambda pair: -pair[1].modified), [path for path in known if path not in kept]
+class _Comparison:
+    """The project's files beside the index. Blocking. It holds little more than their names."""
 
+    def __init__(
+        self, names: dict[Path, set[str]], unsaved: dict[Path, str], may_read: Callable[[Path], bool]
+    ) -> None:
+        self._names = names
+        """Those not yet found to be current."""
+        self._prefixes = {root: root.as_posix().rstrip("/") + "/" for root in names}
+        self._buffers = {path.as_posix(): text for path, text in unsaved.items()}
+        self._may_read = may_read
 
-def _version(file: ProjectFile, path: str, text: str | None) -> _Version | None:
-    """None for a file that is gone or too large."""
-    if text is not None:
-        stamp = f"unsaved {len(text)} {zlib.crc32(text.encode(errors='replace'))}"
-        return _Version(file, stamp, time.time(), text) if len(text) <= MAX_FILE_BYTES else None
-    found = _on_disk(path)
-    return _Version(file, *found) if found else None
+    def tick_off(self, indexed: Iterable[tuple[str, str]]) -> list[str]:
+        """Takes paths with their stamps, and returns those that no longer belong in the index."""
+        return [path for path, stamp in indexed if not self._belongs(path, stamp)]
 
+    def newest_first(self) -> list[ProjectFile]:
+        """The files that are left to index."""
+        heap: list[tuple[float, str, Path]] = []  # One long sort would keep the event loop waiting.
+        for root, prefix in self._prefixes.items():
+            for name in self._names.pop(root):
+                if (
+                    name.isprintable()
+                    and (version := self._version(prefix + name))
+                    and self._may_read(root / name)
+                ):
+                    heapq.heappush(heap, (-version.modified, name, root))
+        latest = (heapq.heappop(heap) for _ in range(len(heap)))
+        return [ProjectFile(root, name) for _, name, root in latest]
 
-def _on_disk(path: str) -> tuple[str, float] | None:
-    """The stamp and the time of change."""
-    try:
-        status = os.stat(path)  # noqa: PTH116 (a Path for each file would double the time)
-    except OSError:
-        return None
-    return (
-        (f"{status.st_mtime_ns} {status.st_size}", status.st_mtime)
-        if status.st_size <= MAX_FILE_BYTES
-        else None
-    )
+    def parse(self, files: Iterable[ProjectFile]) -> list[IndexedFile]:
+        parsed = []
+        for file in files:
+            if version := self._version(path := self._prefixes[file.root] + file.name):
+                text = self._buffers.get(path)
+                text = text_or_nothing(file.path) if text is None else text.encode(errors="replace").decode()
+                symbols = symbols_in(file.path, text)
+                passages = list(passages_of(file.name, text, symbols))
+                parsed.append(
+                    IndexedFile(path, *version, path_words(file.name), outline_of(symbols), passages)
+                )
+        return parsed
 
+    def _belongs(self, path: str, stamp: str) -> bool:
+        for root, prefix in self._prefixes.items():
+            if path.startswith(prefix) and (name := path[len(prefix) :]) in self._names[root]:
+                if (version := self._version(path)) and version.stamp == stamp:
+                    self._names[root].remove(name)
+                    return True
+                return bool(version) and self._may_read(root / name)
+        return False
 
-def _unchanged(known: dict[str, str]) -> set[str]:
-    return {path for path, stamp in known.items() if (found := _on_disk(path)) and found[0] == stamp}
-
-
-def _parse(stale: tuple[str, _Version]) -> IndexedFile:
-    path, (file, stamp, modified, text) = stale
-    text = text_or_nothing(file.path) if text is None else text.encode(errors="replace").decode()
-    symbols = symbols_in(file.path, text)
-    passages = list(passages_of(file.name, text, symbols))
-    return IndexedFile(path, stamp, modified, path_words(file.name), outline_of(symbols), passages)
+    def _version(self, path: str) -> _Version | None:
+        """None for a file that is gone or too large."""
+        if (text := self._buffers.get(path)) is not None:
+            stamp = f"unsaved {len(text)} {zlib.crc32(text.encode(errors='replace'))}"
+            return _Version(stamp, time.time()) if len(text) <= MAX_FILE_BYTES else None
+        try:
+            status = os.stat(path)  # noqa: PTH116 (a Path for each file would double the time)
+        except OSError:
+            return None
+        stamp = f"{status.st_mtime_ns} {status.st_size}"
+        return _Version(stamp, status.st_mtime) if status.st_size <= MAX_FILE_BYTES else None

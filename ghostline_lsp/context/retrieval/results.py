@@ -1,6 +1,7 @@
 """What retrieval shows a model: passages, whole files, and a map of the repository."""
 
 import asyncio
+import heapq
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,9 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.messages import Attachment
 
 MAX_FILES = 8
+
+Outline = tuple[str, float, str]
+"""A file's path, its time of change, and what it defines."""
 
 
 async def best_passages(
@@ -33,28 +37,26 @@ async def repository_map(
     scope: ContextScope, tokens: int, active: Path | None, first: Sequence[Path] = ()
 ) -> str:
     """A line for each file, with what it defines. Where they do not all fit, `first` and the closest win."""
-    outlines = await scope.indexes.index.store.outlines()
-    return await asyncio.to_thread(_draw_map, scope, outlines, tokens, Closeness(active), first)
+    closeness, favoured = Closeness(active), {path.as_posix() for path in first}
 
-
-def _draw_map(
-    scope: ContextScope,
-    outlines: list[tuple[str, float, str]],
-    tokens: int,
-    closeness: Closeness,
-    first: Sequence[Path],
-) -> str:
-    favoured = {path.as_posix() for path in first}
-
-    def priority(entry: tuple[str, float, str]) -> tuple[bool, float]:
+    def priority(entry: Outline) -> tuple[bool, float]:
         path, modified, outline = entry
         return path in favoured, closeness(path, modified) + 0.1 * bool(outline) - 0.03 * path.count("/")
 
+    best: list[Outline] = []
+    total = 0
+    async for page in scope.indexes.index.store.outlines():
+        total += len(page)
+        best = await asyncio.to_thread(heapq.nlargest, tokens, best + page, priority)
+    return await asyncio.to_thread(_draw_map, scope, best, total, tokens)
+
+
+def _draw_map(scope: ContextScope, best: list[Outline], total: int, tokens: int) -> str:
     lines: list[str] = []
-    for name, _, outline in sorted(outlines, key=priority, reverse=True):
+    for name, _, outline in best:
         if scope.gate.may_read(path := Path(name)):
             line = scope.workspace.label(path) + (f": {outline}" if outline else "")
             if (tokens := tokens - text_tokens(line) - 1) < 10:
-                return "\n".join([*sorted(lines), f"[{len(outlines) - len(lines):,} more files]"])
+                return "\n".join([*sorted(lines), f"[{total - len(lines):,} more files]"])
             lines.append(line)
     return "\n".join(sorted(lines)) or "The workspace has no text files."
