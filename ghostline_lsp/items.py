@@ -14,7 +14,7 @@ Level = Literal["info", "warning", "error"]
 class Action:
     """A button. Pressing it executes `command` with `argument`."""
 
-    kind: Literal["review", "undo", "redo", "continue", "stop", "show", "answer"]
+    kind: Literal["review", "undo", "redo", "continue", "stop", "show", "answer", "setup"]
     label: str
     command: str
     argument: dict[str, Any]

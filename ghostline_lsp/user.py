@@ -90,6 +90,8 @@ class Question:
     owner: Owner = Owner()
     from_model: bool = False
     """The user does not expect it, so it must not take their keys. What they type in the chat answers it."""
+    secret: bool = False
+    """The answer to this `text` question is a key: it is hidden as it is typed, and kept in no history."""
 
     @classmethod
     def pick(cls, title: str, labels: Iterable[str]) -> "Question":

@@ -42,9 +42,10 @@ def home(tmp_path_factory, monkeypatch, closed_port):
         "CACHE": ".cache",
     }.items():
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(folder / place))
-    for name in ("OLLAMA_HOST", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"):
+    for name in ("OLLAMA_HOST", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GHOSTLINE_LOCAL_SERVERS"):
         monkeypatch.setenv(name, closed_port)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.setenv("NO_GCE_CHECK", "true")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
     monkeypatch.setenv("PYTHONPATH", str(REPO))

@@ -96,10 +96,10 @@ Ask about this project, or for a change.
   "Return the header line: the model, mode and approval, each a button."
   (let ((status (ghostline-workspace-status ghostline-workspace)))
     (cl-loop for (key command) in '((:model ghostline-pick-model) (:mode ghostline-pick-mode)
-                                    (:approval ghostline-pick-approval))
+                                    (:approvalText ghostline-pick-approval))
              when (plist-get status key)
              collect (propertize (ghostline-literal it) 'mouse-face 'header-line-highlight
-                                 'help-echo (format "mouse-1: choose the %s" (substring (symbol-name key) 1))
+                                 'help-echo "mouse-1: change this"
                                  'keymap (define-keymap "<header-line> <mouse-1>" command))
              into buttons
              finally return (concat " " (if buttons (string-join buttons " · ") "Ghostline")))))

@@ -265,18 +265,21 @@ Messages from the server are handled meanwhile."
 
 (defun ghostline-question--read (workspace params)
   "Read the answer to the question PARAMS from WORKSPACE.  Quitting dismisses it."
-  (pcase-let* (((map :id :kind :title :detail :choices :options) params)
+  (pcase-let* (((map :id :kind :title :detail :choices :options :secret) params)
                (connection (ghostline-workspace-connection workspace))
                (ghostline-question--reading (cons workspace id))
                (answer nil))
     (unwind-protect
         (setq answer (cond (noninteractive nil)
+                           ((eq secret t) (list :text (read-passwd (concat title ": "))))
                            ((equal kind "text")
                             (list :text (read-string (concat (string-trim-right title "[: ]+") ": ") detail)))
                            (t (when-let* ((index (seq-position choices (ghostline-question-pick title (append choices nil)))))
                                 (list :option (plist-get (aref options index) :id))))))
       (when (and connection ghostline-question--reading)
-        (ghostline-connection-execute workspace "ghostline.answer" `(:id ,id ,@answer))))))
+        ;; Eglot's connection would copy a key into its events buffer.
+        (cl-letf (((symbol-function 'jsonrpc--log-event) #'ignore))
+          (ghostline-connection-execute workspace "ghostline.answer" `(:id ,id ,@answer)))))))
 
 (defun ghostline-question--withdraw (workspace &optional id)
   "Close the question ID of WORKSPACE, or all of its questions."

@@ -149,6 +149,7 @@ Accept no question unseen."
 (ghostline--define-slash ghostline-new "/new" "Start a new chat.")
 (ghostline--define-slash ghostline-undo "/undo" "Undo the last run, and keep what you typed.")
 (ghostline--define-slash ghostline-redo "/redo" "Redo the run that was undone.")
+(ghostline--define-slash ghostline-setup "/setup" "Set up a model: its service, its key and its name.")
 (ghostline--define-slash ghostline-pick-model "/model" "Choose the model.")
 (ghostline--define-slash ghostline-pick-mode "/mode" "Choose the mode.")
 (ghostline--define-slash ghostline-pick-approval "/approval" "Choose what Ghostline asks about first.")
@@ -223,7 +224,7 @@ It is read when `global-ghostline-mode' is turned on."
     ["New Chat" ghostline-new] ["Sessions..." ghostline-sessions] ["Model..." ghostline-pick-model]
     ["Mode..." ghostline-pick-mode] ["Approval..." ghostline-pick-approval] ["All Commands..." ghostline-menu]
     "--"
-    ["Restart Server" ghostline-restart] ["Server Log" ghostline-show-log]))
+    ["Set Up a Model..." ghostline-setup] ["Restart Server" ghostline-restart] ["Server Log" ghostline-show-log]))
 
 (defun ghostline--lighter ()
   "Return the mode line's text for the current buffer's workspace."

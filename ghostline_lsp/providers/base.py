@@ -1,7 +1,7 @@
 """The seam between Ghostline and a model service."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 from urllib.parse import parse_qsl, urlsplit
 
@@ -30,6 +30,8 @@ class Endpoint:
     """The provider's own address, to which its usual key and headers may go."""
     timeout: float
     region: str = ""
+    typed_key: str | None = field(default=None, repr=False)
+    """A key that the set-up is trying out, before it stores it."""
 
     def __hash__(self) -> int:
         return hash((self.url, self.profile.model))  # A profile holds tables, which have no hash.

@@ -32,14 +32,24 @@ async def offers(settings: Settings) -> list[Offer]:
     ]
 
 
-async def _offers_at(endpoint: Endpoint) -> list[Offer]:
+async def list_models(endpoint: Endpoint, seconds: float | None = None) -> list[str]:
+    """The likeliest choice first."""
+    async with (
+        aclosing(await connect(endpoint, await key_for(endpoint))) as provider,
+        asyncio.timeout(seconds),
+    ):
+        with unreadable_as_error():
+            return await provider.models()
+
+
+async def models_if_any(endpoint: Endpoint) -> list[str]:
+    """Nothing if the service lacks its key, or does not answer soon."""
     try:
-        async with (
-            aclosing(await connect(endpoint, await key_for(endpoint))) as provider,
-            asyncio.timeout(PATIENCE_SECONDS),
-        ):
-            with unreadable_as_error():
-                names = await provider.models()
+        return await list_models(endpoint, PATIENCE_SECONDS)
     except (GhostlineError, ServiceError, TimeoutError):
         return []
+
+
+async def _offers_at(endpoint: Endpoint) -> list[Offer]:
+    names = await models_if_any(endpoint)
     return [Offer(f"{endpoint.provider}:{name}", endpoint.provider, name) for name in names]

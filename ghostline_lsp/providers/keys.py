@@ -7,10 +7,13 @@ from subprocess import DEVNULL, PIPE
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.permissions.redaction import CLOUD_KEYS, VARIABLE, VENDOR_KEYS, remember_key
+from ghostline_lsp.permissions.stored_keys import KEYRING_SERVICE, from_keyring, has_stored_key, stored_key
 from ghostline_lsp.providers.base import Endpoint
+from ghostline_lsp.wording import SET_UP
 
-KEYRING_SERVICE = "ghostline"
 COMMAND_SECONDS = 60
+FROM_VSCODE = "GHOSTLINE_VSCODE_KEYS"
+"""Names the variables that VS Code has filled from its secret storage."""
 
 
 def custom_header_names(variable: str) -> list[str]:
@@ -46,16 +49,20 @@ def cloud_project(endpoint: Endpoint) -> str:
 async def load_key(endpoint: Endpoint) -> str | None:
     """None for a server that may need no key, and for a cloud whose SDK finds credentials by itself."""
     profile = endpoint.profile
-    if profile.api_key_command:
+    if endpoint.typed_key:
+        key = endpoint.typed_key
+    elif profile.api_key_command:
         key = await _from_command(profile.api_key_command)
     elif profile.api_key_keyring:
-        key = await asyncio.to_thread(_from_keyring, profile.api_key_keyring)
+        key = await asyncio.to_thread(from_keyring, profile.api_key_keyring)
     elif profile.api_key_env:
         key = os.environ.get(profile.api_key_env, "")
     elif endpoint.is_cloud:
         key = next(filter(None, map(os.environ.get, CLOUD_KEYS.get(endpoint.provider, ()))), "")
         if not key and endpoint.service.sign_in:
             return None
+    elif stored := await asyncio.to_thread(stored_key, endpoint.root):
+        key = stored
     else:
         key = os.environ.get(VENDOR_KEYS[endpoint.provider], "") if endpoint.vendor else ""
         if not key and (profile.base_url or endpoint.provider == "ollama"):
@@ -68,24 +75,60 @@ async def load_key(endpoint: Endpoint) -> str | None:
     return key
 
 
-def key_advice(endpoint: Endpoint) -> str:
+def key_source(endpoint: Endpoint) -> str:
+    """Where `load_key` will find a key, in words for the user. Empty if nowhere. Blocks."""
     profile = endpoint.profile
+    if endpoint.typed_key:
+        return "this set-up"
+    if profile.api_key_command:
+        return "apiKeyCommand"
+    if profile.api_key_keyring:
+        return "the keyring"
+    if _uses_stored_key(endpoint):
+        return "an earlier set-up"
+    if not os.environ.get(variable := _variable(endpoint), "").strip():
+        return ""
+    return "VS Code's secret storage" if _is_from_vscode(variable) else variable
+
+
+def key_advice(endpoint: Endpoint) -> str:
+    """What to do about a key that is missing or refused, which depends on where it came from."""
+    profile, variable = endpoint.profile, _variable(endpoint)
+    if endpoint.typed_key:
+        return "Check it, and enter it again."
     if profile.api_key_command:
         return "Check what `apiKeyCommand` prints."
     if profile.api_key_keyring:
         return f"Store a valid key with `keyring set {KEYRING_SERVICE} {profile.api_key_keyring}`."
+    if _uses_stored_key(endpoint):
+        return f"It is the one that the set-up stored. Replace it with {SET_UP}."
+    if _is_from_vscode(variable):
+        return "It is the one in VS Code's secret storage. Replace it with Ghostline: Set API Key, or /setup."
     if profile.api_key_env:
         # The name is not repeated here: people paste the key itself into that setting.
         variable = "the variable that `apiKeyEnv` names"
     elif endpoint.service.sign_in:
         return f"{endpoint.service.sign_in} where the editor starts."
-    elif endpoint.is_cloud:
-        variable = CLOUD_KEYS[endpoint.provider][0]
-    elif endpoint.vendor:
-        variable = VENDOR_KEYS[endpoint.provider]
-    else:
-        return "Name this server's key with `apiKeyEnv`, `apiKeyCommand` or `apiKeyKeyring`."
-    return f"Set {variable} to a valid key where the editor starts, or use `apiKeyCommand`."
+    elif not variable:
+        return f"Give this server's key with {SET_UP}, or name it with `apiKeyEnv` or `apiKeyCommand`."
+    other_way = "use `apiKeyCommand`" if endpoint.is_cloud else f"give one with {SET_UP}"
+    return f"Set {variable} to a valid key where the editor starts, or {other_way}."
+
+
+def _variable(endpoint: Endpoint) -> str:
+    if endpoint.profile.api_key_env:
+        return endpoint.profile.api_key_env
+    if endpoint.is_cloud:
+        return CLOUD_KEYS.get(endpoint.provider, ("",))[0]
+    return VENDOR_KEYS[endpoint.provider] if endpoint.vendor else ""
+
+
+def _uses_stored_key(endpoint: Endpoint) -> bool:
+    return not (endpoint.profile.api_key_env or endpoint.is_cloud) and has_stored_key(endpoint.root)
+
+
+def _is_from_vscode(variable: str) -> bool:
+    return variable in os.environ.get(FROM_VSCODE, "").split()
 
 
 async def _from_command(command: str | tuple[str, ...]) -> str:
@@ -113,16 +156,3 @@ async def _from_command(command: str | tuple[str, ...]) -> str:
             f"`apiKeyCommand` exited with {process.returncode}. Run it in a shell to see why."
         )
     return output.decode("utf-8-sig", "replace").strip().partition("\n")[0]
-
-
-def _from_keyring(entry: str) -> str:
-    try:
-        import keyring.errors
-    except ImportError:
-        raise GhostlineError("`apiKeyKeyring` needs an extra. Install Ghostline with [keyring].") from None
-    try:
-        return keyring.get_password(KEYRING_SERVICE, entry) or ""
-    except keyring.errors.KeyringError as error:
-        raise GhostlineError(
-            "The keyring is locked or missing. Unlock it, or use `apiKeyCommand`."
-        ) from error

@@ -17,6 +17,7 @@ from ghostline_lsp.providers.services import BY_PROVIDER
 from ghostline_lsp.providers.text_protocol.calls import with_written_calls
 from ghostline_lsp.providers.text_protocol.tools import as_text, from_text
 from ghostline_lsp.providers.wires.connect import connect, key_for
+from ghostline_lsp.wording import SET_UP
 
 LOCAL_WINDOW = 32_768
 """Ollama takes memory for the whole window, so a model's ceiling is no good default."""
@@ -25,10 +26,7 @@ ASSUMED_OUTPUT = 16_000
 LOOKUP_PAUSES = (0, 0, 5, 30, 120, 600)
 """Seconds before a look-up is tried again, after each failure in turn."""
 
-NO_MODEL = (
-    "No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY where the editor starts, start Ollama "
-    "(`ollama serve`), or set `baseUrl` and `model`."
-)
+NO_MODEL = f"No model is set up. Choose one with {SET_UP}."
 CUTS_SILENTLY = (
     "This server looks like Ollama, whose compatible APIs cut a long prompt in silence, often to 4,096 "
     'tokens, since `num_ctx` cannot be sent there. Set `provider` to "ollama".'

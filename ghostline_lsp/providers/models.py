@@ -40,14 +40,23 @@ class Models:
         self._open: dict[Endpoint, Model] = {}
         self._retired: list[Model] = []
         self._opening = asyncio.Lock()
+        self.generation = 0
+        """Counts the changes after which `info` may give another answer."""
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
         """A request that is under way finishes on the model that it began with."""
         remember_keys(settings)
+        self.generation += 1
         self._settings = settings
         self._lines: dict[Role, list[Endpoint]] = {}
         self._down_until: dict[Endpoint, float] = {}
+
+    def reopen(self) -> None:
+        """After a key has changed. Nothing is closed yet, since a run may be streaming."""
+        self._retired += self._open.values()
+        self._open = {}
+        self.configure(self._settings)
 
     async def warm(self) -> None:
         """Do now whatever would delay the first request. That request reports any failure."""

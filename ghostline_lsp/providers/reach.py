@@ -1,12 +1,10 @@
 """Whether the main model can be reached, found out without spending a token."""
 
-from contextlib import aclosing
-
 from ghostline_lsp.providers.base import ModelInfo
-from ghostline_lsp.providers.failures import ServiceError, explain, unreadable_as_error
+from ghostline_lsp.providers.catalog import list_models
+from ghostline_lsp.providers.failures import ServiceError, explain
 from ghostline_lsp.providers.models import Models
 from ghostline_lsp.providers.routing import chosen, find_endpoint
-from ghostline_lsp.providers.wires.connect import connect, key_for
 from ghostline_lsp.settings import Settings
 
 
@@ -17,9 +15,7 @@ async def reach(models: Models, settings: Settings) -> tuple[ModelInfo, str]:
     if endpoint.is_cloud:
         return info, f"{endpoint.service.name} was not called. `ghostline-lsp doctor --prove` does that."
     try:
-        async with aclosing(await connect(endpoint, await key_for(endpoint))) as provider:
-            with unreadable_as_error():
-                names = await provider.models()
+        names = await list_models(endpoint)
     except ServiceError as error:
         if error.kind in ("unreachable", "certificate", "proxy", "key"):
             raise explain(error, endpoint, info.model) from None

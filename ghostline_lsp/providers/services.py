@@ -48,8 +48,11 @@ class Service:
     priced_as: str = ""
     """The model whose price stands in while the price table lacks this one."""
 
-    # For a value of `provider`:
     url: str = ""
+    key_variable: str = ""
+    """Where its users keep the key of a service that speaks OpenAI's format. The set-up offers these."""
+
+    # For a value of `provider`:
     url_variable: str = ""
     names: str = ""
     """A pattern for the start of a model's name that implies this provider."""
@@ -110,10 +113,35 @@ SERVICES = (
         sign_in="Sign in with `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS",
         package="google.auth",
     ),
-    Service("DeepSeek", host=r"api\.deepseek\.com", max_chat_tools=128),
-    Service("Gemini", host=r"generativelanguage\.googleapis\.com", quirks=("signature_required",)),
-    Service("Groq", host=r"api\.groq\.com", max_chat_tools=128),
-    Service("Mistral", host=r"\.mistral\.ai", quirks=("short_ids", "alternating_roles")),
+    Service("OpenRouter", url="https://openrouter.ai/api/v1", key_variable="OPENROUTER_API_KEY"),
+    Service(
+        "DeepSeek",
+        host=r"api\.deepseek\.com",
+        max_chat_tools=128,
+        url="https://api.deepseek.com",
+        key_variable="DEEPSEEK_API_KEY",
+    ),
+    Service(
+        "Gemini",
+        host=r"generativelanguage\.googleapis\.com",
+        quirks=("signature_required",),
+        url="https://generativelanguage.googleapis.com/v1beta/openai",
+        key_variable="GEMINI_API_KEY",
+    ),
+    Service(
+        "Groq",
+        host=r"api\.groq\.com",
+        max_chat_tools=128,
+        url="https://api.groq.com/openai/v1",
+        key_variable="GROQ_API_KEY",
+    ),
+    Service(
+        "Mistral",
+        host=r"\.mistral\.ai",
+        quirks=("short_ids", "alternating_roles"),
+        url="https://api.mistral.ai/v1",
+        key_variable="MISTRAL_API_KEY",
+    ),
     Service("Claude, anywhere", model="claude", quirks=("plain_parameters",)),
     Service("Claude, at a gateway", model="anthropic/", quirks=("cache_on_request",)),
     Service("Closed models", model=r"(^|[/.])(claude|gpt-\d|chatgpt|o\d|gemini|grok)", hosted_only=True),

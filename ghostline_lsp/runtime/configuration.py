@@ -1,6 +1,5 @@
 """Settings from their layers, later ones winning."""
 
-import difflib
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -11,11 +10,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.events import camel_case
 from ghostline_lsp.locations import PROJECT_FOLDER, config_folder
 from ghostline_lsp.permissions.rules import anchored
 from ghostline_lsp.permissions.trust import is_trusted, tighten
-from ghostline_lsp.settings import Settings
+from ghostline_lsp.settings import Settings, hints
+from ghostline_lsp.settings.hints import KEYS, Place
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.workspace.disk import read_text
 from ghostline_lsp.workspace.repository import folders_above
@@ -29,7 +28,6 @@ ENVIRONMENT = {
     "GHOSTLINE_BASE_URL": "baseUrl",
     "GHOSTLINE_APPROVAL": "approval",
 }
-KEYS = frozenset(camel_case(name) for name in Settings.model_fields)
 
 Layer = dict[str, Any]
 
@@ -38,6 +36,25 @@ Layer = dict[str, Any]
 class Loaded:
     settings: Settings
     warnings: tuple[str, ...]
+    given: Mapping[str, Layer]
+    """Each layer by its source, the winning one last."""
+
+
+def user_file() -> Path:
+    return config_folder() / FILE_NAME
+
+
+def source_of(place: Place, layers: Mapping[str, Layer]) -> str:
+    """The last layer that has a value there, or the most of the way there."""
+
+    def depth(source: str) -> int:
+        value: Any = layers[source]
+        for reached, key in enumerate(place):
+            if not isinstance(value, dict) or (value := value.get(key)) is None:
+                return reached
+        return len(place)
+
+    return max(reversed(list(layers)), key=depth, default="the settings")
 
 
 async def load(roots: Sequence[Path], database: Database, given: Mapping[str, object]) -> Loaded:
@@ -46,8 +63,7 @@ async def load(roots: Sequence[Path], database: Database, given: Mapping[str, ob
     An unknown key is a warning. A wrong value is an error, since what would apply instead may be looser.
     """
     layers = _Layers()
-    user_file = config_folder() / FILE_NAME
-    layers.add(str(user_file), _parse(user_file))
+    layers.add(str(user_file()), _parse(user_file()))
 
     root = roots[0]
     others = [folder for each in roots for folder in (*folders_above(each), each) if folder != root]
@@ -57,7 +73,7 @@ async def load(roots: Sequence[Path], database: Database, given: Mapping[str, ob
     project_file = root / PROJECT_FILE
     project = layers.known(str(project_file), _parse(project_file))
     if project and not await is_trusted(database, root, PROJECT_FILE, project_file.read_bytes()):
-        _validate(_merge({}, project), dict.fromkeys(project, str(project_file)))
+        _validate(_merge({}, project), {str(project_file): project})
         project, held = tighten(layers.merged, project)
         if held:
             layers.warnings.append(
@@ -70,7 +86,9 @@ async def load(roots: Sequence[Path], database: Database, given: Mapping[str, ob
         layers.add(variable, {key: os.environ.get(variable, "").strip() or None})
     for source, layer in given.items():
         layers.add(source, layer)
-    return Loaded(_validate(layers.merged, layers.sources), tuple(layers.warnings))
+    settings = _validate(layers.merged, layers.given)
+    warnings = [*layers.warnings, *_unused_address(settings, layers.given)]
+    return Loaded(settings, tuple(dict.fromkeys(warnings)), layers.given)
 
 
 def check(given: Mapping[str, object]) -> None:
@@ -80,19 +98,19 @@ def check(given: Mapping[str, object]) -> None:
         layers.add(source, layer)
     if layers.warnings:
         raise GhostlineError(layers.warnings[0].replace(" was ignored", ""))
-    _validate(layers.merged, layers.sources)
+    _validate(layers.merged, layers.given)
 
 
 class _Layers:
     def __init__(self) -> None:
         self.merged: Layer = {}
-        self.sources: dict[str, str] = {}
+        self.given: dict[str, Layer] = {}
         self.warnings: list[str] = []
 
     def add(self, source: str, layer: object) -> None:
         known = self.known(source, layer)
         self.merged = _merge(self.merged, known)
-        self.sources |= dict.fromkeys(known, source)
+        self.given[source] = known
 
     def known(self, source: str, layer: object) -> Layer:
         if not layer:
@@ -100,9 +118,11 @@ class _Layers:
         if not isinstance(layer, dict):
             raise GhostlineError(f'The settings in {source} must be an object, such as {{"model": "…"}}.')
         for key in sorted(layer.keys() - KEYS):
-            closest = difflib.get_close_matches(camel_case(key.replace("-", "_").lower()), KEYS, n=1)
-            remedy = f"Did you mean {closest[0]!r}?" if closest else "docs/settings.md lists the settings."
+            remedy = hints.for_unknown((key,))
             self.warnings.append(f"Unknown setting {key!r} in {source} was ignored. {remedy}")
+        self.warnings += (
+            hints.for_misplaced(place, source) for place in hints.unnoticed_misplacements(layer)
+        )
         return {key: value for key, value in layer.items() if key in KEYS and value is not None}
 
 
@@ -110,7 +130,7 @@ def _add_restrictions(layers: _Layers, folder: Path) -> None:
     """The settings of a folder above the root, or of another root, apply as far as they tighten."""
     file = folder / PROJECT_FILE
     layer = layers.known(str(file), _parse(file))
-    rules = _validate(_merge({}, layer), dict.fromkeys(layer, str(file))).rules
+    rules = _validate(_merge({}, layer), {str(file): layer}).rules
     if isinstance(layer.get("rules"), dict):
         for kind, texts in {"ask": rules.ask, "deny": rules.deny}.items():
             layer["rules"][kind] = [each for text in texts for each in anchored(text, folder)]
@@ -137,17 +157,41 @@ def _merge(lower: Layer, upper: Layer, *, add_lists: bool = False) -> Layer:
     return merged
 
 
-def _validate(merged: Layer, sources: Mapping[str, str]) -> Settings:
+def _validate(merged: Layer, layers: Mapping[str, Layer]) -> Settings:
     try:
         return Settings.model_validate(merged)
     except ValidationError as error:
         first = error.errors()[0]
-        problem = "There is no such key" if first["type"] == "extra_forbidden" else first["msg"]
-        problem = problem.removeprefix("Value error, ").replace("tuple", "list").rstrip(".")
-        if not first["loc"]:
-            raise GhostlineError(f"The settings do not fit together: {problem}.") from None
-        name, source = ".".join(map(str, first["loc"])), sources.get(str(first["loc"][0]), "the settings")
-        raise GhostlineError(f"The setting {name!r} in {source} is wrong: {problem}.") from None
+    place, kind = first["loc"], first["type"]
+    problem = first["msg"].removeprefix("Value error, ").replace("tuple", "list").rstrip(".") + "."
+    if not place:
+        raise GhostlineError(f"The settings do not fit together: {problem}")
+    source = source_of(place, layers)
+    setting = tuple(key for key in place if key != "[key]")  # pydantic's mark for a table's wrong key
+    if (
+        len(setting) > 1
+        and setting[-1] in KEYS
+        and (kind in ("extra_forbidden", "model_type") or setting != place)
+    ):
+        raise GhostlineError(hints.for_misplaced(setting, source))
+    if kind == "extra_forbidden":
+        problem = f"There is no such key. {hints.for_unknown(place)}"
+    raise GhostlineError(f"The setting {'.'.join(map(str, place))!r} in {source} is wrong: {problem}")
+
+
+def _unused_address(settings: Settings, layers: Mapping[str, Layer]) -> list[str]:
+    """A profile with a service of its own ignores one that a later layer gives, such as `--base-url`."""
+    profile = settings.profiles.get(settings.model or "")
+    if not (profile and (profile.provider or profile.base_url)):
+        return []
+    later = list(layers)[list(layers).index(source_of(("model",), layers)) + 1 :]
+    return [
+        f"`{key}` in {source} does not apply, since `model` names the profile {settings.model!r}, which has "
+        "its own service. Set `model` there too, or remove it."
+        for source in later
+        for key in ("baseUrl", "provider")
+        if key in layers[source]
+    ][:1]
 
 
 def _parse(path: Path) -> Layer:

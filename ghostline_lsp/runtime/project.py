@@ -21,6 +21,7 @@ from ghostline_lsp.context.index.indexes import Indexes
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope, Notice, Publish, SessionOpened
 from ghostline_lsp.extensions.discovery import Extensions
+from ghostline_lsp.extras import install_advice
 from ghostline_lsp.lifetime import Lifetime
 from ghostline_lsp.messages import Mode
 from ghostline_lsp.permissions.audit import AuditLog
@@ -215,6 +216,17 @@ class Project:
         """Whether the model may be shown the file: it is no secret, and no rule closes it."""
         return not rule_book(self.settings.rules, tuple(self.workspace.roots)).closes(path)
 
+    @property
+    def approval_text(self) -> str:
+        """What the agent will do under today's settings, for a status line."""
+        if self.settings.approval == "all":
+            return "asks before reading"
+        if self.settings.mode == "ask":
+            return "changes nothing"
+        if self.settings.approval == "auto":
+            return "acts without asking"
+        return "you review edits" if self.inline.is_on(self.settings) else "asks before writing"
+
     def is_running(self, session_id: str) -> bool:
         return any(run.session_id == session_id for run in self.runs)
 
@@ -285,7 +297,7 @@ class Project:
             module = await asyncio.to_thread(importlib.import_module, "ghostline_lsp.runtime.telemetry")
         except ImportError as error:
             raise GhostlineError(
-                "`telemetry` needs the `otel` extra. Install it, or set it to off."
+                f"`telemetry` needs the `otel` extra. {install_advice('otel')} Or set it to off."
             ) from error
         if self.telemetry is None:
             self.telemetry = module.Telemetry()

@@ -78,9 +78,13 @@ class Questions:
         self._plugin = connection.client.handles("questions")
 
     async def ask(self, question: Question) -> Answer:
+        if question.secret and not self._connection.client.handles("secrets"):
+            raise GhostlineError(
+                "This editor cannot hide a key as you type. Run `ghostline-lsp setup` in a shell."
+            )
         pending = Pending(next(self._ids), question.title, question.options, question.owner)
         if self._plugin:
-            shown = (question.kind, question.title, question.detail, question.choices)
+            shown = (question.kind, question.title, question.detail, question.choices, question.secret)
             params = QuestionParams(pending.id, *shown, **self._asked(pending, question.options))
             reply = await self._wait(pending, params)
             return Answer(reply.choice, reply.text)

@@ -39,8 +39,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     tour.add_argument("--editor", choices=["neovim", "emacs", "helix", "none"], help="by default, the first")
     tour.add_argument("--scripted", action="store_true", help="play the tour even if there is a model")
 
-    setup = command("setup", "print what to paste into an editor's configuration")
-    setup.add_argument("editor", type=_editor, choices=["neovim", "emacs", "helix", "vscode"])
+    setup = command("setup", "set up a model; or with an editor's name, print how to add Ghostline to it")
+    setup.add_argument("editor", nargs="?", type=_editor, choices=["neovim", "emacs", "helix", "vscode"])
     doctor = command("doctor", "check the settings, the model, the tools, the sandbox and the editors")
     doctor.add_argument("--prove", action="store_true", help="give the model a small real task, at its price")
     _add_settings(doctor)

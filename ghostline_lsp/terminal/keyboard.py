@@ -3,15 +3,18 @@
 import asyncio
 import concurrent.futures
 import contextlib
+import functools
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 T = TypeVar("T")
 
 MAX_LINE_BYTES = 65_536
+LOCAL_FLAGS = 3  # Their place among a terminal's attributes.
+WINDOWS_ECHO = 0x4
 SETTLE_SECONDS = 0.4
 """A new question ignores input for this long: it was meant for whatever was there before."""
 
@@ -40,6 +43,29 @@ class Keyboard:
             import termios
 
             termios.tcflush(self.descriptor, termios.TCIFLUSH)
+
+    @contextlib.contextmanager
+    def hidden(self) -> Iterator[None]:
+        """Nothing that is typed meanwhile is shown, but for the end of the line."""
+        if sys.platform == "win32":
+            import ctypes
+            import msvcrt
+
+            console, mode = ctypes.c_void_p(msvcrt.get_osfhandle(self.descriptor)), ctypes.c_ulong()
+            ctypes.windll.kernel32.GetConsoleMode(console, ctypes.byref(mode))
+            ctypes.windll.kernel32.SetConsoleMode(console, mode.value & ~WINDOWS_ECHO)
+            restore = functools.partial(ctypes.windll.kernel32.SetConsoleMode, console, mode)
+        else:
+            import termios
+
+            before, quiet = termios.tcgetattr(self.descriptor), termios.tcgetattr(self.descriptor)
+            quiet[LOCAL_FLAGS] = quiet[LOCAL_FLAGS] & ~termios.ECHO | termios.ECHONL
+            termios.tcsetattr(self.descriptor, termios.TCSANOW, quiet)
+            restore = functools.partial(termios.tcsetattr, self.descriptor, termios.TCSANOW, before)
+        try:
+            yield
+        finally:
+            restore()
 
     async def line(self) -> str | None:
         """None at the end of input."""

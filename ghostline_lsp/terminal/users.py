@@ -25,6 +25,9 @@ class TerminalUser:
 
     async def ask(self, question: Question) -> Answer:
         self._printer.say(styled(question.title, "bold"))
+        if question.secret:
+            with self._keyboard.hidden():
+                return Answer(text=await self._read(Text("It stays hidden as you paste it: ", "dim")))
         if question.kind == "text":
             return Answer(text=await (self._edit(question.detail) if question.detail else self._read(Text())))
         if question.detail:

@@ -8,10 +8,7 @@ FILE = "basket.py"
 PROMPT = "A test fails. Find out why, fix it, and run the tests."
 TEST_COMMAND = f"{'python3' if shutil.which('python3') else 'python'} -B -m unittest"
 MODEL = "scripted-tour"
-CONNECT = (
-    "To connect a real model, set `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`, or start Ollama "
-    "(`ollama pull qwen3`). Then run this again."
-)
+CONNECT = "To connect a real model, run `ghostline-lsp setup`. Then run this again."
 
 Json = dict[str, Any]
 

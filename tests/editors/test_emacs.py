@@ -255,7 +255,7 @@ def test_the_chat_completes_streams_stops_picks_and_opens_paths(start, model):
     model.script(says("See `shop.py:12` for it.", thinking="Let me look."), says("Half an ans", hold=never))
     emacs = start()
     emacs.ghostline("c")
-    emacs.wait_for("scripted · agent · write")
+    emacs.wait_for("scripted · agent · ")
     emacs.type("explain @sho")
     emacs.press("Tab")
     emacs.wait_for("❯ explain @shop.py")
@@ -289,7 +289,7 @@ def test_the_chat_completes_streams_stops_picks_and_opens_paths(start, model):
     emacs.until(lambda: emacs.lisp("(minibuffer-depth)"))
     emacs.type("plan")
     emacs.press("Enter")
-    emacs.wait_for("scripted · plan · write")
+    emacs.wait_for("scripted · plan · ")
 
     emacs.ghostline("N")
     emacs.until(lambda: "Stopped." not in emacs.screen())

@@ -276,7 +276,7 @@ def test_the_chat_completes_streams_folds_steers_stops_and_opens_paths(start, mo
         says("See cart.py:8 for it.", hold=threading.Event()),
     )
     nvim = start()
-    nvim.wait_for("scripted · agent · write")
+    nvim.wait_for("scripted · agent · ")
     nvim.command("Ghostline")
     nvim.type("Explain @not")
     nvim.wait_for("notes.txt")

@@ -270,6 +270,8 @@ def vscode(scratch: Path, project: Path, nowhere: str, **screen) -> Iterator[VSC
         "PYTHONPATH": str(REPO),
         "EXTENSIONS_GALLERY": "{}",
         **dict.fromkeys(("OLLAMA_HOST", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"), nowhere),
+        "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+        "GHOSTLINE_LOCAL_SERVERS": nowhere,
     }
     data = scratch / "data"
     write_settings(data / "User", QUIET)

@@ -133,7 +133,7 @@ async def test_refused_aws_credentials_name_the_way_to_sign_in(aws, service, con
         ({"provider": "azure", "apiKeyCommand": None}, "Set AZURE_OPENAI_API_KEY"),
         ({"provider": "azure", "model": None}, "Set `model`"),
         ({"provider": "bedrock"}, "Set `region` or AWS_REGION"),
-        ({"provider": "bedrock", "region": "eu-west-1"}, r"Install Ghostline with \[bedrock\]"),
+        ({"provider": "bedrock", "region": "eu-west-1"}, r"pip install .*anthropic\[bedrock\]"),
         ({"provider": "vertex"}, "Set `cloudProject`"),
     ],
 )

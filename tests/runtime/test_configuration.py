@@ -44,6 +44,12 @@ async def test_a_file_as_windows_saves_it_is_read(start_bench, own, encoding):
     [
         ('approval = "never"', r"'approval' in .*config.toml is wrong: Input should be 'auto'"),
         ('rules.alow = ["x"]', "'rules.alow' .* no such key"),
+        ('[rules]\napproval = "auto"', r"`approval` in .*config.toml is under \[rules\]. Move it up"),
+        ("[profiles.a]\nmaxRounds = 3", r"`maxRounds` in .*config.toml is under \[profiles.a\]. Move it up"),
+        ('[roles]\nsandbox = "off"', r"`sandbox` in .*config.toml is under \[roles\]. Move it up"),
+        ('[mcpServers]\nmode = "ask"', r"`mode` in .*config.toml is under \[mcpServers\]. Move it up"),
+        ("[profiles.a]\nmax_tokens = 3", "no such key. Did you mean 'outputTokens'"),
+        ('[profiles.a]\napiKey = "x"', "no such key.*the name of the variable"),
         ("model = gpt", "not valid TOML.*line 1"),
         (r'logFolder = "C:\Users\me"', "not valid TOML.*single quotes"),
         ("x = " + "[" * 5000, "not valid TOML"),
@@ -55,7 +61,30 @@ async def test_a_wrong_file_is_named_with_its_fault(start_bench, own, text, mess
     own.write_text(text)
 
     with pytest.raises(GhostlineError, match=message):
-        await start_bench()
+        await start_bench(rules={"allow": None}, profiles={"b": {}})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("maxTokens = 9", "Did you mean 'outputTokens'?"),
+        ("num_ctx = 9", "Did you mean 'contextTokens'?"),
+        ('api-base = "x"', "Did you mean 'baseUrl'?"),
+        ('apiKey = "the-key"', "set `apiKeyEnv` to the name of the variable"),
+        ('OPENAI_API_KEY = "the-key"', "Store it with /setup"),
+        ('[mcpServers.x]\ndisabled = true\napproval = "auto"', "is under [mcpServers.x]. Move it up"),
+        ('[mcpServers.x]\ndisabled = true\n[mcpServers.x.env]\nmodel = "a"', "is under [mcpServers.x.env]"),
+        ('[extraBody]\ntemperature = 1\napproval = "auto"', "`approval` in"),
+        ('model = "a"\n[profiles.a]\nprovider = "ollama"', "`baseUrl` in the test does not apply"),
+    ],
+)
+async def test_a_key_that_has_no_effect_gets_its_remedy(start_bench, own, closed_port, text, message):
+    own.write_text(text)
+
+    [warning] = (await start_bench(wire=None, baseUrl=closed_port)).project.warnings
+
+    assert message in warning
+    assert "the-key" not in warning
 
 
 async def test_a_misspelt_key_is_mentioned_once_and_a_mended_file_needs_no_restart(start_bench, model, own):

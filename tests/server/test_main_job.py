@@ -62,7 +62,10 @@ async def test_a_plugin_gets_typed_events_and_answers_a_review_by_command(start_
     started = await editor.execute("ghostline.ask", ["Fix the area"])
     [review] = await eventually(lambda: editor.received["review"])
     await eventually(
-        lambda: editor.received["status"][-1]["text"] == "waiting for you · scripted · agent · write"
+        lambda: (
+            editor.received["status"][-1]["text"]
+            == "waiting for you · scripted · agent · asks before writing"
+        )
     )
     await editor.command("answer", id=review["id"], accepted=[0], reasons=[])
     await eventually(lambda: editor.events[-1]["type"] == "done")

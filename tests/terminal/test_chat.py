@@ -71,7 +71,7 @@ async def test_a_run_shows_its_markdown_calls_sub_agents_todos_and_cost(open_cha
         await chat.see("Done.")
 
         screen = chat.screen()
-        assert "project · ollama/scripted · agent · write · round 4 · 400 in · 40 out" in screen
+        assert "project · ollama/scripted · agent · asks before writing · round 4 · 400 in · 40 out" in screen
         assert "\n ✓ Delegate: Read it" in screen and "\n   ✓ Read a.py" in screen
         assert "It is bold and list[int] \\x1b[2J." in screen and "● Look [b]around" in screen
         assert "Private musing" not in screen

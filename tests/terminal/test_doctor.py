@@ -79,3 +79,14 @@ async def test_a_check_that_breaks_hides_no_other(bench, monkeypatch):
 
     monkeypatch.setattr(doctor, "CHECKS", {"first": broken, "log": doctor.CHECKS["log"]})
     assert [level async for _, (level, _) in doctor._findings(bench.project, False)] == ["problem", "ok"]
+
+
+def test_wrong_settings_are_the_only_problem_that_is_named(shell, home):
+    (file := home / ".config/ghostline/config.toml").parent.mkdir(parents=True)
+    file.write_text('[rules]\napproval = "auto"\n')
+
+    printed = " ".join(shell("doctor").stdout.split())
+
+    assert printed.count("✗") == 1
+    assert "Move it up" in printed
+    assert "model not checked" in printed

@@ -12,6 +12,7 @@ return {
         hunks = true,
         events = true,
         questions = true,
+        secrets = true,
         sync = true,
         save = true,
         diagnostics = true,

@@ -12,6 +12,7 @@ import { reviewCommands } from "./review/commands";
 import { Reviews } from "./review/reviews";
 import { askForKey } from "./server/keys";
 import { Server } from "./server/server";
+import { openSettings } from "./server/settings";
 import { showStatus } from "./status";
 
 let running: Server | undefined;
@@ -45,9 +46,9 @@ export function activate(context: vscode.ExtensionContext): void {
       return questions.cards.size === 0 && pending.files.length > 0 ? hunks.step(1) : page.focus("question");
     },
     ...reviewCommands(reviews, hunks),
+    setup: () => chat.ask("/setup"),
     setKey: async () => (await askForKey(context.secrets)) && server.restart(),
-    settings: () =>
-      vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),
+    settings: () => openSettings(context.extension.id),
     restart: () => server.restart(),
     log: () => server.log.show(),
   };

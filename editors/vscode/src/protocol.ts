@@ -69,7 +69,7 @@ export type Completion = {
 };
 
 export type Action = {
-  kind: "review" | "undo" | "redo" | "continue" | "stop" | "show" | "answer";
+  kind: "review" | "undo" | "redo" | "continue" | "stop" | "show" | "answer" | "setup";
   label: string;
   command: string;
   argument: Record<string, unknown>;
@@ -242,6 +242,7 @@ export type QuestionParams = {
   title: string;
   detail: string;
   choices: Array<string>;
+  secret: boolean;
 };
 
 export type Hunk = {
@@ -303,6 +304,7 @@ export type StatusParams = {
   hunks: number;
   completion: "off" | "on" | "paused" | "down";
   completionProblem: string;
+  approvalText: string;
 };
 
 export type PendingHunk = {

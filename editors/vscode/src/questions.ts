@@ -63,7 +63,8 @@ export class Questions {
 async function quickInput(question: QuestionParams, withdrawn: vscode.CancellationToken): Promise<Answer> {
   const { id, title, detail } = question;
   if (question.kind === "text") {
-    const text = await vscode.window.showInputBox({ title, value: detail, ignoreFocusOut: true }, withdrawn);
+    const box = { title, value: detail, password: question.secret, ignoreFocusOut: true };
+    const text = await vscode.window.showInputBox(box, withdrawn);
     return { id, text };
   }
   const items = question.options.map((option) => ({

@@ -21,6 +21,8 @@ export function showStatus(server: Server): vscode.Disposable {
     if (problem) draw("error", "stopped", "restart", `${problem}\nClick to restart.`, "error");
     else if (!status) draw("loading~spin", "starting", "log", "Show the log");
     else if (status.pending) draw("bell-dot", status.text, "showPending", "Go to what is waiting", "warning");
+    else if (status.model === null && !status.hunks && !status.running)
+      draw("sparkle", status.text, "setup", "Set up a model");
     else if (status.hunks)
       draw(
         status.running ? "loading~spin" : "sparkle",

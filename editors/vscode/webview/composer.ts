@@ -65,7 +65,7 @@ export class Composer {
     this.context.title = "Goes with your message";
     this.showChoice(this.mode, "Mode", status?.mode);
     this.showChoice(this.model, "Model", status && (status.model?.replace(/^[^/]*\//, "") ?? "no model"));
-    this.showChoice(this.approval, "Approval", status?.approval, icon("shield"));
+    this.showChoice(this.approval, "Approval", status?.approvalText, icon("shield"));
     this.edited();
   }
 

@@ -22,8 +22,8 @@ export function welcome(): HTMLElement {
     element(
       "div",
       "setup",
-      element("p", "", "There is no model yet. Add a key, or start Ollama."),
-      button("primary", act("setKey"), "Set API Key"),
+      element("p", "", "There is no model yet. You need an API key, or a local server."),
+      button("primary", act("setup"), "Set Up a Model"),
     ),
   );
 }

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from ghostline_lsp.context.scope import ContextScope
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Notice
+from ghostline_lsp.extras import install_advice
 from ghostline_lsp.store.index import Place
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ async def _embeddings(scope: ContextScope) -> "Embeddings":
     try:
         await asyncio.to_thread(import_module, "numpy")
     except ImportError as error:
-        raise GhostlineError("Embeddings need an extra. Install Ghostline with [embeddings].") from error
+        raise GhostlineError(f"Embeddings need an extra. {install_advice('embeddings')}") from error
     return scope.indexes.embeddings
 
 

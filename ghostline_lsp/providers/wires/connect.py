@@ -4,6 +4,7 @@ import asyncio
 import importlib
 
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.extras import install_advice
 from ghostline_lsp.providers.base import Endpoint, Provider
 from ghostline_lsp.providers.failures import Unavailable
 from ghostline_lsp.providers.keys import load_key
@@ -58,5 +59,5 @@ def _check_cloud(endpoint: Endpoint) -> None:
             importlib.import_module(service.package)
         except ImportError:
             raise GhostlineError(
-                f"{service.name} needs an extra. Install Ghostline with [{endpoint.provider}]."
+                f"{service.name} needs an extra. {install_advice(endpoint.provider)}"
             ) from None

@@ -243,4 +243,7 @@ def _actions(summary: SummaryItem, session_id: str | None, journaled: bool, last
     if last and summary.status in ("limit", "cancelled", "interrupted"):
         go_on = {"prompt": "/continue", "sessionId": session_id}
         actions.append(Action("continue", "Continue", "ghostline.ask", go_on))
+    if last and summary.status == "failed" and "/setup" in summary.text:
+        set_up = {"prompt": "/setup", "sessionId": session_id}
+        actions.append(Action("setup", "Set up a model", "ghostline.ask", set_up))
     return tuple(actions)

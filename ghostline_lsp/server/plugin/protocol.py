@@ -39,7 +39,7 @@ class QuestionParams(Asked):
     An `approval` or a `pick` takes the id of one of its `options`; `choices` are their labels. A rejection
     can carry a reason in `text`. A `text` question has the user edit `detail`, and takes the result in
     `text`. `owner` is empty for the shown session; else it names the chat that asks, and `actions` can stop
-    that run or show it.
+    that run or show it. A `secret` text is a key: hide it as it is typed, and keep it in no history or log.
     """
 
     method: ClassVar[str] = "ghostline/question"
@@ -48,6 +48,7 @@ class QuestionParams(Asked):
     title: str
     detail: str
     choices: tuple[str, ...]
+    secret: bool = False
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class ClosedParams:
 class StatusParams:
     """What a status line shows. `text` is ready to draw; `running`, `pending` and `hunks` count runs,
     questions and pending hunks. Ask for inline completions only while `completion` is `on` or `down`;
-    `completionProblem` then says why it is down."""
+    `completionProblem` then says why it is down. `approvalText` says what `approval` means now."""
 
     method: ClassVar[str] = "ghostline/status"
     text: str
@@ -128,3 +129,4 @@ class StatusParams:
     hunks: int = 0
     completion: CompletionState = "off"
     completion_problem: str = ""
+    approval_text: str = ""

@@ -9,7 +9,6 @@ from ghostline_lsp.runtime import Project
 from ghostline_lsp.server.connection import Connection
 from ghostline_lsp.server.plugin.protocol import StatusParams
 from ghostline_lsp.server.predict.suggestions import Suggestions
-from ghostline_lsp.settings import Settings
 
 COMPLETION = {"on": " · completion", "paused": " · completion paused", "down": " · completion down"}
 
@@ -22,7 +21,7 @@ class Status:
         self._connection, self._project, self._waiting = connection, project, waiting
         self._sent: StatusParams | None = None
         self._model: str | None = None
-        self._model_for: Settings | None = None
+        self._generation = -1
         self._looking = False
 
     def update(self) -> None:
@@ -37,23 +36,34 @@ class Status:
         )
         # A model that was missing may have been started since.
         worth_retrying = self._model is None and self._sent and running != self._sent.running
-        if not self._looking and (settings is not self._model_for or worth_retrying):
-            self._model_for, self._looking = settings, True
+        generation = self._project.models.generation
+        if not self._looking and (generation != self._generation or worth_retrying):
+            self._generation, self._looking = generation, True
             self._connection.spawn(self._look_up_model())
         hunks = self._project.inline.pending.count
         state = "waiting for you" if pending else "working" if running else None
         model = self._model.split("/", 1)[-1] if self._model else "…" if self._looking else "no model"
+        approval = self._project.approval_text
         text = " · ".join(
             filter(
                 None,
-                [state, f"{hunks:,} to review" if hunks else None, model, settings.mode, settings.approval],
+                [state, f"{hunks:,} to review" if hunks else None, model, settings.mode, approval],
             )
         )
         completion = self._suggestions.state
         text += COMPLETION.get(completion, "")
         problem = self._suggestions.problem if completion == "down" else ""
         status = StatusParams(
-            text, self._model, settings.mode, settings.approval, running, pending, hunks, completion, problem
+            text,
+            self._model,
+            settings.mode,
+            settings.approval,
+            running,
+            pending,
+            hunks,
+            completion,
+            problem,
+            approval,
         )
         if status != self._sent:
             self._sent = status

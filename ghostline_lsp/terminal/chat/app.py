@@ -185,7 +185,7 @@ class Chat(App[str]):
         if envelope.session_id in (None, self._project.transcripts.shown):
             self._activity = event.text if isinstance(event, Activity) else ""
             self._round = event.round if isinstance(event, Spent) else self._round
-        a_command_spoke = isinstance(event, Notice) and envelope.run_id is None and self._model != "no model"
+        a_command_spoke = isinstance(event, Notice) and envelope.run_id is None
         if isinstance(event, Done) or a_command_spoke:
             self.run_worker(self._name_the_model())
         self._update_status()
@@ -196,7 +196,7 @@ class Chat(App[str]):
         project, settings = self._project, self._project.settings
         running = any(not run.done.done() for run in project.runs)
         state = "waiting for you" if self._desk.is_waiting else self._activity or "working" * running
-        parts = [project.workspace.root.name, self._model, settings.mode, settings.approval]
+        parts = [project.workspace.root.name, self._model, settings.mode, project.approval_text]
         parts += filter(None, [f"round {self._round}" * bool(self._round), self._usage])
         line = Text.assemble(styled(f"{state} · ", "bold") if state else "", plain(" · ".join(parts)))
         self._status.update(line, layout=False)

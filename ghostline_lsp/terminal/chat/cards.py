@@ -200,7 +200,11 @@ class TextCard(Card[Answer]):
     def __init__(self, question: Question) -> None:
         super().__init__(question.title)
         draft = plain(question.detail)
-        self._field = TextArea(draft, compact=True) if "\n" in draft else Input(draft, compact=True)
+        self._field = (
+            TextArea(draft, compact=True)
+            if "\n" in draft
+            else Input(draft, password=question.secret, compact=True)
+        )
 
     def compose(self) -> ComposeResult:
         yield from super().compose()

@@ -12,12 +12,11 @@ from rich.text import Text
 from ghostline_lsp import __version__
 from ghostline_lsp.agent.toolset import unmatchable_rules
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.locations import config_folder
 from ghostline_lsp.permissions.redaction import redact
 from ghostline_lsp.process.sandbox.backends import sandbox_status
 from ghostline_lsp.providers.reach import reach
 from ghostline_lsp.runtime import Project
-from ghostline_lsp.runtime.configuration import FILE_NAME, PROJECT_FILE
+from ghostline_lsp.runtime.configuration import PROJECT_FILE, user_file
 from ghostline_lsp.runtime.logs import log_path
 from ghostline_lsp.search.programs import find_trusted
 from ghostline_lsp.terminal import editors
@@ -41,11 +40,19 @@ async def main(arguments: Namespace) -> int:
 
 
 async def _findings(project: Project, proving: bool) -> AsyncIterator[tuple[str, Finding]]:
+    skipped: tuple[str, ...] = ()
     for name, check in CHECKS.items():
         try:
-            yield name, await check(project)
+            yield (
+                name,
+                ("warning", "not checked, until the settings are corrected")
+                if name in skipped
+                else await check(project),
+            )
         except Exception as error:
             yield name, _failed(error)
+            if name == "settings":  # These would speak of the defaults, which the user does not have.
+                skipped = ("rules", "model", "tools", "sandbox")
     if proving:
         try:
             await project.reload()  # With wrong settings it would prove, and bill, the default model.
@@ -67,7 +74,7 @@ async def _settings(project: Project) -> Finding:
     await project.reload()
     if project.warnings:
         return "warning", " ".join(project.warnings)
-    own, local = config_folder() / FILE_NAME, project.workspace.root / PROJECT_FILE
+    own, local = user_file(), project.workspace.root / PROJECT_FILE
     files = [str(file) for file in (own, local) if os.access(file, os.F_OK)]
     return "ok", ", ".join(files) or f"the defaults; yours would go in {own}"
 

@@ -34,7 +34,7 @@ local function check_connection()
   if status and status.model then
     vim.health.ok(("Model %s, mode %s, approval %s"):format(status.model, status.mode, status.approval))
   else
-    vim.health.warn("No model yet.", "Set an API key or start Ollama, or choose one with `:Ghostline model`.")
+    vim.health.warn("No model yet.", "Run `:Ghostline setup`.")
   end
 end
 

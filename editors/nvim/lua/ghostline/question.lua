@@ -84,6 +84,11 @@ local function ask_through_ui(request)
     vim.ui.select(request.choices, { prompt = title, kind = "ghostline" }, function(_, index)
       pending.answer(request, request.options[index])
     end)
+  elseif request.secret then
+    -- Not `vim.ui.input`, which shows the text and keeps it in a history.
+    local typed, text = pcall(vim.fn.inputsecret, title .. ": ")
+    vim.cmd.mode()
+    pending.answer(request, nil, typed and text or nil)
   else
     vim.ui.input({ prompt = title .. " ", default = request.detail }, function(text)
       pending.answer(request, nil, text)

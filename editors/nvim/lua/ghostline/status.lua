@@ -6,7 +6,7 @@ local OTHER_COLUMNS = 42
 local BUILT_IN = "%<%f %h%w%m%r %=%-14.(%l,%c%V%) %P"
 
 --- The last `ghostline/status`.
----@type { text: string, model?: string, mode: string, approval: string, running: integer, pending: integer, hunks: integer }?
+---@type { text: string, model?: string, mode: string, approval: string, approvalText: string, running: integer, pending: integer, hunks: integer }?
 M.current = nil
 
 function M.on_status(status)

@@ -51,7 +51,7 @@ export type UiCommand =
   | "approval"
   | "restart"
   | "log"
-  | "setKey"
+  | "setup"
   | "showPending"
   | "changedFiles"
   | "acceptFile"

@@ -91,7 +91,7 @@ export class Server {
       );
     }
     const keys = await storedKeys(this.secrets);
-    const env = { ...process.env, ...keys };
+    const env = { ...process.env, ...keys, GHOSTLINE_VSCODE_KEYS: Object.keys(keys).join(" ") };
     // Not in the workspace: `python -m` would import that folder's code in place of the server's.
     const child = spawn(program, args, { env, cwd: __dirname, windowsHide: true });
     const client = new Client(child, this.log, () => serverSettings(keys));

@@ -17,6 +17,12 @@ export function serverSettings(keys: Record<string, string>): Record<string, unk
   return { ...key, ...(more as object), ...Object.fromEntries(chosen) };
 }
 
+/** They belong to the server's machine, so in a remote window only the Remote tab has them. */
+export function openSettings(extensionId: string): Thenable<unknown> {
+  const command = vscode.env.remoteName ? "openRemoteSettings" : "openSettings";
+  return vscode.commands.executeCommand(`workbench.action.${command}`, { query: `@ext:${extensionId}` });
+}
+
 function userValue<T>(key?: string): T | undefined {
   return vscode.workspace.getConfiguration().inspect<T>(key ? `ghostline.${key}` : "ghostline")?.globalValue;
 }

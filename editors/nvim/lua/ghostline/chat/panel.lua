@@ -92,7 +92,7 @@ end
 
 function M.bars.settings()
   local current = status.current
-  return current and bar.keys({ { "/mode", current.mode }, { "/approval", current.approval } }) or " "
+  return current and bar.keys({ { "/mode", current.mode }, { "/approval", current.approvalText or current.approval } }) or " "
 end
 
 function M.refresh()
