@@ -36,7 +36,12 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         return commands.add_parser(name, help=summary, description=summary, epilog=epilog, allow_abbrev=False)
 
     tour = command("try", "see Ghostline fix a sample project, in your editor")
-    tour.add_argument("--editor", choices=["neovim", "emacs", "helix", "none"], help="by default, the first")
+    tour.add_argument(
+        "--editor",
+        type=_editor,
+        choices=["neovim", "emacs", "helix", "vscode", "none"],
+        help="by default, the first",
+    )
     tour.add_argument("--scripted", action="store_true", help="play the tour even if there is a model")
 
     setup = command("setup", "set up a model; or with an editor's name, print how to add Ghostline to it")

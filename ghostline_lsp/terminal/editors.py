@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.locations import cache_folder
 from ghostline_lsp.search.programs import find_trusted, output_of
+from ghostline_lsp.terminal import vsix
 
 VERSION_SECONDS = 10
 
@@ -22,10 +24,12 @@ class Editor:
 
     @property
     def folder(self) -> Path:
-        """In the wheel, or beside the package in a checkout."""
-        package = Path(__file__).resolve().parents[1]
-        shipped = package / "clients" / self.client
-        return shipped if shipped.is_dir() else package.parent / "editors" / self.client
+        """In a checkout, beside the package. Once installed, at a path without Python's version in it."""
+        package = Path(__file__).absolute().parents[1]
+        if not (shipped := package / "clients" / self.client).is_dir():
+            return package.resolve().parent / "editors" / self.client
+        shared = (prefix / "share" / "ghostline-lsp" / self.client for prefix in package.parents[:5])
+        return next(filter(Path.is_dir, shared), shipped)
 
 
 EDITORS = {
@@ -60,6 +64,19 @@ async def find(editor: Editor) -> Installed | None:
         return None
     found = re.search(rb"(\d+)\.(\d+)", printed.output)
     return found and Installed(editor, program, (int(found[1]), int(found[2])))
+
+
+async def extension_file() -> Path:
+    """The VS Code extension. It is built now if this installation came without it."""
+    source = EDITORS["vscode"].folder
+    if not await asyncio.to_thread((source / "build.mjs").exists):
+        return source / vsix.NAME
+    print("Building the VS Code extension…", file=sys.stderr)
+    try:
+        await asyncio.to_thread(vsix.build, source, built := cache_folder() / vsix.NAME)
+    except vsix.BuildError as error:
+        raise GhostlineError(str(error)) from None
+    return built
 
 
 def server_program() -> str:

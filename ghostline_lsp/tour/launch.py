@@ -6,12 +6,13 @@ import signal
 import subprocess
 from pathlib import Path
 
+from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.locations import config_folder
 from ghostline_lsp.terminal.editors import Installed
 from ghostline_lsp.tour.client import SERVER
 from ghostline_lsp.tour.script import FILE, PROMPT, Json
 
-EDITORS = ("neovim", "emacs", "helix")
+EDITORS = ("neovim", "emacs", "helix", "vscode")
 
 # What varies travels as JSON in a variable, so that no path or setting is ever read as code.
 NEOVIM = """lua local tour = vim.json.decode(vim.env.GHOSTLINE_TOUR)
@@ -39,10 +40,14 @@ HELIX_COMMENTS = f"""\
 # ghostline: {PROMPT}
 # Space, a lists the code actions: Run on the line above, then Apply, and Open the chat.
 """
+VSCODE_COMMENTS = f"""\
+# ghostline: {PROMPT}
+# Click Run with Ghostline, above. Then Ctrl+Alt+R goes to a change, and Alt+Y keeps it.
+"""
 
 
-def open_in(editor: Installed, project: Path, settings: Json) -> None:
-    """Blocks until the user leaves it."""
+def open_in(editor: Installed, project: Path, settings: Json, extension: Path | None) -> None:
+    """Blocks until the user leaves it. VS Code needs the `extension`."""
     tour = {"folder": str(editor.editor.folder), "command": SERVER, "settings": settings, "prompt": PROMPT}
     environment = os.environ | {"GHOSTLINE_TOUR": json.dumps(tour)}
     match editor.editor.client:
@@ -50,6 +55,9 @@ def open_in(editor: Installed, project: Path, settings: Json) -> None:
             arguments = ["--clean", "--cmd", NEOVIM, FILE]
         case "emacs":
             arguments = ["-nw", "-Q", FILE, "--eval", EMACS]
+        case "vscode":
+            profile = _prepare_vscode(editor.program, project, settings, extension)
+            arguments = [*profile, "--wait", "--new-window", "--disable-workspace-trust", str(project), FILE]
         case _:
             arguments = [FILE]
             environment["XDG_CONFIG_HOME"] = str(_prepare_helix(project, settings))
@@ -58,6 +66,19 @@ def open_in(editor: Installed, project: Path, settings: Json) -> None:
         subprocess.run([editor.program, *arguments], cwd=project, env=environment, check=False)
     finally:
         signal.signal(signal.SIGINT, previous)
+
+
+def _prepare_vscode(program: str, project: Path, settings: Json, extension: Path | None) -> list[str]:
+    """Returns the arguments for a profile of the tour's own, which has the extension."""
+    file, data = project / FILE, project.parent / "vscode"
+    file.write_text(VSCODE_COMMENTS + file.read_text("utf-8"), "utf-8")
+    (data / "User").mkdir(parents=True)
+    own = {"ghostline.command": SERVER, "ghostline.more": settings, "workbench.startupEditor": "none"}
+    (data / "User" / "settings.json").write_text(json.dumps(own))
+    profile = ["--user-data-dir", str(data), "--extensions-dir", str(data / "extensions")]
+    if subprocess.run([program, *profile, "--install-extension", str(extension)], check=False).returncode:
+        raise GhostlineError("VS Code did not install the extension. Try another --editor.")
+    return profile
 
 
 def _prepare_helix(project: Path, settings: Json) -> Path:

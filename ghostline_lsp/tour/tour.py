@@ -36,6 +36,7 @@ SECONDS_PER_WORD = 0.04
 async def main(arguments: Namespace) -> int:
     printer = Printer(screen := console(), screen, prompts=True)
     editor = await _choose_editor(arguments.editor, printer)
+    extension = await editors.extension_file() if editor and editor.editor.client == "vscode" else None
     folder = await asyncio.to_thread(_copy_sample)
     async with contextlib.aclosing(Project(DiskEditor(), Nobody(print, print), [folder], {})) as project:
         await project.reload()
@@ -49,7 +50,7 @@ async def main(arguments: Namespace) -> int:
         connection = {} if model else service.enter_context(scripted_model(SECONDS_PER_WORD * bool(editor)))
         settings, done = SETTINGS | connection, True
         if editor:
-            launch.open_in(editor, folder, settings)
+            launch.open_in(editor, folder, settings, extension)
         else:
             done = await printed.play(folder, settings, printer, sandboxed=sandboxed)
             if not model:  # a real model's code runs only behind the gate
@@ -63,17 +64,20 @@ async def main(arguments: Namespace) -> int:
 async def _choose_editor(wanted: str | None, printer: Printer) -> editors.Installed | None:
     if wanted == "none":
         return None
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+    if wanted != "vscode" and not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         printer.say(styled("With no terminal, a minimal built-in client is the editor.", "dim"))
         return None
     for name in [wanted] if wanted else launch.EDITORS:
-        if (found := await editors.find(editors.EDITORS[name])) and found.is_suitable:
+        found = await editors.find(editors.EDITORS[name])
+        if found and "remote-cli" in found.program:  # It would install into the user's own window.
+            printer.say(styled("In a remote window, VS Code cannot open a profile for the tour.", "yellow"))
+        elif found and found.is_suitable:
             return found
-        if found:
+        elif found:
             printer.say(styled(f"Found {found}.", "yellow"))
     if wanted:
         raise GhostlineError(f"No suitable {editors.EDITORS[wanted].name} is on the PATH. Try --editor none.")
-    printer.say(styled("With no Neovim, Emacs or Helix, a minimal built-in client is the editor.", "dim"))
+    printer.say(styled("With no editor to open, a minimal built-in client is the editor.", "dim"))
     return None
 
 

@@ -50,6 +50,10 @@ async def set_up(bench, *answers):
     return "\n".join(notice.text for notice in bench.events(Notice))
 
 
+def keys_sent(model):
+    return [request.headers["authorization"].removeprefix("Bearer ") for request in model.requests]
+
+
 def files_with(text, folder):
     return [path.name for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
 
@@ -71,7 +75,7 @@ async def test_from_no_model_to_an_answer_with_the_key_in_one_private_file(
         'model = "anthropic"\n\n[profiles.anthropic]\nprovider = "anthropic"\nmodel = "scripted"\n'
     )
     assert (await bench.ask("Hi again")).text == "At work."
-    assert [request.headers["x-api-key"] for request in model.requests] == [KEY, KEY]
+    assert keys_sent(model) == [KEY, KEY]
     await bench.project.sessions.recent()
     assert files_with(KEY, home) == ["credentials.json"]
     assert stat.S_IMODE(next(home.rglob("credentials.json")).stat().st_mode) == 0o600
@@ -167,7 +171,7 @@ async def test_a_stored_key_beats_a_refused_variable_and_goes_to_no_other_addres
     await set_up(bench, "Anthropic (key from ANTHROPIC_API_KEY)", "Another key", KEY, "scripted")
 
     assert "the one that the set-up stored" in (await bench.ask("Hi")).error
-    assert [request.headers["x-api-key"] for request in model.requests] == [OLD_KEY, KEY, KEY]
+    assert keys_sent(model) == [OLD_KEY, KEY, KEY]
     elsewhere = await start_bench(wire=None, provider="anthropic", baseUrl=service.url, model="other")
     await elsewhere.ask("Hi")
     assert service.bodies
@@ -185,7 +189,7 @@ async def test_a_key_goes_to_the_keyring_where_there_is_one(start_bench, model, 
     assert "the system's keyring" in await set_up(bench, "Anthropic", KEY, "scripted")
 
     await bench.ask("Hi")
-    assert model.requests[-1].headers["x-api-key"] == KEY
+    assert keys_sent(model)[-1] == KEY
     assert files_with(KEY, home) == []
 
 
@@ -234,7 +238,7 @@ async def test_the_rest_of_the_file_stays_as_it_was(
         "profiles.a.model = 'b'",
         "[profiles]\na = { model = 'b' }\nollama = { provider = 'ollama' }",
         "[profiles.a]\nmodel = 'b'\n[roles.main]\nmodel = 'a'\n[profiles.ollama]\nprovider = 'ollama'",
-        "model = 'claude-x'\napiKeyCommand = 'echo key'\nprofiles.a.model = 'b'\nprofiles.ollama.provider = 'ollama'",
+        "model = 'claude-x'\napiKeyEnv = 'A'\nprofiles.a.model = 'b'\nprofiles.ollama.provider = 'ollama'",
     ],
 )
 async def test_any_way_of_writing_the_file_is_taken(start_bench, model, config, monkeypatch, text):

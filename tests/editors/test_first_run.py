@@ -17,7 +17,7 @@ def new_user(installed, home, model, project, shell, monkeypatch):
     shell.env = {}
     model.script(says("Hello, new user."))
     yield
-    assert model.requests[0].headers["x-api-key"] == KEY
+    assert model.requests[0].headers["authorization"] == f"Bearer {KEY}"
     holders = [path for path in home.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
     assert [path.name for path in holders] == ["credentials.json"]
 
@@ -26,7 +26,6 @@ def answer(terminal, prompt, text):
     terminal.wait_for(prompt)
     terminal.type(text)
     terminal.press("Enter")
-    print(terminal.screen())
 
 
 def test_in_a_shell(shell):
@@ -36,7 +35,6 @@ def test_in_a_shell(shell):
             terminal.until(lambda: terminal.screen().rstrip().endswith(("\n?", ":")))
             answer(terminal, prompt, text)
         terminal.wait_for("exit 0")
-        print(terminal.screen())
         assert "scripted says: Hello, new user." in terminal.screen()
         assert KEY not in terminal.screen()
 
@@ -50,7 +48,6 @@ def test_in_the_terminals_chat(shell):
         answer(terminal, "•" * len(KEY), "")
         answer(terminal, "Another key", "")
         terminal.wait_for("anthropic/scripted · agent · asks before writing")
-        print(terminal.screen())
 
 
 def test_in_neovim(printed_setup, project):
@@ -63,7 +60,6 @@ def test_in_neovim(printed_setup, project):
         answer(nvim, "Another key", "1")
         nvim.wait_for("scripted says: Hello, new user.")
         nvim.wait_for("you review edits")
-        print(nvim.screen())
         assert KEY not in nvim.lua("vim.fn.execute('history all') .. vim.fn.execute('messages')")
 
 
@@ -77,7 +73,6 @@ def test_in_emacs_with_eglot_keeping_a_record(printed_setup, project):
         answer(emacs, "API key for", KEY)
         answer(emacs, "Another key", "scripted")
         emacs.wait_for("scripted says: Hello, new user.")
-        print(emacs.screen())
         texts = "(mapconcat (lambda (each) (with-current-buffer each (buffer-string))) (buffer-list))"
         everything = emacs.lisp(f'(concat {texts} (format "%S" (list minibuffer-history kill-ring)))')
         assert "ghostline.ask" in everything

@@ -1,13 +1,13 @@
-"""What `ghostline-lsp setup` prints, pasted into each editor. Helix's is in test_no_plugin.py."""
+"""What `ghostline-lsp setup` prints, pasted into each editor. Helix's is in test_no_plugin.py,
+and VS Code's in tests/releases/test_wheel.py.
+"""
 
-import json
 import os
-import re
 import subprocess
 
 import pytest
 
-from tests.support import REPO, says
+from tests.support import says
 from tests.support.terminal_editors import Emacs, Neovim
 
 
@@ -32,17 +32,8 @@ def test_emacs_answers(printed_setup, project):
         emacs.wait_for("Hello yourself.")
 
 
-def test_vs_code_gets_a_setting_and_a_script_that_the_extension_has(printed_setup, installed):
-    printed = printed_setup("vscode")
-    manifest = json.loads((REPO / "editors/vscode/package.json").read_text("utf-8"))
-    [(name, command)] = json.loads("{" + re.sub(r"(?m)^//.*", "", printed) + "}").items()
-    assert name in manifest["contributes"]["configuration"]["properties"]
-    assert command == [str(installed)]
-    assert re.search(r"npm run .* (\w+)", printed)[1] in manifest["scripts"]
-
-
 def test_the_servers_path_does_not_lead_through_the_folder_that_it_was_run_in(
     installed, printed_setup, project
 ):
-    command = [os.path.relpath(installed, project), "setup", "vscode"]
-    assert subprocess.check_output(command, cwd=project, encoding="utf-8") == printed_setup("vscode")
+    command = [os.path.relpath(installed, project), "setup", "helix"]
+    assert subprocess.check_output(command, cwd=project, encoding="utf-8") == printed_setup("helix")

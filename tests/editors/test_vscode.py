@@ -504,12 +504,40 @@ def test_a_stored_key_reaches_the_service(code, model):
     old = code.server()
     code.run("Ghostline: Set API Key")
     code.pick("Your own server")
+    code.reply("address", f"{model.url}/other/v1")
     code.reply("Your own server", "sk-from-secret-storage")
     until(lambda: not old.is_running())
-    model.script(says("Hello."))
+    model.script(fails(401, "Wrong key"))
     code.ask("Hi")
-    code.expect_reply("Hello.")
+    expect(code.chat.locator(".ending")).to_contain_text("It is the one in VS Code's secret storage")
+    expect(code.chat.locator(".ending").get_by_role("button", name="Set up a model")).to_be_visible()
+    assert model.requests[0].path.startswith("/other/v1")
     assert model.requests[0].headers["authorization"] == "Bearer sk-from-secret-storage"
+
+    code.run("Ghostline: Open Settings")
+    expect(code.page.locator(".settings-editor")).to_contain_text("Base Url")
+
+
+def test_the_set_up_leads_from_no_model_to_an_answer(code, model, tmp_path):
+    code.configure()
+    code.chat.get_by_role("button", name="Set Up a Model").click()
+    expect(code.picker).to_contain_text("Where does your model run?")
+    code.page.screenshot(path=tmp_path / "services.png")
+    code.pick("Your own server")
+    code.reply("address", model.url)
+    expect(code.picker).to_contain_text("Which model")
+    code.pick("Another key")
+    expect(code.picker.locator("input[type=password]")).to_be_focused()
+    code.reply("API key", "sk-from-the-set-up")
+    model.script(says("Hello, new user."))
+    expect(code.picker).to_contain_text("Which model")
+    code.pick("scripted")
+    try:
+        expect(code.chat.locator(".notice").last).to_contain_text("scripted says: Hello, new user.")
+        expect(code.status).to_contain_text("scripted · agent · you review edits")
+        assert model.requests[0].headers["authorization"] == "Bearer sk-from-the-set-up"
+    finally:
+        (code.home / ".config/ghostline/config.toml").unlink(missing_ok=True)
 
 
 def test_after_a_crash_a_restart_goes_on_with_the_chat_and_the_unsaved_text(code, model, cart):

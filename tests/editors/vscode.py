@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import FrameLocator, Locator, Page, expect, sync_playwright
 
+from ghostline_lsp.terminal import vsix
 from tests.support import REPO, SERVER, ScriptedModel, needs, until
 from tests.support.machine import PATIENCE
 
@@ -289,11 +290,12 @@ def vscode(scratch: Path, project: Path, nowhere: str, **screen) -> Iterator[VSC
 
 
 def build(path: str) -> Path:
-    script = "package" if (EXTENSION / "node_modules").exists() else "vsix"
-    subprocess.run(
-        ["npm", "run", "--silent", script], cwd=EXTENSION, env={**os.environ, "PATH": path}, check=True
-    )
-    return EXTENSION / "ghostline.vsix"
+    """Packed as it is for a wheel."""
+    installing = [] if (EXTENSION / "node_modules").exists() else [["npm", "install", "--prefer-offline"]]
+    for command in (*installing, ["node", "build.mjs"]):
+        subprocess.run(command, cwd=EXTENSION, env={**os.environ, "PATH": path}, check=True)
+    vsix.pack(EXTENSION, EXTENSION / vsix.NAME)
+    return EXTENSION / vsix.NAME
 
 
 @contextmanager

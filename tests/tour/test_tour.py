@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -6,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from ghostline_lsp.terminal.editors import EDITORS, Installed
+from ghostline_lsp.tour import launch
 from tests.support import call, calls, needs, says
 from tests.support.terminal_editors import Helix
 from tests.support.tmux import Terminal
@@ -99,3 +102,21 @@ def test_the_tour_plays_in_helix(no_model, home):
         assert FIXED in sample(helix.screen())
 
     assert not list(home.glob(".config/helix/*"))
+
+
+def test_vs_code_is_opened_with_a_profile_of_the_tours_own(tmp_path, project):
+    """Desktop VS Code cannot run here, so a script stands in for `code`, and notes its arguments."""
+    (program := tmp_path / "code").write_text(f'#!/bin/sh\necho "$@" >> "{tmp_path}/calls"\n')
+    program.chmod(0o755)
+    (project / "basket.py").write_text("")
+    editor = Installed(EDITORS["vscode"], str(program), (1, 114))
+
+    launch.open_in(editor, project, {"model": "scripted"}, tmp_path / "ghostline.vsix")
+
+    data = project.parent / "vscode"
+    installing, opening = (tmp_path / "calls").read_text().splitlines()
+    profile = f"--user-data-dir {data} --extensions-dir {data}/extensions"
+    assert installing == f"{profile} --install-extension {tmp_path}/ghostline.vsix"
+    assert opening.startswith(f"{profile} --wait")
+    assert json.loads((data / "User/settings.json").read_text())["ghostline.more"] == {"model": "scripted"}
+    assert (project / "basket.py").read_text().startswith("# ghostline: ")

@@ -27,8 +27,10 @@ def save_profile(file: Path, service: str, profile: Profile) -> str:
     values = profile.model_dump(mode="json", by_alias=True, exclude_none=True)
     name = _free_name(service, values, before.get("profiles", {}))
     try:
-        changed = encoding.encode(_with_profile(text, before, name, values))
-        (disk.write if exists else disk.create)(file, changed)
+        changed = _with_profile(text, before, name, values)
+        if not _holds(changed, before, name):
+            raise GhostlineError(f"{file} is laid out in a way that the set-up cannot add to.")
+        (disk.write if exists else disk.create)(file, encoding.encode(changed))
     except GhostlineError as error:
         lines = _with_profile("", {}, name, values)
         cause = str(error).partition(". ")[0].rstrip(".")
@@ -54,7 +56,7 @@ def _same_service(old: dict[str, Any], new: dict[str, Any]) -> bool:
 def _with_profile(text: str, before: dict[str, Any], name: str, values: dict[str, Any]) -> str:
     import tomlkit
 
-    document: Any = tomlkit.parse(text)
+    document: Any = tomlkit.parse(text if text.endswith("\n") or not text else f"{text}\n")
     if "provider" not in before and before.keys() & {"baseUrl", *KEY_SETTINGS} and "model" in before:
         document["provider"] = _top_level_provider(before)  # It may have followed from the old `model`.
     document["model"] = name
@@ -72,6 +74,16 @@ def _with_profile(text: str, before: dict[str, Any], name: str, values: dict[str
         added = tomlkit.dumps({"profiles": {name: values}})
         return _with_line_ends_of(text, f"{tomlkit.dumps(document).rstrip()}\n\n{added}")
     return _with_line_ends_of(text, tomlkit.dumps(document))
+
+
+def _holds(text: str, before: dict[str, Any], name: str) -> bool:
+    """Whether the text has the profile, and all that it had. tomlkit can misplace what it adds."""
+    try:
+        after = tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return False
+    kept = all(after.get(key) == before[key] for key in before.keys() - {"model", "profiles", "roles"})
+    return kept and after.get("model") == name and name in after.get("profiles", {})
 
 
 def _top_level_provider(before: dict[str, Any]) -> str:

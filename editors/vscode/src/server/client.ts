@@ -55,7 +55,15 @@ export class Client extends LanguageClient {
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
     params.capabilities.experimental = {
-      ghostline: { items: true, hunks: true, questions: true, secrets: true, sync: true, save: true, diagnostics: true },
+      ghostline: {
+        items: true,
+        hunks: true,
+        questions: true,
+        secrets: true,
+        sync: true,
+        save: true,
+        diagnostics: true,
+      },
     };
   }
 

@@ -47,6 +47,7 @@ function askForAddress(value: string | undefined): Thenable<string | undefined> 
     value,
     placeHolder: "http://localhost:8080/v1",
     ignoreFocusOut: true,
-    validateInput: (text) => (/^https?:\/\/\S+$/.test(text.trim()) ? "" : "Begin it with http:// or https://"),
+    validateInput: (text) =>
+      /^https?:\/\/\S+$/.test(text.trim()) ? "" : "Begin it with http:// or https://",
   });
 }
