@@ -14,7 +14,7 @@ Level = Literal["info", "warning", "error"]
 class Action:
     """A button. Pressing it executes `command` with `argument`."""
 
-    kind: Literal["review", "undo", "redo", "continue", "stop", "show", "answer", "setup"]
+    kind: Literal["review", "undo", "redo", "continue", "retry", "stop", "show", "answer", "setup"]
     label: str
     command: str
     argument: dict[str, Any]
@@ -245,3 +245,18 @@ class State(Change):
     title: str = ""
     usage: str = ""
     running: bool = False
+
+
+@dataclass(frozen=True)
+class Draft(Change):
+    """Put `text` into the chat's input, ahead of anything that is typed there."""
+
+    op = "draft"
+    text: str
+
+
+@dataclass(frozen=True)
+class Leave(Change):
+    """Close the chat. The session stays."""
+
+    op = "leave"

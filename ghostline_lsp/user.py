@@ -40,6 +40,8 @@ KEYS: dict[OptionKind, str] = {
     "pick": "",
 }
 
+TOO_SOON = "A question has only just come up. Read it, and send your answer again."
+
 Reviewing = bool | Literal["always"]
 """Whether a change is put to the user. `always` holds even after they have accepted the rest of the run."""
 
@@ -116,6 +118,11 @@ class Answer:
     @property
     def approved(self) -> bool:
         return self.choice is not None and self.choice.kind != "reject"
+
+
+def yes_or_no(typed: str) -> bool | None:
+    """Whether a chat's input answers the approval that waits, and how. None for any other words."""
+    return {"y": True, "yes": True, "n": False, "no": False}.get(typed.strip().lower())
 
 
 @dataclass(frozen=True)

@@ -21,10 +21,14 @@ async def call_directly(scope: Scope, history: History, toolbox: Toolbox, inbox:
     assert ask.call
     await history.append(UserMessage(well_formed(ask.prompt)), ticket=ask.ticket)
     inbox.popleft()
+    if ask.approved:
+        scope.gate.approve_once(ask.approved)
     result = await toolbox.run_one(ask.call)
     await history.append(UserMessage("", (Attachment("result", result.text, ask.call.name),)))
     if result.status != "ok":
-        raise RunStopped(one_line(result.text, ERROR_CHARS))
+        raise RunStopped(f"Failed: {result.summary}" if ask.approved else one_line(result.text, ERROR_CHARS))
+    if ask.approved:  # its output has been shown as it came
+        return ""
     fence = "`" * max([2, *map(len, re.findall("`+", result.text))]) + "`"
     shown = f"{fence}\n{result.text.rstrip()}\n{fence}\n"
     scope.emit(Text(shown))

@@ -64,6 +64,12 @@ class Typed:
         """Text from the user, or nothing if they dismiss the question."""
         return (await self.project.user.ask(Question(title, (), draft, "text"))).text or ""
 
+    async def set(self, **values: Any) -> None:
+        """Pick settings for this chat."""
+        if self.session_id:
+            await self.project.picks.switch_to(self.session_id)
+        await self.project.picks.make(values, "chat")
+
     def current_session(self) -> str:
         if self.session_id is None:
             raise GhostlineError("There is no session yet. Ask something, or resume one with /sessions.")

@@ -41,9 +41,8 @@ class Complete(Command):
 
 
 async def _slash_descriptions(project: Project) -> dict[str, str]:
-    own = (await discover(PROMPTS, project.workspace)).items
     built_in = {name: slash.description for name, slash in registry.slashes().items()}
-    return built_in | {prompt.name: prompt.description for prompt in own if prompt.name not in built_in}
+    return built_in | await registry.own_slashes(project)
 
 
 async def _menu(typed: Typed) -> Done | None:

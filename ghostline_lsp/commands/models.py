@@ -46,7 +46,8 @@ class SetModel(Command):
     role: Role = "main"
 
     async def run(self, project: Project) -> Any:
-        info = await _switch(project, self.model, self.role)
+        info = await project.models.try_out(self.model)
+        await project.override({"roles": _roles_with(project, self.model, self.role)})
         return {"name": info.name, "contextTokens": info.context_tokens, "tools": info.tools}
 
 
@@ -57,11 +58,9 @@ async def _current(project: Project) -> str | None:
         return None
 
 
-async def _switch(project: Project, model: str, role: Role) -> ModelInfo:
-    info = await project.models.try_out(model)
+def _roles_with(project: Project, model: str, role: Role) -> dict[Role, Any]:
     roles = {name: each.model_dump() for name, each in project.settings.roles.items()}
-    await project.override({"roles": {**roles, role: {**roles.get(role, {}), "model": model}}})
-    return info
+    return {**roles, role: {**roles.get(role, {}), "model": model}}
 
 
 async def _pick(typed: Typed) -> str | None:
@@ -76,7 +75,8 @@ async def _pick(typed: Typed) -> str | None:
 
 async def _model(typed: Typed) -> None:
     if name := typed.argument or await _pick(typed):
-        info = await _switch(typed.project, name, "main")
+        info = await typed.project.models.try_out(name)
+        await typed.set(roles=_roles_with(typed.project, name, "main"))
         manner = "" if info.tools else " It cannot call tools, so it will write its edits as text."
         typed.say(f"The model is now {info.name}, with a window of {info.context_tokens:,} tokens.{manner}")
 

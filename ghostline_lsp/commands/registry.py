@@ -5,7 +5,9 @@ import difflib
 import functools
 import importlib
 import pkgutil
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -15,9 +17,26 @@ from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Done, camel_case
+from ghostline_lsp.extensions.discovery import PROMPTS
+from ghostline_lsp.extensions.files import discover
+from ghostline_lsp.messages import ToolCall
+from ghostline_lsp.permissions.intent import UsersLine
 from ghostline_lsp.runtime import Project, Run
+from ghostline_lsp.store.sessions import new_id
 
 Model = TypeVar("Model", bound=BaseModel)
+
+RESERVED = frozenset(
+    """
+    allowed approval back branches compact continue delete export fork help history import index map mcp
+    memory menu mode model new queue redo rename review sessions stop strategy tool tools trust undo
+    """.split()  # noqa: SIM905
+)
+"""The first release's slash commands. A user's own prompt beats any that came later."""
+LONE_COMMAND = re.compile(r"/(?!mcp__)[\w:-]+")
+"""An MCP server's prompts are known only once it has started."""
+SHELL_LINE = re.compile(r"!(?![!=\[])\s*(\S.*)", re.DOTALL)
+"""Not `!!`, `!=` or a Markdown image."""
 
 
 @functools.cache
@@ -52,15 +71,36 @@ def parse(known: Mapping[str, type[Model]], name: str, argument: object) -> Mode
         ) from None
 
 
+async def own_slashes(project: Project) -> dict[str, str]:
+    """The descriptions of the user's own commands, by name. The run that gets one expands it."""
+    prompts = (await discover(PROMPTS, project.workspace)).items
+    return {prompt.name: prompt.description for prompt in prompts if prompt.name not in RESERVED}
+
+
 async def submit(
-    project: Project, ask: Ask, session_id: str | None, *, queue: bool = False
+    project: Project, ask: Ask, session_id: str | None, *, queue: bool = False, from_input: bool = False
 ) -> Run | asyncio.Task[Done]:
-    """Act on what the user typed, without waiting for the outcome."""
+    """Act on a prompt, without waiting for the outcome. `from_input`: it was typed in a chat's input."""
     word, *rest = ask.prompt.split(maxsplit=1) or [""]
-    if word.startswith("/") and (slash := slashes().get(word[1:])):
-        typed = Typed(project, "".join(rest).strip(), session_id or project.current_session_id, ask)
-        return project.lifetime.spawn(_run_slash(slash, typed))
+    if from_input and (line := SHELL_LINE.fullmatch(ask.prompt.strip())):
+        return await run_for_user(project, ask.prompt.strip(), session_id, {"command": line[1]})
+    if word.startswith("/"):
+        name = word[1:]
+        own = {} if name in RESERVED else await own_slashes(project)
+        if name not in own and (slash := slashes().get(name)):
+            typed = Typed(project, "".join(rest).strip(), session_id or project.current_session_id, ask)
+            return project.lifetime.spawn(_run_slash(slash, typed))
+        if name not in own and not rest and LONE_COMMAND.fullmatch(word):
+            closest = difflib.get_close_matches(name.lower(), [*slashes(), *own], n=1)
+            remedy = f"Did you mean /{closest[0]}?" if closest else "/help lists them."
+            raise GhostlineError(f"There is no command {word}. {remedy}")
     return await project.ask(ask, session_id, queue=queue)
+
+
+async def run_for_user(project: Project, prompt: str, session_id: str | None, arguments: dict[str, Any], *, save: bool | None = None) -> Run:
+    """Run a shell line that the user has given, unasked and in any mode. The model is shown the result."""
+    call = ToolCall(new_id(), "run_command", arguments)
+    return await project.ask(Ask(prompt, mode="agent", call=call, approved=UsersLine(arguments["command"], save)), session_id, queue=True)
 
 
 async def outcome(started: Run | asyncio.Task[Done]) -> Done:

@@ -43,7 +43,7 @@ async def _queue(typed: Typed) -> Done:
 
 async def _mode(typed: Typed) -> None:
     if mode := await typed.pick(f"Mode (now {typed.project.settings.mode})", list(get_args(Mode))):
-        await typed.project.override({"mode": mode})
+        await typed.set(mode=mode)
         typed.say(f"Mode: {mode}.")
 
 
@@ -55,7 +55,7 @@ async def _strategy(typed: Typed) -> Done | None:
             ask = replace(typed.ask, prompt=prompt, strategy=cast(Strategy, name))
             return await (await project.ask(ask, typed.session_id, queue=True)).wait()
         case [name, *_]:
-            await project.override({"strategy": name})
+            await typed.set(strategy=name)
             typed.say(f"Strategy: {name}.")
     return None
 

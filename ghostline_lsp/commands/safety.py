@@ -82,7 +82,7 @@ async def _approval(typed: Typed) -> None:
     if choice := await typed.pick(f"Approval is {typed.project.settings.approval}. Change it to", choices):
         if (name := choice.partition(":")[0]) not in APPROVALS:
             raise GhostlineError(f"Approval is one of {', '.join(APPROVALS)}.")
-        await typed.project.override({"approval": name})
+        await typed.set(approval=name)
         typed.say(f"Approval is {name}: {APPROVALS[name]}.")
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ghostline_lsp.changes.edits import CommentRemoval
 from ghostline_lsp.messages import Attachment, Mode, Strategy, ToolCall
+from ghostline_lsp.permissions.intent import UsersLine
 from ghostline_lsp.workspace.editor import Diagnostic
 
 
@@ -31,5 +32,7 @@ class Ask:
     """The `ghostline: …` comment that this came from. It goes away with the edit."""
     call: ToolCall | None = None
     """A tool to run in place of asking the model."""
+    approved: UsersLine | None = None
+    """The command line of that call, if the user gave it."""
     ticket: int | None = None
     """Its place among the store's waiting prompts."""

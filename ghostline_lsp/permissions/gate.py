@@ -10,7 +10,7 @@ from ghostline_lsp.errors import Rejected
 from ghostline_lsp.locations import no_folder
 from ghostline_lsp.messages import Mode
 from ghostline_lsp.permissions import programs
-from ghostline_lsp.permissions.intent import Effect, Enclosure, Intent, Permit
+from ghostline_lsp.permissions.intent import Effect, Enclosure, Intent, Permit, UsersLine
 from ghostline_lsp.permissions.moves import guarded_by_move
 from ghostline_lsp.permissions.policy import MAX_FOLDERS, SANDBOXED_COMMANDS, Call, Decision, Policy
 from ghostline_lsp.permissions.questions import TimedUser, approval, rejection
@@ -47,6 +47,7 @@ class Gate:
         self._sandbox = sandbox
         self._session_grants = session_grants
         self._run_grants: set[Grant] = set()
+        self._users_line: UsersLine | None = None
         self._asking = asyncio.Lock()
         self.user = TimedUser(user, settings)
         """Whom to ask for any approval in this run."""
@@ -57,6 +58,10 @@ class Gate:
         self._book: RuleBook = rule_book(settings.rules, tuple(self._workspace.roots))
         self._policy = Policy(settings, self._book)
 
+    def approve_once(self, line: UsersLine) -> None:
+        """The next call is not asked about if it runs this line. Deny rules and the sandbox still hold."""
+        self._users_line = line
+
     def may_read(self, path: Path) -> bool:
         """For searches, listings, mentions and retrieval: no secret, and no rule against reading it."""
         return not self._book.closes(path)
@@ -64,7 +69,11 @@ class Gate:
     async def check(self, tool: str, effect: Effect, intent: Intent, mode: Mode) -> Permit:
         """Raises `Rejected`, with words for the model."""
         call, permit = await self._examine(tool, effect, intent, mode)
-        if _is_asked(call, decision := await self._decide(call)):
+        users_line, self._users_line = self._users_line, None
+        decision = await self._decide(call)
+        if users_line and intent.command == users_line.command:
+            return replace(permit, reason="the user gave it", read_only=decision.read_only, save=users_line.save)
+        if _is_asked(call, decision):
             async with self._asking:
                 # An answer to a call beside this one may have settled it meanwhile.
                 if (decision := await self._decide(call)).ask:

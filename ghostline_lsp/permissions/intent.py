@@ -39,6 +39,15 @@ class Intent:
 
 
 @dataclass(frozen=True)
+class UsersLine:
+    """A shell line that the user gave, and so is not asked about."""
+
+    command: str
+    save: bool | None = None
+    """As in `Permit`."""
+
+
+@dataclass(frozen=True)
 class Permit:
     paths: Mapping[str, Path] = field(default_factory=dict)
     """The real path behind each of the intent's. A tool touches no others."""

@@ -14,14 +14,15 @@ Work = Callable[["Job"], Coroutine[Any, Any, None]]
 
 
 class Job:
-    def __init__(self, number: int, lifetime: Lifetime, work: Work) -> None:
-        self.number = number
+    def __init__(self, number: int, command: str, lifetime: Lifetime, work: Work, ended: Callable[[], None]) -> None:
+        self.number, self.command = number, command
         self.output = Output()
         self.notes: list[str] = []
         """For the model, with the next report."""
         self.state = "is running"
         self.failed = False
         self._task = lifetime.spawn(work(self))
+        self._task.add_done_callback(lambda _: ended())
 
     @property
     def running(self) -> bool:
@@ -39,16 +40,20 @@ class Job:
 class Jobs:
     """A session's jobs, numbered from 1."""
 
-    def __init__(self, lifetime: Lifetime) -> None:
-        self._lifetime = lifetime
+    def __init__(self, lifetime: Lifetime, ended: Callable[[], None] = lambda: None) -> None:
+        self._lifetime, self._ended = lifetime, ended
         self._jobs: list[Job] = []
 
+    @property
+    def running(self) -> list[Job]:
+        return [job for job in self._jobs if job.running]
+
     def check_room(self) -> None:
-        if sum(job.running for job in self._jobs) >= MAX_RUNNING:
+        if len(self.running) >= MAX_RUNNING:
             raise GhostlineError(f"{MAX_RUNNING} jobs are running already. Stop one with check_job.")
 
-    def start(self, work: Work) -> Job:
-        self._jobs.append(job := Job(len(self._jobs) + 1, self._lifetime, work))
+    def start(self, command: str, work: Work) -> Job:
+        self._jobs.append(job := Job(len(self._jobs) + 1, command, self._lifetime, work, self._ended))
         return job
 
     def get(self, number: int) -> Job:

@@ -27,6 +27,7 @@ from ghostline_lsp.messages import Mode
 from ghostline_lsp.permissions.audit import AuditLog
 from ghostline_lsp.permissions.gate import Gate
 from ghostline_lsp.permissions.rules import rule_book
+from ghostline_lsp.process.jobs import Job
 from ghostline_lsp.process.sandbox import backends
 from ghostline_lsp.process.sandbox.layout import writable_folders
 from ghostline_lsp.process.shell import Shell, ShellHost
@@ -34,6 +35,7 @@ from ghostline_lsp.providers.meter import Meter
 from ghostline_lsp.providers.models import Models
 from ghostline_lsp.runtime import configuration
 from ghostline_lsp.runtime.logs import log_to_file
+from ghostline_lsp.runtime.picks import Picks
 from ghostline_lsp.runtime.run import Run
 from ghostline_lsp.runtime.session import OpenSessions, Session
 from ghostline_lsp.runtime.transcript.past import as_events
@@ -81,15 +83,25 @@ class Project:
         self.runs: list[Run] = []
         """Those that have not ended, oldest first."""
         self.current_session_id: str | None = None
-        self._open = OpenSessions(self.workspace, self.lifetime)
+        self.picks = Picks(self)
+        self.job_ended: Callable[[], None] = lambda: None
+        self._open = OpenSessions(self.workspace, self.lifetime, lambda: self.job_ended())
         self.telemetry: Telemetry | None = None
         self._users: dict[str, RunUser] = {}
         """By the id of each turn that is being taken."""
-        self._overrides: dict[str, Any] = {}
 
     @property
     def sessions(self) -> Sessions:
         return Sessions(self.database, self.workspace.root)
+
+    @property
+    def jobs(self) -> list[tuple[str, Job]]:
+        """The background jobs that are running, each with its session's id."""
+        return [(session.id, job) for session in self._open for job in session.jobs.running]
+
+    def last_ask(self, session_id: str) -> Ask | None:
+        """The latest request that this process was given in a session."""
+        return self._open.open(session_id).last_ask
 
     def publish(self, envelope: Envelope) -> None:
         self.transcripts.take(envelope)
@@ -103,6 +115,7 @@ class Project:
         spent = [Envelope(past.spent, session_id)] if past.spent else []
         for envelope in [opening, *as_events(session_id, items), *spent]:
             self._tell_listeners(envelope)
+        await self.picks.switch_to(session_id)
 
     def _tell_listeners(self, envelope: Envelope) -> None:
         for listen in self.listeners:
@@ -113,8 +126,9 @@ class Project:
 
     async def reload(self) -> None:
         """Read the settings again. Every turn does, so a corrected file needs no restart."""
-        layers = {**self.given, "the choice just made": self._overrides}
-        loaded = await configuration.load(self.workspace.roots, self.database, layers)
+        loaded = await self.load_settings()
+        if picked := self.picks.over(loaded.settings):
+            loaded = await self.load_settings({"the choice just made": picked})
         if fresh := [warning for warning in loaded.warnings if warning not in self.warnings]:
             self.publish(Envelope(Notice(" ".join(fresh), "warning")))
         self.warnings = loaded.warnings
@@ -130,12 +144,11 @@ class Project:
 
     async def override(self, values: Mapping[str, Any]) -> None:
         """Change settings until this process ends. A wrong value changes nothing."""
-        before, self._overrides = self._overrides, {**self._overrides, **values}
-        try:
-            await self.reload()
-        except GhostlineError:
-            self._overrides = before
-            raise
+        await self.picks.make(values, "program")
+
+    async def load_settings(self, more: Mapping[str, object] | None = None) -> configuration.Loaded:
+        """Without the user's picks."""
+        return await configuration.load(self.workspace.roots, self.database, {**self.given, **(more or {})})
 
     async def recall_last_run(self) -> None:
         """So that its undo is offered after a restart."""
@@ -166,6 +179,12 @@ class Project:
         session = self._open.open(session_id or await self.sessions.create(ask.prompt))
         if session_id and session_id != self.transcripts.shown:
             await self.transcripts.show(session_id)
+        if session_id:
+            await self.sessions.adopt(session_id)
+            await self.picks.switch_to(session_id)
+        else:
+            self.picks.carry_to(session.id)
+        session.last_ask = ask
         ask = replace(ask, ticket=await session.hold(ask.prompt, ask.mode or self.settings.mode))
         if not session_id:
             self.publish(Envelope(SessionOpened(title_of(ask.prompt)), session.id))
@@ -234,10 +253,11 @@ class Project:
         if self.is_running(session_id):
             raise GhostlineError("This session is running. Stop it first, or wait for its end.")
 
-    def leave_session(self) -> None:
+    async def leave_session(self) -> None:
         """The next request starts a new one."""
         self.current_session_id = None
         self.publish(Envelope(SessionOpened()))
+        await self.picks.switch_to(None)
 
     async def rewind(self, history: History, entry_id: int | None) -> None:
         """During a turn, make a session go on after this entry. What the model had seen no longer counts."""

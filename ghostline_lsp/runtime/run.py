@@ -56,6 +56,8 @@ class Run:
 
     def differs_from(self, ask: Ask) -> bool:
         """Whether `ask` is a task of its own, which this run's mode would distort."""
+        if self._ask.call:
+            return True
         mode = self.scope.run.mode if self.scope else self._ask.mode
         return ask.mode == "edit" or (ask.mode is not None and ask.mode not in (mode, self._ask.mode))
 

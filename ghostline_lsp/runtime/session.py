@@ -2,10 +2,11 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from typing import Any
 
 from ghostline_lsp.agent.progress import mode_change
+from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.history import History
 from ghostline_lsp.errors import RunStopped
 from ghostline_lsp.lifetime import Lifetime, uncancellable
@@ -26,16 +27,17 @@ MAX_OPEN = 16
 
 
 class Session:
-    def __init__(self, session_id: str, workspace: Workspace) -> None:
+    def __init__(self, session_id: str, workspace: Workspace, job_ended: Callable[[], None] = lambda: None) -> None:
         self.id = session_id
         self.writer = SessionWriter(workspace.database, session_id)
         self.seen = Seen(workspace, session_id)
         self.lifetime = Lifetime()
-        self.jobs = Jobs(self.lifetime)
+        self.jobs = Jobs(self.lifetime, job_ended)
         self.temp = SessionTemp()
         self.grants: set[Grant] = set()
         """What the user has allowed until the session ends."""
         self.known_problems: set[str] = set()
+        self.last_ask: Ask | None = None
         self._sessions = Sessions(workspace.database, workspace.root)
         self._turn = asyncio.Lock()
         self._history: History | None = None
@@ -155,8 +157,8 @@ class Session:
 class OpenSessions:
     """Those in use, and the latest few besides, which keep their permissions and what the model has seen."""
 
-    def __init__(self, workspace: Workspace, lifetime: Lifetime) -> None:
-        self._workspace, self._lifetime = workspace, lifetime
+    def __init__(self, workspace: Workspace, lifetime: Lifetime, job_ended: Callable[[], None]) -> None:
+        self._workspace, self._lifetime, self._job_ended = workspace, lifetime, job_ended
         self._by_id: dict[str, Session] = {}
         """The one used last comes last."""
 
@@ -164,7 +166,7 @@ class OpenSessions:
         return iter(list(self._by_id.values()))
 
     def open(self, session_id: str) -> Session:
-        session = self._by_id.pop(session_id, None) or Session(session_id, self._workspace)
+        session = self._by_id.pop(session_id, None) or Session(session_id, self._workspace, self._job_ended)
         self._by_id[session_id] = session
         for old in list(self)[:-MAX_OPEN]:
             if old.idle:

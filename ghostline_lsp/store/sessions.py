@@ -1,5 +1,8 @@
 """Sessions as a whole: making, finding, copying and removing them."""
 
+import asyncio
+import json
+import os
 import re
 import secrets
 import sqlite3
@@ -7,6 +10,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.items import Item
@@ -140,6 +144,32 @@ class Sessions:
             "UPDATE sessions SET title = ? WHERE id = ?", title_of(title), session_id
         ):
             raise NoSuchSession(session_id)
+
+    async def picks(self, session_id: str) -> dict[str, Any]:
+        rows = await self._database.rows("SELECT body FROM picks WHERE session_id = ?", well_formed(session_id))
+        return dict(json.loads(rows[0][0])) if rows else {}
+
+    def keep_picks(self, session_id: str, picks: dict[str, Any]) -> None:
+        self._database.record(
+            "INSERT OR REPLACE INTO picks SELECT id, ? FROM sessions WHERE id = ?",
+            *(json.dumps(picks), well_formed(session_id)),
+        )
+
+    async def stranded(self) -> dict[str, "Sessions"]:
+        """The sessions of folders that were renamed, moved or deleted, by the old path. The latest first."""
+        rows = await self._database.rows(
+            "SELECT workspace FROM sessions WHERE workspace != ? GROUP BY 1 ORDER BY max(updated) DESC",
+            self._workspace,
+        )
+        gone = await asyncio.to_thread(lambda: [folder for (folder,) in rows if not os.access(folder, os.F_OK)])
+        return {folder: Sessions(self._database, Path(folder)) for folder in gone}
+
+    async def adopt(self, session_id: str) -> None:
+        """List the session in this workspace from now on, if its own folder is gone."""
+        folder = await self._database.read(lambda db: session_row(db, session_id)["workspace"])
+        if folder != self._workspace and not await asyncio.to_thread(os.access, folder, os.F_OK):
+            sql = "UPDATE sessions SET workspace = ? WHERE ? IN (id, parent_id)"
+            await self._database.execute(sql, self._workspace, session_id)
 
     async def delete(self, session_id: str) -> None:
         if not await self._database.execute("DELETE FROM sessions WHERE id = ?", session_id):

@@ -97,7 +97,7 @@ def test_what_existed_before_a_run_can_be_had_after_its_undo_or_is_named(tmp_pat
             before, theirs, number = files_of(self.project), {}, next(numbers)
             edits = [calls("write_file", path=f"app/new{number}", content="n\n")] if edit else []
             model.script(*edits, calls("run_command", command=f"{line}; {WAIT}"))
-            self.bench.project.leave_session()
+            await self.bench.project.leave_session()
             await self.bench.start("Go.")
             [run] = self.bench.project.runs
             await eventually((signals / "waiting").exists)

@@ -57,7 +57,7 @@ async def test_a_session_with_a_background_job_stays_open(bench, release, monkey
     monkeypatch.setattr(session, "MAX_OPEN", 1)
     await bench.ask("One.")
     async with bench.project.scope(bench.session_id) as (scope, _):
-        job = scope.shell.jobs.start(lambda _: asyncio.Event().wait())
+        job = scope.shell.jobs.start("wait", lambda _: asyncio.Event().wait())
     await bench.ask("/new")
     await bench.ask("Two.")
     assert job.running

@@ -37,13 +37,17 @@ class New(Command):
 class List(Command):
     """This workspace's sessions, latest first; with `query`, those that have all its words.
 
-    Returns `[{sessionId, title, created, updated, match}]`, with times in seconds since 1970.
+    With `moved`, those of folders that were renamed or deleted instead. Asking in one brings it here.
+    Returns `[{sessionId, title, created, updated, match, folder}]`, with times in seconds since 1970.
     """
 
     command_name = "session.list"
     query: str = ""
+    moved: bool = False
 
     async def run(self, project: Project) -> list[Json]:
+        here = {str(project.workspace.root): project.sessions}
+        folders = await project.sessions.stranded() if self.moved else here
         return [
             {
                 "sessionId": each.session_id,
@@ -51,8 +55,10 @@ class List(Command):
                 "created": each.created,
                 "updated": each.updated,
                 "match": each.match,
+                "folder": folder,
             }
-            for each in await project.sessions.search(self.query)
+            for folder, sessions in folders.items()
+            for each in await sessions.search(self.query)
         ]
 
 
@@ -108,7 +114,7 @@ class Delete(Command):
         await project.sessions.delete(self.session_id)
         await asyncio.to_thread(chat_file(self.session_id).unlink, missing_ok=True)
         if project.current_session_id == self.session_id:
-            project.leave_session()
+            await project.leave_session()
 
 
 class Fork(Command):
@@ -122,9 +128,9 @@ class Fork(Command):
         past = await Past.load(project.sessions, self.session_id)
         nodes = _with_results(past.session, past.session.up_to(self.message_id))
         items = [item for item in past.items(nodes, {}) if item.run_id]
-        return {
-            "sessionId": await project.sessions.create_from(past.session.title, nodes, nodes[-1].id, items)
-        }
+        fork = await project.sessions.create_from(past.session.title, nodes, nodes[-1].id, items)
+        project.sessions.keep_picks(fork, await project.sessions.picks(self.session_id))
+        return {"sessionId": fork}
 
 
 class Branches(Command):

@@ -3,18 +3,21 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal, TypeVar
 
 from ghostline_lsp.commands.base import Slash, Typed
 from ghostline_lsp.commands.sessions import commands as sessions
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.store.sessions import Listing
-from ghostline_lsp.user import APPLY, REJECT, Option, Question
+from ghostline_lsp.items import Draft, Leave
+from ghostline_lsp.user import Option, Question
 from ghostline_lsp.wording import one_line
 
 T = TypeVar("T")
 
 MAX_CHOICES = 50
+STAY = Option("reject", "Stay here")
+UNDO_FILES = Option("allow", "Go back, and undo the file changes")
 KEEP_FILES = Option("keep", "Go back, and keep the files as they are")
 
 
@@ -36,24 +39,30 @@ async def _messages(typed: Typed, roles: tuple[str, ...]) -> list[tuple[str, ses
 
 
 async def _new(typed: Typed) -> None:
-    typed.project.leave_session()
+    await typed.project.leave_session()
+
+
+async def _exit(typed: Typed) -> None:
+    typed.project.transcripts.tell(Leave())
 
 
 async def _resume(typed: Typed) -> None:
-    found = await typed.project.sessions.search(typed.argument)
+    here = await sessions.List(query=typed.argument).run(typed.project)
+    moved = await sessions.List(query=typed.argument, moved=True).run(typed.project)
+    found = [(_label(each), each) for each in here]
+    found += [(f"(in {Path(each['folder']).name}, which is gone) {_label(each)}", each) for each in moved]
     if not found:
         typed.say("No session has those words." if typed.argument else "This workspace has no sessions yet.")
         return
     title = "Resume a session" + " (/sessions WORDS finds older ones)" * (len(found) > MAX_CHOICES)
-    if chosen := await _choose(typed, title, [(_label(each), each) for each in found]):
-        await sessions.Resume(session_id=chosen.session_id).run(typed.project)
+    if chosen := await _choose(typed, title, found):
+        await sessions.Resume(session_id=chosen["sessionId"]).run(typed.project)
 
 
-def _label(session: Listing) -> str:
-    when = time.strftime("%b %d %H:%M", time.localtime(session.updated))
-    if session.match in session.title:
-        return f"{when} {session.title or 'Untitled'}"
-    return f"{when} {one_line(session.title, 36)}: {session.match}"
+def _label(session: sessions.Json) -> str:
+    when = time.strftime("%b %d %H:%M", time.localtime(session["updated"]))
+    title, match = session["title"], session["match"]
+    return f"{when} {title or 'Untitled'}" if match in title else f"{when} {one_line(title, 36)}: {match}"
 
 
 async def _rename(typed: Typed) -> None:
@@ -82,14 +91,18 @@ async def _back(typed: Typed) -> None:
     typed.project.refuse_if_running(typed.current_session())
     if not (message := await _choose(typed, "Go back to before", await _messages(typed, ("user",)))):
         return
-    question = Question("Go back, and undo the file changes made since?", (REJECT, APPLY, KEEP_FILES))
-    if (answer := await typed.project.user.ask(question)).approved:
-        goto = sessions.Goto(
-            session_id=typed.current_session(), message_id=message["parentId"], undo=answer.choice == APPLY
-        )
-        typed.say(
-            "\n".join([*(await goto.run(typed.project))["undone"], f"Back to before: {message['text']}"])
-        )
+    if (undo := await ask_about_files(typed)) is not None:
+        goto = sessions.Goto(session_id=typed.current_session(), message_id=message["parentId"], undo=undo)
+        undone = (await goto.run(typed.project))["undone"]
+        typed.say("\n".join([*undone, f"Back to before: {one_line(message['text'], 100)}"]))
+        typed.project.transcripts.tell(Draft(message["text"]))
+
+
+async def ask_about_files(typed: Typed) -> bool | None:
+    """Whether going back should undo the file changes. None if the user would rather stay."""
+    question = Question("Go back, and undo the file changes made since?", (STAY, UNDO_FILES, KEEP_FILES))
+    answer = await typed.project.user.ask(question)
+    return answer.choice == UNDO_FILES if answer.approved else None
 
 
 async def _branches(typed: Typed) -> None:
@@ -117,6 +130,8 @@ async def _import(typed: Typed) -> None:
 
 SLASHES = (
     Slash("new", "Start a new chat", _new),
+    Slash("clear", "Start a new chat, as /new does", _new),
+    Slash("exit", "Close the chat", _exit),
     Slash("sessions", "Resume a session; words after it search", _resume),
     Slash("rename", "Rename this session", _rename),
     Slash("delete", "Delete this session", _delete),

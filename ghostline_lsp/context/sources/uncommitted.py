@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,9 +14,10 @@ from ghostline_lsp.search.git import Git
 from ghostline_lsp.text.encoding import decode
 from ghostline_lsp.text.lines import with_lf
 from ghostline_lsp.text.patch import Patch
-from ghostline_lsp.tools.scope import Scope
+from ghostline_lsp.workspace.workspace import Workspace
 
 MAX_FILES = 60
+NO_REPOSITORY = "The workspace is not in a git repository."
 
 
 class Uncommitted(Source):
@@ -24,26 +25,31 @@ class Uncommitted(Source):
         if name != "diff":
             return ()
         scope = query.scope
-        gits = {root: await Git.open(root) for root in scope.workspace.roots}
-        by_root = {root: await _changed(git, root) for root, git in gits.items()}
-        if all(paths is None for paths in by_root.values()):
-            raise GhostlineError("The workspace is not in a git repository.")
-        unsaved = await scope.workspace.overlays()
-        changed = {
-            path: root
-            for root, paths in by_root.items()
-            if paths is not None
-            for path in [*(path for path in unsaved if path.is_relative_to(root)), *paths]
-        }
-        diffs = [
-            await _diff(scope, gits[root], path, root) for path, root in list(changed.items())[:MAX_FILES]
-        ]
-        if len(changed) > MAX_FILES:
-            diffs.append(f"[{len(changed) - MAX_FILES:,} more files have changed]")
-        return [Attachment("diff", "".join(diffs) or "Nothing has changed since the last commit.")]
+        diff = await uncommitted_diff(scope.workspace, lambda path: may_show(scope, path), MAX_FILES)
+        return [Attachment("diff", diff or "Nothing has changed since the last commit.")]
 
 
-async def _changed(git: Git, root: Path) -> list[Path] | None:
+async def uncommitted_diff(workspace: Workspace, shows: Callable[[Path], bool], max_files: int) -> str:
+    gits = {root: await Git.open(root) for root in workspace.roots}
+    by_root = {root: await changed_files(git, root) for root, git in gits.items()}
+    if all(paths is None for paths in by_root.values()):
+        raise GhostlineError(NO_REPOSITORY)
+    unsaved = await workspace.overlays()
+    changed = {
+        path: root
+        for root, paths in by_root.items()
+        if paths is not None
+        for path in [*(path for path in unsaved if path.is_relative_to(root)), *paths]
+        if shows(path)
+    }
+    first = list(changed.items())[:max_files]
+    diffs = [await file_diff(workspace, gits[root], path, root) for path, root in first]
+    if len(changed) > max_files:
+        diffs.append(f"[{len(changed) - max_files:,} more files have changed]")
+    return "".join(diffs)
+
+
+async def changed_files(git: Git, root: Path) -> list[Path] | None:
     """None outside a repository."""
     new = await git.run("ls-files", "-z", "--others", "--exclude-standard")
     if not new.succeeded:
@@ -55,14 +61,17 @@ async def _changed(git: Git, root: Path) -> list[Path] | None:
     return [root / name for name in os.fsdecode(tracked.output + new.output).split("\0") if name]
 
 
-async def _diff(scope: Scope, git: Git, path: Path, root: Path) -> str:
-    if not may_show(scope, path) or scope.workspace.resolve(str(path)) != path:
+async def file_diff(workspace: Workspace, git: Git, path: Path, root: Path, *, saved: bool = False) -> str:
+    """From the last commit to the text that the user sees, or with `saved`, to the text on the disk."""
+    if workspace.resolve(str(path)) != path:
         return ""
-    label = scope.workspace.label(path)
+    label = workspace.label(path)
     committed = await git.run("cat-file", "blob", f"HEAD:./{path.relative_to(root).as_posix()}")
     with suppress(GhostlineError):
-        now = await scope.workspace.find(path)
-        return await asyncio.to_thread(_unified, label, committed.output, now.text if now else "")
+        now = await workspace.find(path)
+        buffer = workspace.editor.buffer(path)
+        text = buffer.disk if saved and buffer else now.text if now else None
+        return await asyncio.to_thread(_unified, label, committed.output, text or "")
     return f"{label} has changed, and is not text.\n"
 
 

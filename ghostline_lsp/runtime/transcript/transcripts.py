@@ -14,7 +14,9 @@ from ghostline_lsp.items import (
     Append,
     CallItem,
     Change,
+    Draft,
     Item,
+    Leave,
     PromptItem,
     Remove,
     Replace,
@@ -36,6 +38,8 @@ Watcher = Callable[[str | None, Change], None]
 
 STORE_SECONDS = 1.0
 """How much of a reply or of a command's output a crash can lose."""
+ONLY_AT_THE_END = ("continue", "retry")
+"""Actions that a later prompt withdraws."""
 
 
 class _Recording:
@@ -110,6 +114,10 @@ class Transcripts:
         else:  # a command's answer, which is shown and not kept
             Recorder(None, functools.partial(self._changed, session_id)).take(event)
 
+    def tell(self, change: Draft | Leave) -> None:
+        """Pass something to the chat that is shown."""
+        self._send(self.shown, change)
+
     def begin(self, session_id: str, run_id: str) -> None:
         """Record a run's events, until its `Done` or `end`."""
         self._going[run_id] = _Recording(self._workspace, session_id, run_id, self._changed)
@@ -156,7 +164,7 @@ class Transcripts:
         run_ids = {item.run_id for item in self._changeable.values() if item.run_id}
         changes = await self._workspace.database.read(lambda db: stored.run_changes(db, run_ids))
         for item in [item for item in self._changeable.values() if item.run_id in run_ids]:
-            last = any(action.kind == "continue" for action in item.actions)
+            last = any(action.kind in ONLY_AT_THE_END for action in item.actions)
             if (fresh := self._dressed(item, self.shown, changes.get(item.run_id or ""), last)) != item:
                 self._send(self.shown, Replace(fresh))
 
@@ -210,7 +218,7 @@ class Transcripts:
 
     def _withdraw_continue(self) -> None:
         for item in list(self._changeable.values()):
-            left = tuple(action for action in item.actions if action.kind != "continue")
+            left = tuple(action for action in item.actions if action.kind not in ONLY_AT_THE_END)
             if left != item.actions:
                 self._send(self.shown, Replace(replace(item, actions=left)))
 
@@ -246,4 +254,6 @@ def _actions(summary: SummaryItem, session_id: str | None, journaled: bool, last
     if last and summary.status == "failed" and "/setup" in summary.text:
         set_up = {"prompt": "/setup", "sessionId": session_id}
         actions.append(Action("setup", "Set up a model", "ghostline.ask", set_up))
+    if last and summary.status == "failed":
+        actions.append(Action("retry", "Retry", "ghostline.ask", {"prompt": "/retry", "sessionId": session_id}))
     return tuple(actions)

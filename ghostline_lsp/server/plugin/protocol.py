@@ -115,9 +115,10 @@ class ClosedParams:
 
 @dataclass(frozen=True)
 class StatusParams:
-    """What a status line shows. `text` is ready to draw; `running`, `pending` and `hunks` count runs,
-    questions and pending hunks. Ask for inline completions only while `completion` is `on` or `down`;
-    `completionProblem` then says why it is down. `approvalText` says what `approval` means now."""
+    """What a status line shows. `text` is ready to draw; `running`, `pending`, `hunks` and `jobs` count
+    runs, questions, pending hunks and background jobs. Ask for inline completions only while `completion` is
+    `on` or `down`; `completionProblem` then says why it is down. `approvalText` says what `approval` means
+    now."""
 
     method: ClassVar[str] = "ghostline/status"
     text: str
@@ -130,3 +131,4 @@ class StatusParams:
     completion: CompletionState = "off"
     completion_problem: str = ""
     approval_text: str = ""
+    jobs: int = 0

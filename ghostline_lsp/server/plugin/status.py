@@ -9,6 +9,7 @@ from ghostline_lsp.runtime import Project
 from ghostline_lsp.server.connection import Connection
 from ghostline_lsp.server.plugin.protocol import StatusParams
 from ghostline_lsp.server.predict.suggestions import Suggestions
+from ghostline_lsp.wording import counted
 
 COMPLETION = {"on": " · completion", "paused": " · completion paused", "down": " · completion down"}
 
@@ -44,12 +45,9 @@ class Status:
         state = "waiting for you" if pending else "working" if running else None
         model = self._model.split("/", 1)[-1] if self._model else "…" if self._looking else "no model"
         approval = self._project.approval_text
-        text = " · ".join(
-            filter(
-                None,
-                [state, f"{hunks:,} to review" if hunks else None, model, settings.mode, approval],
-            )
-        )
+        jobs = len(self._project.jobs)
+        counts = [f"{hunks:,} to review" if hunks else None, counted(jobs, "job") if jobs else None]
+        text = " · ".join(filter(None, [state, *counts, model, settings.mode, approval]))
         completion = self._suggestions.state
         text += COMPLETION.get(completion, "")
         problem = self._suggestions.problem if completion == "down" else ""
@@ -64,6 +62,7 @@ class Status:
             completion,
             problem,
             approval,
+            jobs,
         )
         if status != self._sent:
             self._sent = status

@@ -21,7 +21,7 @@ START_SECONDS = 0.5
 async def start_job(scope: Scope, permit: Permit, program: Program) -> Result:
     scope.shell.jobs.check_room()
     notes = await save_for(scope, permit, program)
-    job = scope.shell.jobs.start(lambda job: _run(job, scope, permit, program))
+    job = scope.shell.jobs.start(program.code, lambda job: _run(job, scope, permit, program))
     job.notes += notes
     try:
         await job.wait(START_SECONDS)

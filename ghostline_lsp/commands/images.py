@@ -1,0 +1,41 @@
+"""`/image`: a prompt with an image from anywhere, which a mention cannot reach."""
+
+import asyncio
+import re
+from dataclasses import replace
+
+from ghostline_lsp.commands.base import Slash, Typed
+from ghostline_lsp.context.sources.mentions import read_image
+from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.events import Done
+from ghostline_lsp.messages import Attachment
+from ghostline_lsp.runtime import Project
+
+PATH = re.compile(r"""(?:"([^"]+)"|'([^']+)'|(.+?\.(?:png|jpe?g|gif|webp)(?!\S)|\S+))\s*(.*)""", re.S | re.I)
+"""Quoted, or else up to an image's suffix, so that a name with spaces needs no quotes."""
+
+
+async def image_at(project: Project, name: str) -> Attachment:
+    path = project.workspace.resolve(name)
+    try:
+        if not project.may_read(path):
+            raise GhostlineError("A rule closes it.")
+        return Attachment("image", "", path.name, await asyncio.to_thread(read_image, path))
+    except GhostlineError as error:
+        raise GhostlineError(f"Cannot attach {name}. {error}") from error
+    except OSError as error:
+        raise GhostlineError(f"Cannot attach {name}: {error.strerror}.") from error
+
+
+async def _image(typed: Typed) -> Done | None:
+    if not (parts := PATH.fullmatch(typed.argument)):
+        raise GhostlineError("Use /image PATH, and then your prompt.")
+    # A terminal escapes the spaces of a file that is dropped on it.
+    image = await image_at(typed.project, parts[1] or parts[2] or parts[3].replace("\\ ", " "))
+    if not (prompt := parts[4] or await typed.request(f"What about {image.origin}?")):
+        return None
+    ask = replace(typed.ask, prompt=prompt, attachments=(*typed.ask.attachments, image))
+    return await (await typed.project.ask(ask, typed.session_id)).wait()
+
+
+SLASHES = (Slash("image", "Send a prompt with an image from any folder: /image PATH PROMPT", _image),)
