@@ -27,6 +27,11 @@ def no_folder() -> Path:
     return (state_folder() / "no-folder").resolve()
 
 
+def untitled_folder() -> Path:
+    """Where an editor's untitled files are taken to lie. Nothing is ever written there."""
+    return (state_folder() / "untitled").resolve()
+
+
 def chat_file(session_id: str) -> Path:
     return state_folder() / "chats" / f"{session_id}.md"
 

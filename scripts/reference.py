@@ -16,6 +16,7 @@ from ghostline_lsp import events, items
 from ghostline_lsp.commands.registry import slashes
 from ghostline_lsp.events import camel_case
 from ghostline_lsp.messages import Usage
+from ghostline_lsp.server import commands
 from ghostline_lsp.server.handlers import COMMANDS
 from ghostline_lsp.server.hunks import protocol as hunk_protocol
 from ghostline_lsp.server.plugin import protocol
@@ -131,6 +132,8 @@ def messages() -> Iterator[str]:
         Usage,
         hunk_protocol.PendingHunk,
         buffer_protocol.VersionedUri,
+        commands.Excerpt,
+        commands.PastedImage,
     )
     yield table(
         ("Name", "Fields"), [*((of.__name__, fields_of(of)) for of in shapes), ("Range", "As in LSP")]

@@ -5,11 +5,11 @@ import re
 from dataclasses import replace
 
 from ghostline_lsp.commands.base import Slash, Typed
-from ghostline_lsp.context.sources.mentions import read_image
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Done
 from ghostline_lsp.messages import Attachment
 from ghostline_lsp.runtime import Project
+from ghostline_lsp.tools import images
 
 PATH = re.compile(r"""(?:"([^"]+)"|'([^']+)'|(.+?\.(?:png|jpe?g|gif|webp)(?!\S)|\S+))\s*(.*)""", re.S | re.I)
 """Quoted, or else up to an image's suffix, so that a name with spaces needs no quotes."""
@@ -17,12 +17,10 @@ PATH = re.compile(r"""(?:"([^"]+)"|'([^']+)'|(.+?\.(?:png|jpe?g|gif|webp)(?!\S)|
 
 async def image_at(project: Project, name: str) -> Attachment:
     path = project.workspace.resolve(name)
+    if not project.may_read(path):
+        raise GhostlineError(f"Cannot attach {name}: a rule closes it.")
     try:
-        if not project.may_read(path):
-            raise GhostlineError("A rule closes it.")
-        return Attachment("image", "", path.name, await asyncio.to_thread(read_image, path))
-    except GhostlineError as error:
-        raise GhostlineError(f"Cannot attach {name}. {error}") from error
+        return Attachment("image", "", path.name, await asyncio.to_thread(images.from_file, path, name))
     except OSError as error:
         raise GhostlineError(f"Cannot attach {name}: {error.strerror}.") from error
 

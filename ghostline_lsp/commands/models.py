@@ -9,7 +9,6 @@ from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import to_json
 from ghostline_lsp.messages import Role
-from ghostline_lsp.providers.base import ModelInfo
 from ghostline_lsp.providers.catalog import offers
 from ghostline_lsp.runtime import Project
 

@@ -7,7 +7,6 @@ import importlib
 import pkgutil
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -97,10 +96,21 @@ async def submit(
     return await project.ask(ask, session_id, queue=queue)
 
 
-async def run_for_user(project: Project, prompt: str, session_id: str | None, arguments: dict[str, Any], *, save: bool | None = None) -> Run:
+async def run_for_user(
+    project: Project,
+    prompt: str,
+    session_id: str | None,
+    arguments: dict[str, Any],
+    *,
+    save: bool | None = None,
+) -> Run:
     """Run a shell line that the user has given, unasked and in any mode. The model is shown the result."""
     call = ToolCall(new_id(), "run_command", arguments)
-    return await project.ask(Ask(prompt, mode="agent", call=call, approved=UsersLine(arguments["command"], save)), session_id, queue=True)
+    return await project.ask(
+        Ask(prompt, mode="agent", call=call, approved=UsersLine(arguments["command"], save)),
+        session_id,
+        queue=True,
+    )
 
 
 async def outcome(started: Run | asyncio.Task[Done]) -> Done:

@@ -10,6 +10,7 @@ from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.base import Query, Source
 from ghostline_lsp.context.history import History
 from ghostline_lsp.context.scope import ContextScope
+from ghostline_lsp.context.sources.attached import attached
 from ghostline_lsp.context.sources.editor_state import EditorState, new_diagnostics
 from ghostline_lsp.context.sources.extensions import extra_sources
 from ghostline_lsp.context.sources.instructions import Instructions
@@ -51,7 +52,8 @@ async def for_ask(
     sources = [*_optional_sources(scope, names), *await extra_sources(scope)]
 
     budget = _budget(scope, history, model)
-    editor = Query(scope, ask, budget // 2 if names else budget)
+    given = await attached(Query(scope, ask, budget * 2 // 3))
+    editor = Query(scope, ask, budget // 2 if names or given else budget)
     found = await _guarded(scope, "The editor's state", EditorState(history.messages).gather(editor))
     found += await _mentioned(Query(scope, ask, budget - attachment_tokens(found)), names, sources)
     room = min(budget - attachment_tokens(found), scope.settings.retrieval_tokens)
@@ -59,7 +61,7 @@ async def for_ask(
 
     files = [*filter(None, [ask.path]), *scope.seen.paths]
     instructions = await turn.instructions.for_files(scope, files, history.messages, model.context_tokens)
-    return ask.prompt, (*instructions, *dict.fromkeys(found), *ask.attachments)
+    return ask.prompt, (*instructions, *dict.fromkeys([*found, *given]))
 
 
 async def for_step(scope: ContextScope, history: History, turn: Turn, role: Role) -> tuple[Attachment, ...]:

@@ -72,7 +72,9 @@ class Gate:
         users_line, self._users_line = self._users_line, None
         decision = await self._decide(call)
         if users_line and intent.command == users_line.command:
-            return replace(permit, reason="the user gave it", read_only=decision.read_only, save=users_line.save)
+            return replace(
+                permit, reason="the user gave it", read_only=decision.read_only, save=users_line.save
+            )
         if _is_asked(call, decision):
             async with self._asking:
                 # An answer to a call beside this one may have settled it meanwhile.

@@ -14,7 +14,9 @@ Work = Callable[["Job"], Coroutine[Any, Any, None]]
 
 
 class Job:
-    def __init__(self, number: int, command: str, lifetime: Lifetime, work: Work, ended: Callable[[], None]) -> None:
+    def __init__(
+        self, number: int, command: str, lifetime: Lifetime, work: Work, ended: Callable[[], None]
+    ) -> None:
         self.number, self.command = number, command
         self.output = Output()
         self.notes: list[str] = []

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.events import Envelope, Notice
+from ghostline_lsp.events import Envelope, Notice, camel_case
 from ghostline_lsp.runtime.configuration import Loaded
 from ghostline_lsp.runtime.run import Run
 from ghostline_lsp.settings import Settings
@@ -104,7 +104,8 @@ class Picks:
     async def _restore(self, stored: Mapping[str, Any]) -> None:
         settings = (await self._host.load_settings()).settings
         for key, (value, made_over) in stored.items():
-            if key in self._picks or self.flags & {*OVERRIDDEN[key]} or made_over != _digest(settings, key):
+            given = self.flags.intersection(map(camel_case, OVERRIDDEN[key]))
+            if key in self._picks or given or made_over != _digest(settings, key):
                 continue
             if key == "approval" and LOOSEST_FIRST.index(value) < LOOSEST_FIRST.index(settings.approval):
                 text = f"This chat had approval {value}, which is not kept. /approval {value} brings it back."
@@ -128,7 +129,12 @@ class Picks:
 def _described(settings: Settings) -> dict[str, str]:
     main = settings.roles.get("main")
     model = (main and main.model) or settings.model or "as set up"
-    return {"model": model, "mode": settings.mode, "approval": settings.approval, "strategy": settings.strategy}
+    return {
+        "model": model,
+        "mode": settings.mode,
+        "approval": settings.approval,
+        "strategy": settings.strategy,
+    }
 
 
 def _digest(settings: Settings, key: str) -> str:

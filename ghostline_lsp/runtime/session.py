@@ -27,7 +27,9 @@ MAX_OPEN = 16
 
 
 class Session:
-    def __init__(self, session_id: str, workspace: Workspace, job_ended: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self, session_id: str, workspace: Workspace, job_ended: Callable[[], None] = lambda: None
+    ) -> None:
         self.id = session_id
         self.writer = SessionWriter(workspace.database, session_id)
         self.seen = Seen(workspace, session_id)

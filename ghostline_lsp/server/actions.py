@@ -122,7 +122,7 @@ def _at_cursor(
             Kind.QuickFix,
         )
 
-    place = {"uri": uri, "range": {"start": _position(start), "end": _position(end)}}
+    place = {"uri": uri, "range": span_json(params.range)}
     given = [each for each in params.context.diagnostics if each.source != MARK_SOURCE]
     problems = [(each.range.start.line, _plain(each.message)) for each in given] or [
         (each.line, each.message)
@@ -159,7 +159,11 @@ def _on_runs(backend: Backend, uri: str) -> Iterator[types.CodeAction]:
     if project.runs:
         yield _action("Stop", "cancel", {})
     elif last and last.status != "done":
+        if last.status == "failed":
+            yield slash("Retry", "retry")
         yield slash("Continue", "continue")
+    if jobs := len(project.jobs):
+        yield slash(f"Stop a background job ({jobs} running)", "jobs stop")
     if project.workspace.runs and not project.runs:
         yield _action("Undo the last run", "undo", {})
         yield slash("Review the last run", "review")
@@ -182,6 +186,10 @@ def _action(
 
 def _comment_argument(uri: str, line: int) -> dict[str, Any]:
     return {"action": "comment", "uri": uri, "line": line}
+
+
+def span_json(span: types.Range) -> dict[str, dict[str, int]]:
+    return {"start": _position(span.start), "end": _position(span.end)}
 
 
 def _position(position: types.Position) -> dict[str, int]:

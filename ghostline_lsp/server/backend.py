@@ -13,6 +13,7 @@ from ghostline_lsp.server.plugin.transcript import TranscriptFeed
 from ghostline_lsp.server.predict.suggestions import Suggestions
 from ghostline_lsp.server.questions import Questions
 from ghostline_lsp.server.stock.chats import Chats
+from ghostline_lsp.server.stock.place import LatestPlace
 from ghostline_lsp.server.stock.progress import Progress
 from ghostline_lsp.server.stock.screen import Screen
 from ghostline_lsp.server.sync.editor import LspEditor
@@ -33,7 +34,9 @@ class Backend:
         self.hunks = HunkDisplay(connection, editor, self.project, self.screen.marks, self.status.update)
         self.progress = Progress(connection)
         self.chats = Chats(connection, editor, self.screen, self.project)
+        self.latest_place = LatestPlace(editor, self.screen, lambda: bool(self.project.runs))
         self.last_run: Done | None = None
+        self.project.job_ended = self.status.update
         self.project.listeners.append(self._draw)
         feed.follow(self.project.transcripts)
         if not connection.client.has_chat:
@@ -48,11 +51,16 @@ class Backend:
         return folders or list(filter(_may_be_guessed, parents)) or [make_private(no_folder())]
 
     def update_roots(self) -> None:
+        self.project.workspace.roots = [root.resolve() for root in self.roots()]
+        self.update_lone_files()
+
+    def update_lone_files(self) -> None:
         workspace = self.project.workspace
-        workspace.roots = roots = [root.resolve() for root in self.roots()]
-        has_folder = any(folder.resolve() in roots for folder in self.connection.folders)
+        has_folder = any(folder.resolve() in workspace.roots for folder in self.connection.folders)
         files = [] if has_folder else self._open_files()
         workspace.lone_files = [path for path in files if not _may_be_guessed(path.parent)]
+        buffers = filter(None, map(self.editor.buffer, self.editor.open_paths()))
+        workspace.lone_files += [each.path for each in buffers if each.untitled]
 
     def sees_a_project(self) -> bool:
         """False for a server that an editor started for one of our own files."""

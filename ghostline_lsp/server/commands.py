@@ -1,10 +1,11 @@
 """The commands that speak of URIs, ranges and prompts, and so belong to the server."""
 
 import asyncio
+import base64
 from abc import abstractmethod
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from lsprotocol import types
 from pydantic import BaseModel, Field
@@ -14,7 +15,8 @@ from ghostline_lsp.commands.base import Named, run_result
 from ghostline_lsp.commands.registry import submit
 from ghostline_lsp.context.ask import Ask, Selection
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.messages import Mode, Strategy
+from ghostline_lsp.messages import Attachment, Mode, Strategy, well_formed
+from ghostline_lsp.permissions.redaction import redact
 from ghostline_lsp.runtime import Run
 from ghostline_lsp.server import positions
 from ghostline_lsp.server.actions import PRESETS
@@ -22,6 +24,7 @@ from ghostline_lsp.server.backend import Backend
 from ghostline_lsp.server.questions import Reply
 from ghostline_lsp.server.stock.comments import comment_on
 from ghostline_lsp.server.uris import to_path
+from ghostline_lsp.tools.images import from_bytes
 from ghostline_lsp.user import Verdict
 from ghostline_lsp.workspace.editor import Diagnostic
 
@@ -45,6 +48,23 @@ class Range(BaseModel, defer_build=True):
         return types.Range(*(types.Position(each.line, each.character) for each in (self.start, self.end)))
 
 
+class Excerpt(BaseModel, defer_build=True):
+    name: str
+    text: str
+
+
+class PastedImage(BaseModel, defer_build=True):
+    name: str
+    base64: str
+
+    def to_attachment(self) -> Attachment:
+        try:
+            content = base64.b64decode(self.base64, validate=True)
+        except ValueError as error:
+            raise GhostlineError(f"Cannot attach {self.name}: it is not in base64.") from error
+        return Attachment("image", "", well_formed(self.name), from_bytes(content, self.name))
+
+
 class AskCommand(ServerCommand):
     """Start a run, or steer the session's running one; with `queue`, wait for that one's end instead.
 
@@ -54,6 +74,8 @@ class AskCommand(ServerCommand):
     The argument may be just the prompt. With no `sessionId` it starts a session. A prompt that begins with
     a slash command runs that. Returns `{sessionId, runId}` at once; with `wait`, at the end, and with
     `status` (`done`, `cancelled`, `failed` or `limit`), `text` (the last reply) and `error`.
+
+    `excerpt` is what is selected in a buffer that is no file, such as a terminal.
     """
 
     command_name = "ask"
@@ -65,12 +87,39 @@ class AskCommand(ServerCommand):
     strategy: Strategy | None = None
     queue: bool | None = None
     wait: bool | None = None
+    excerpt: Excerpt | None = None
+    images: list[PastedImage] | None = None
+    from_input: ClassVar[bool] = False
 
     async def run(self, backend: Backend) -> Any:
-        ask = replace(
-            await _placed(backend, self.prompt, self.uri, self.range), mode=self.mode, strategy=self.strategy
-        )
-        return await start(backend, ask, self.session_id, queue=bool(self.queue), wait=bool(self.wait))
+        attachments = [await asyncio.to_thread(image.to_attachment) for image in self.images or ()]
+        if self.excerpt:
+            text = await asyncio.to_thread(redact, well_formed(self.excerpt.text))
+            attachments.append(Attachment("selection", text, well_formed(self.excerpt.name)))
+        ask = await _placed(backend, self.prompt, self.uri, self.range)
+        ask = replace(ask, mode=self.mode, strategy=self.strategy, attachments=tuple(attachments))
+        queue, wait = bool(self.queue), bool(self.wait)
+        return await start(backend, ask, self.session_id, queue=queue, wait=wait, from_input=self.from_input)
+
+
+class Send(AskCommand):
+    """`ghostline.ask`, only for what the user has typed into a chat's input.
+
+    Here `!LINE` runs a shell line unasked, and a lone `y` or `n` answers the approval that waits.
+    """
+
+    command_name = "send"
+    from_input = True
+
+
+class Readable(ServerCommand):
+    """Returns whether this file would go with a prompt: it is no secret, and no rule closes it."""
+
+    command_name = "readable"
+    uri: str
+
+    async def run(self, backend: Backend) -> bool:
+        return (path := to_path(self.uri)) is not None and backend.project.may_read(path)
 
 
 class Act(ServerCommand):
@@ -117,7 +166,8 @@ class Act(ServerCommand):
                 _, mode, prompt = PRESETS[self.action]
                 ask = replace(ask, prompt=prompt, mode=mode)
         # A code action is a task of its own, with its own mode. Only the chat steers.
-        return await start(backend, ask, session_id, queue=self.action != "send", wait=self.wait)
+        chat = self.action == "send"
+        return await start(backend, ask, session_id, queue=not chat, wait=self.wait, from_input=chat)
 
     async def _from_comment(self, backend: Backend, path: Path) -> Ask:
         text = (await backend.project.workspace.read(path)).text
@@ -171,7 +221,7 @@ class Decide(ServerCommand):
         backend.questions.decide(self.id, self.hunk, accepted, self.reason or "", bool(self.rest))
 
 
-COMMANDS = (AskCommand, Act, AnswerCommand, Decide)
+COMMANDS = (AskCommand, Send, Readable, Act, AnswerCommand, Decide)
 
 
 def _file(ask: Ask) -> Path:
@@ -192,8 +242,12 @@ async def _placed(backend: Backend, prompt: str, uri: str | None, span: Range | 
     return Ask(prompt, path, positions.selection(text, span.to_lsp(), backend.encoding))
 
 
-async def start(backend: Backend, ask: Ask, session_id: str | None, *, queue: bool, wait: bool) -> Any:
-    started = await submit(backend.project, ask, session_id, queue=queue)
+async def start(
+    backend: Backend, ask: Ask, session_id: str | None, *, queue: bool, wait: bool, from_input: bool = False
+) -> Any:
+    if from_input and not queue and backend.questions.answer_typed(ask.prompt, session_id):
+        return run_result(session_id, None, None)
+    started = await submit(backend.project, ask, session_id, queue=queue, from_input=from_input)
     if not isinstance(started, Run):
         outcome = await asyncio.shield(started) if wait else None
         return run_result(backend.project.current_session_id, None, outcome)

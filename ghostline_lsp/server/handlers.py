@@ -54,7 +54,7 @@ class Handlers:
 
     async def execute(self, params: types.ExecuteCommandParams) -> Any:
         try:
-            command = registry.parse(COMMANDS, params.command, _argument(params))
+            command = registry.parse(COMMANDS, params.command, self._with_place(params))
             self._follow_open_files()
             if isinstance(command, Command):
                 return await command.run(self.project)
@@ -74,6 +74,7 @@ class Handlers:
         if time.monotonic() > self._prompts_expire:
             self._prompts_expire = time.monotonic() + PROMPTS_SECONDS
             self.connection.spawn(self._find_user_prompts())
+        self.backend.latest_place.saw(to_path(params.text_document.uri), params.range)
         return actions.code_actions(self.backend, params, self._user_prompts)
 
     async def code_lenses(self, params: types.CodeLensParams) -> list[types.CodeLens]:
@@ -160,8 +161,21 @@ class Handlers:
         path = to_path(uri)
         return (self.editor.text(path) if path else None) or ""
 
+    def _with_place(self, params: types.ExecuteCommandParams) -> object:
+        """A prompt from someone who had no way to say where they are is about where they were last seen."""
+        argument = _argument(params)
+        if params.command != "ghostline.ask" or not isinstance(argument, dict) or "uri" in argument:
+            return argument
+        bare = params.arguments and isinstance(params.arguments[0], str)
+        if not (bare or self.connection.client.quirks.commands_have_no_place):
+            return argument
+        path, span = self.backend.latest_place.get()
+        return {"uri": path and self.editor.uri(path), "range": span and actions.span_json(span), **argument}
+
     def _follow_open_files(self) -> None:
-        if not self.project.runs:
+        if self.project.runs:
+            self.backend.update_lone_files()
+        else:
             self.backend.update_roots()
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -21,13 +22,28 @@ from ghostline_lsp.server.plugin.transcript import TranscriptFeed
 from ghostline_lsp.server.stock.screen import Screen
 from ghostline_lsp.server.sync.editor import LspEditor
 from ghostline_lsp.text.verdicts import Verdicts
-from ghostline_lsp.user import ALLOW, APPLY, REJECT, Answer, Option, Owner, Question, Review, Series, Verdict
+from ghostline_lsp.user import (
+    ALLOW,
+    APPLY,
+    REJECT,
+    TOO_SOON,
+    Answer,
+    Option,
+    Owner,
+    Question,
+    Review,
+    Series,
+    Verdict,
+    yes_or_no,
+)
 from ghostline_lsp.workspace.disk import read_text
 
 APPLY_REST = Option("rest", "Apply, and the rest of this run")
 ANSWER = Option("edit", "Answer…")
 DECIDE_YOURSELF = Option("reject", "Let it decide")
 BY_HUNK = Option("pick", "Hunk by hunk")
+SETTLE_SECONDS = 0.4
+"""What is sent sooner was typed before the question appeared."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +65,7 @@ class Pending:
     """The file that the user left to look at the document."""
     verdicts: Verdicts | None = None
     reply: asyncio.Future[Reply] = field(default_factory=asyncio.Future)
+    asked_at: float = field(default_factory=time.monotonic)
 
     def option(self, option_id: str | None, label: str | None = None) -> Option | None:
         """By its id, or else by its label, which is how the first release's plugins answer."""
@@ -159,6 +176,23 @@ class Questions:
     def answer(self, pending: Pending, reply: Reply) -> None:
         pending.reply.set_result(reply)
         self._close(pending)
+
+    def answer_typed(self, text: str, session_id: str | None) -> bool:
+        """Answer this chat's approval, if one waits and its input was a yes or a no. Returns whether."""
+        if (yes := yes_or_no(text)) is None:
+            return False
+        for pending in self.pending.values():
+            kinds = {option.kind: option for option in pending.options}
+            if (
+                "allow" in kinds
+                and pending.owner.session_id in (None, session_id)
+                and not pending.reply.done()
+            ):
+                if time.monotonic() < pending.asked_at + SETTLE_SECONDS:
+                    raise GhostlineError(TOO_SOON)
+                self.answer(pending, Reply(kinds["allow" if yes else "reject"]))
+                return True
+        return False
 
     def decide(
         self, question_id: str | None, hunk: int | None, accepted: bool | None, reason: str, rest: bool

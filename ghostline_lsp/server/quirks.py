@@ -37,6 +37,8 @@ class Quirks:
     """A file that it opened without one is reported without one, whatever it is sent and later saves."""
     plugin_edits_atomically: bool = False
     """Our plugin applies an edit, reports it and answers before the editor reads another key."""
+    commands_have_no_place: bool = False
+    """Its user types a command's arguments, and cannot add the file or the cursor to them."""
     user_chooses_folders: bool = False
     """It never guesses a folder from a file, so even the home folder was opened on purpose."""
 
@@ -65,6 +67,11 @@ QUIRKS = {
     ),
     "Visual Studio Code": Quirks(user_chooses_folders=True),
     "code-server": Quirks(user_chooses_folders=True),
-    "helix": Quirks(focuses_every_document=True, hides_progress_text=True, never_asks_before_edits=True),
+    "helix": Quirks(
+        focuses_every_document=True,
+        hides_progress_text=True,
+        never_asks_before_edits=True,
+        commands_have_no_place=True,
+    ),
 }
 """By `clientInfo.name`."""

@@ -146,7 +146,9 @@ class Sessions:
             raise NoSuchSession(session_id)
 
     async def picks(self, session_id: str) -> dict[str, Any]:
-        rows = await self._database.rows("SELECT body FROM picks WHERE session_id = ?", well_formed(session_id))
+        rows = await self._database.rows(
+            "SELECT body FROM picks WHERE session_id = ?", well_formed(session_id)
+        )
         return dict(json.loads(rows[0][0])) if rows else {}
 
     def keep_picks(self, session_id: str, picks: dict[str, Any]) -> None:
@@ -161,7 +163,9 @@ class Sessions:
             "SELECT workspace FROM sessions WHERE workspace != ? GROUP BY 1 ORDER BY max(updated) DESC",
             self._workspace,
         )
-        gone = await asyncio.to_thread(lambda: [folder for (folder,) in rows if not os.access(folder, os.F_OK)])
+        gone = await asyncio.to_thread(
+            lambda: [folder for (folder,) in rows if not os.access(folder, os.F_OK)]
+        )
         return {folder: Sessions(self._database, Path(folder)) for folder in gone}
 
     async def adopt(self, session_id: str) -> None:

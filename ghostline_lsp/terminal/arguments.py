@@ -52,8 +52,12 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     command("trust", "look at this project's settings, and trust them")
 
     run = command("run", "do one task in the current folder", EXIT_CODES)
-    run.add_argument("prompt", nargs="?", default="", help="piped input goes with it, or stands for it")
+    run.add_argument("prompt", nargs="*", help="piped input goes with it, or stands for it")
     run.add_argument("--json", action="store_true", help="print one event a line, and nothing else")
+    run.add_argument("--image", action="append", metavar="PATH", help="send this image with the prompt")
+    run.add_argument(
+        "--fail-on-reject", action="store_true", help="exit 1 if something needed a terminal's approval"
+    )
     for talking in (run, command("chat", "talk to the agent in the terminal")):
         _add_resuming(talking)
         _add_settings(talking)
@@ -75,7 +79,13 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     among.add_argument("--all", action="store_true", help="of every folder, and of deleted sessions")
     stats.add_argument("--days", type=float, metavar="N", help="of the last N days")
     stats.add_argument("--json", action="store_true")
-    return parser.parse_args(words)
+    arguments, rest = parser.parse_known_args(words)
+    # An unquoted prompt may have flags in its middle.
+    if rest and (arguments.command != "run" or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if arguments.command == "run":
+        arguments.prompt = " ".join([*arguments.prompt, *rest])
+    return arguments
 
 
 def _add_settings(parser: argparse.ArgumentParser) -> None:
@@ -99,10 +109,14 @@ def _add_session(parser: argparse.ArgumentParser) -> None:
 
 def _add_session_actions(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true")
+    parser.add_argument(
+        "--moved", action="store_true", help="list those of folders that were renamed or deleted"
+    )
     parser.set_defaults(words=[])
     actions = parser.add_subparsers(dest="action", metavar="ACTION")
     listing = actions.add_parser("list", help="the default; with words, only sessions that have them")
     listing.add_argument("words", nargs="*")
+    listing.add_argument("--moved", action="store_true", default=argparse.SUPPRESS)
     show = actions.add_parser("show", help="the transcript")
     export = actions.add_parser("export", help="as Markdown, or as JSON that can be imported")
     for each in (listing, show, export):

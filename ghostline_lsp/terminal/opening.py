@@ -23,7 +23,9 @@ async def open_project(arguments: Namespace, user: User | None = None) -> AsyncI
         folder = Path.cwd()
     except OSError as error:
         raise GhostlineError("The current folder is gone. Change to one that exists.") from error
-    project = Project(DiskEditor(), user or Nobody(print, print), [folder], _layers(vars(arguments)))
+    layers = _layers(vars(arguments))
+    project = Project(DiskEditor(), user or Nobody(print, print), [folder], layers)
+    project.picks.flags = {key for layer in layers.values() for key, value in layer.items() if value}
     try:
         yield project
     finally:
@@ -36,7 +38,12 @@ async def chosen_session(project: Project, session_id: str | None) -> str:
         return (await project.sessions.load(session_id)).id
     if latest := await project.sessions.recent():
         return latest[0].session_id
-    raise GhostlineError(f"{project.workspace.root} has no sessions yet.")
+    moved = (
+        " If it was renamed, `ghostline-lsp sessions` finds them."
+        if await project.sessions.stranded()
+        else ""
+    )
+    raise GhostlineError(f"{project.workspace.root} has no sessions yet.{moved}")
 
 
 async def resumed_session(project: Project, arguments: Namespace) -> str | None:
@@ -44,7 +51,7 @@ async def resumed_session(project: Project, arguments: Namespace) -> str | None:
     return await chosen_session(project, arguments.session) if wanted else None
 
 
-def _layers(given: dict[str, Any]) -> dict[str, object]:
+def _layers(given: dict[str, Any]) -> dict[str, dict[str, Any]]:
     layers = {f"--set {each}": _assignment(each) for each in given.get("set") or ()}
     layers["the flags"] = {key: given.get(key) for key, _ in SETTING_FLAGS.values()} | {
         "rules": {kind: given.get(kind) for kind in RULE_KINDS}
@@ -53,7 +60,7 @@ def _layers(given: dict[str, Any]) -> dict[str, object]:
         configuration.check(layers)
     except GhostlineError as error:
         raise UsageError(str(error)) from None
-    return dict(layers)
+    return layers
 
 
 def _assignment(text: str) -> dict[str, Any]:

@@ -67,5 +67,17 @@ def coloured_diff(diff: str) -> Text:
     lines = plain(diff).rstrip("\n").split("\n")
     if lines[0].startswith("--- "):
         del lines[:2]
+    return _coloured(lines)
+
+
+def document(name: str, text: str) -> Text:
+    return (
+        _coloured(plain(text).rstrip("\n").split("\n"))
+        if name.endswith(".diff")
+        else styled(text.rstrip("\n"))
+    )
+
+
+def _coloured(diff: list[str]) -> Text:
     colours = {"+": "green", "-": "red", "@": "cyan"}
-    return Text("\n").join(Text(line, colours.get(line[:1], "")) for line in lines)
+    return Text("\n").join(Text(line, colours.get(line[:1], "")) for line in diff)

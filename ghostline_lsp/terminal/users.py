@@ -11,7 +11,7 @@ from rich.text import Text
 
 from ghostline_lsp.terminal.keyboard import SETTLE_SECONDS, Keyboard
 from ghostline_lsp.terminal.printer import Printer
-from ghostline_lsp.terminal.styles import key_of, styled
+from ghostline_lsp.terminal.styles import document, key_of, styled
 from ghostline_lsp.user import REJECT, Answer, Option, Question, Review, Verdict
 from ghostline_lsp.workspace.disk import read_text
 
@@ -57,7 +57,7 @@ class TerminalUser:
         return Verdict(accepted, {index: why for index, (_, why) in decisions.items() if why}, key == "a")
 
     async def show(self, name: str, text: str) -> None:
-        self._printer.say(styled(text.rstrip("\n")))
+        self._printer.say(document(name, text))
 
     async def _choose(self, keys: Mapping[str, str], *, takes_words: bool = False) -> tuple[str, str | None]:
         """The key, which is empty at the end of input, and any words that were typed in its place."""
@@ -100,6 +100,7 @@ class Nobody:
 
     def __init__(self, warn: Callable[[str], None], show: Callable[[str], None]) -> None:
         self._warn, self._show = warn, show
+        self.rejected = 0
 
     async def ask(self, question: Question) -> Answer:
         if question.kind != "approval":
@@ -117,4 +118,5 @@ class Nobody:
         self._show(text)
 
     def _name(self, title: str) -> None:
+        self.rejected += 1
         self._warn(f"Rejected, with no terminal to ask on (see --approval and --allow): {title}")

@@ -18,15 +18,23 @@ async def read_image(scope: Scope, path: Path) -> Image:
     name = scope.workspace.label(path)
     if not (model := await scope.model_info()).images:
         raise GhostlineError(f"{name} is an image, and {model.name} takes no images. Another model may.")
-    return await asyncio.to_thread(_read, path, name)
+    return await asyncio.to_thread(from_file, path, name)
 
 
-def _read(path: Path, name: str) -> Image:
+def from_file(path: Path, name: str) -> Image:
+    _check_size(path.stat().st_size, name)
+    return from_bytes(read_bytes(path, name), name)
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_IMAGE_BYTES:
+        raise GhostlineError(f"{name} is over {MAX_IMAGE_BYTES / 1e6:g} MB. Scale it down.")
+
+
+def from_bytes(content: bytes, name: str) -> Image:
     from PIL import Image as Pillow
 
-    if path.stat().st_size > MAX_IMAGE_BYTES:
-        raise GhostlineError(f"{name} is over {MAX_IMAGE_BYTES / 1e6:g} MB. Scale it down.")
-    content = read_bytes(path, name)
+    _check_size(len(content), name)
     try:
         with Pillow.open(io.BytesIO(content), formats=("PNG", "JPEG", "GIF", "WEBP")) as opened:
             return Image(Pillow.MIME[opened.format or ""], base64.b64encode(content).decode())

@@ -4,6 +4,7 @@ import stat
 from enum import Enum, auto
 from pathlib import Path
 
+from ghostline_lsp.locations import untitled_folder
 from ghostline_lsp.text.diff import with_ends_of
 from ghostline_lsp.text.encoding import Encoding, NotText, decode
 from ghostline_lsp.text.lines import same_text, with_lf
@@ -39,6 +40,8 @@ class Buffer:
         self.path = path
         self.version = version
         """None when the editor does not report on this buffer."""
+        self.untitled = path.parent == untitled_folder()
+        """It has no file, and only the user can give it one. It counts as an empty file with unsaved text."""
         self.encoding = Encoding()
         self.last_edit = LastEdit.REPORTED
         self.outdated = False
@@ -148,6 +151,9 @@ class Buffer:
             self._base, self.outdated = self._disk, False
 
     def _read_disk(self) -> None:
+        if self.untitled:
+            self._disk = ""
+            return
         if (now := stamp(self.path)) == self._stamp:
             return
         self._stamp, self.binary, was = now, False, self._disk

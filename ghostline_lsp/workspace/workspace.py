@@ -122,8 +122,8 @@ class Workspace:
 
     async def overlays(self) -> dict[Path, str]:
         """Every file whose text differs from the disk: unsaved, in a buffer only, or unconfirmed."""
-        buffers = (self.editor.buffer(path) for path in self.editor.open_paths())
-        return {buffer.path: buffer.text or "" for buffer in buffers if buffer and buffer.unsaved}
+        buffers = filter(None, map(self.editor.buffer, self.editor.open_paths()))
+        return {each.path: each.text or "" for each in buffers if each.unsaved and not each.untitled}
 
     async def encode(self, path: Path, text: str) -> bytes:
         """The bytes that saving would write."""

@@ -1,6 +1,6 @@
 import pytest
 
-from ghostline_lsp.commands.sessions.slashes import KEEP_FILES
+from ghostline_lsp.commands.sessions.slashes import KEEP_FILES, UNDO_FILES
 from ghostline_lsp.events import Notice, Prompt, SessionOpened
 from ghostline_lsp.user import Answer
 from tests.support import calls, says
@@ -54,7 +54,7 @@ async def test_a_fork_becomes_the_current_session(bench):
     assert len(await bench.command("session.list")) == 2
 
 
-@pytest.mark.parametrize(("choice", "stays"), [("Apply", False), (KEEP_FILES.label, True)])
+@pytest.mark.parametrize(("choice", "stays"), [(UNDO_FILES.label, False), (KEEP_FILES.label, True)])
 async def test_going_back_starts_a_branch_and_the_old_one_stays(bench, model, project, choice, stays):
     await bench.ask("One.")
     model.script(calls("write_file", path="a", content="text\n"))
@@ -62,6 +62,7 @@ async def test_going_back_starts_a_branch_and_the_old_one_stays(bench, model, pr
     await choose(bench, "/back", "Two.", choice)
     assert (project / "a").exists() == stays
     assert bench.events(Notice)[-1].text.endswith("Back to before: Two.")
+    assert bench.screen.input == "Two."
     assert on_screen(bench) == await prompts_sent(bench) == ["One."]
     await choose(bench, "/branches", "Two.")
     assert on_screen(bench) == await prompts_sent(bench) == ["One.", "Two."]
@@ -69,7 +70,7 @@ async def test_going_back_starts_a_branch_and_the_old_one_stays(bench, model, pr
 
 async def test_going_back_to_the_first_prompt_empties_the_conversation(bench):
     await bench.ask("One.")
-    await choose(bench, "/back", "One.", "Apply")
+    await choose(bench, "/back", "One.", UNDO_FILES.label)
     assert await prompts_sent(bench) == []
 
 
@@ -111,3 +112,13 @@ async def test_what_cannot_be_done_is_explained(bench, typed, remedy):
 async def test_with_no_session_the_commands_say_so(bench):
     for typed in ("/back", "/branches", "/fork", "/delete", "/rename x", "/export", "/continue"):
         assert "no session yet" in (await bench.ask(typed)).error
+
+
+async def test_the_sessions_of_a_renamed_folder_are_offered(start_bench, project):
+    await (await start_bench()).ask("About walruses")
+    bench = await start_bench(roots=[project.rename(project.with_name("renamed"))])
+
+    await choose(bench, "/sessions", "(in project, which is gone)")
+
+    assert await prompts_sent(bench) == ["About walruses"]
+    assert len(await bench.command("session.list")) == 1

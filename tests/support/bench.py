@@ -69,6 +69,11 @@ class Bench:
         """The `Done` event."""
         return await registry.outcome(await self.start(prompt, **more))
 
+    async def type(self, text):
+        """The same, for what is typed into a chat's input."""
+        started = await registry.submit(self.project, Ask(text), self.session_id, from_input=True)
+        return await registry.outcome(started)
+
     async def tool(self, tool, /, *, mode=None, **arguments):
         """Have the model make one call, and return the result that it reads."""
         self.model.script(calls((tool, arguments)), says("Done."))

@@ -4,6 +4,7 @@
 class Screen:
     def __init__(self, changes=()):
         self.session_id, self.state, self._items = None, {}, {}
+        self.input, self.is_closed = "", False
         for change in changes:
             self.apply(change)
 
@@ -24,6 +25,10 @@ class Screen:
                 del self._items[change["id"]]
             case "state":
                 self.state = change
+            case "draft":
+                self.input = change["text"] + self.input
+            case "leave":
+                self.is_closed = True
 
     def items(self, kind=None):
         return [dict(item) for item in self._items.values() if kind in (None, item["kind"])]

@@ -254,3 +254,32 @@ def test_it_works_in_a_real_terminal(shell, model, project):
 
 def test_it_refuses_to_start_with_no_terminal(shell):
     assert shell("chat").returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("typed", "text"), [("y", CODE.replace("= 1", "= 11").replace("= 2", "= 22")), ("No", CODE)]
+)
+async def test_a_lone_yes_or_no_answers_a_whole_diff(open_chat, model, project, typed, text):
+    model.script(calls("edit_file", path="a.py", edits=EDITS), says("Understood."))
+    async with open_chat() as chat:
+        await chat.send("Change both")
+        await chat.see("+one = 11")
+        await chat.send(typed)
+        await chat.see("Understood.")
+
+    assert (project / "a.py").read_text() == text
+    assert model.requests[-1].said_by("user") == ["Change both"]
+
+
+async def test_a_typo_stays_in_the_input_a_shell_line_runs_and_exit_leaves(open_chat, model):
+    async with open_chat() as chat:
+        await chat.send("/udno")
+        await chat.see("Did you mean /undo?")
+        assert chat.typed == "/udno"
+        chat.app.query_one("Composer").clear()
+        await chat.send("!echo $((6 * 7))")
+        await chat.see("  42")
+        await chat.send("/exit")
+        await eventually(lambda: chat.app.return_code == 0)
+
+    assert not model.requests

@@ -226,3 +226,35 @@ async def test_a_session_moves_between_an_editor_and_the_terminal(shell, start_e
     await editor.ask("Third", sessionId=session)
 
     assert model.requests[-1].said_by("assistant") == ["From the editor.", "From the terminal."]
+
+
+def test_a_prompt_needs_no_quotes_and_is_never_a_shell_line(shell, model, project):
+    model.script(says("Fine."))
+
+    assert shell("run", "!touch", "--max-rounds", "2", "the", "test").returncode == 0
+    assert model.requests[0].said_by("user") == ["!touch the test"] and not any(project.iterdir())
+
+
+@pytest.mark.parametrize(("flags", "code"), [([], 0), (["--fail-on-reject"], 1)])
+def test_a_run_in_which_nothing_was_allowed_says_so(shell, model, flags, code):
+    model.script(calls("write_file", path="a", content="text\n"), says("I could not."))
+
+    ran = shell("run", *flags, "Write it")
+
+    assert ran.returncode == code
+    assert "Nothing was allowed" in ran.stderr.splitlines()[-1] and "Done." not in ran.stderr
+
+
+def test_a_renamed_folder_finds_its_session_and_a_flag_beats_its_pick(shell, model, project):
+    model.otherwise = says("Fine.")
+    shell("run", "About walruses")
+    shell("run", "-c", "/model other")
+    shell.project = project.rename(project.with_name("renamed"))
+
+    listed = shell("sessions")
+    assert "About walruses" in listed.stdout and f"In {project}, which is gone" in listed.stderr
+    shell("run", "-s", listed.stdout.split()[0], "More")
+    shell("run", "-c", "--model", "scripted", "Again")
+
+    assert [request.body["model"] for request in model.requests] == ["scripted", "other", "scripted"]
+    assert model.requests[-1].said_by("user") == ["About walruses", "More", "Again"]

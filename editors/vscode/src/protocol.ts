@@ -18,7 +18,7 @@ export type Commands = {
   "ghostline.allowed": { forget?: string | null };
   "ghostline.answer": { id?: string | null; option?: string | null; choice?: string | null; text?: string | null; accepted?: Array<number> | null; reasons?: Record<number, string> | null; rest?: boolean | null };
   "ghostline.approval": { approval?: "auto" | "write" | "all" | null };
-  "ghostline.ask": { prompt: string; uri?: string | null; range?: Range | null; sessionId?: string | null; mode?: "agent" | "ask" | "plan" | "edit" | null; strategy?: "direct" | "planned" | "iterative" | "parallel" | "auto" | null; queue?: boolean | null; wait?: boolean | null };
+  "ghostline.ask": { prompt: string; uri?: string | null; range?: Range | null; sessionId?: string | null; mode?: "agent" | "ask" | "plan" | "edit" | null; strategy?: "direct" | "planned" | "iterative" | "parallel" | "auto" | null; queue?: boolean | null; wait?: boolean | null; excerpt?: Excerpt | null; images?: Array<PastedImage> | null };
   "ghostline.cancel": { sessionId?: string | null };
   "ghostline.comment": { uri: string; line: number; text: string };
   "ghostline.compact": { sessionId?: string | null };
@@ -42,13 +42,14 @@ export type Commands = {
   "ghostline.nextEdit.dismiss": object;
   "ghostline.redo": { sessionId?: string | null; runId?: string | null };
   "ghostline.review": { sessionId?: string | null; runId?: string | null; wait?: boolean };
+  "ghostline.send": { prompt: string; uri?: string | null; range?: Range | null; sessionId?: string | null; mode?: "agent" | "ask" | "plan" | "edit" | null; strategy?: "direct" | "planned" | "iterative" | "parallel" | "auto" | null; queue?: boolean | null; wait?: boolean | null; excerpt?: Excerpt | null; images?: Array<PastedImage> | null };
   "ghostline.session.branches": { sessionId: string };
   "ghostline.session.delete": { sessionId: string };
   "ghostline.session.export": { sessionId: string; format?: "markdown" | "json" };
   "ghostline.session.fork": { sessionId: string; messageId: string };
   "ghostline.session.goto": { sessionId: string; messageId?: string | null; undo?: boolean };
   "ghostline.session.import": { text: string };
-  "ghostline.session.list": { query?: string };
+  "ghostline.session.list": { query?: string; moved?: boolean };
   "ghostline.session.new": { title?: string };
   "ghostline.session.rename": { sessionId: string; title: string };
   "ghostline.session.resume": { sessionId: string };
@@ -221,7 +222,16 @@ export type State = {
   running: boolean;
 };
 
-export type Change = Reset | Add | Append | Replace | Remove | State;
+export type Draft = {
+  op: "draft";
+  text: string;
+};
+
+export type Leave = {
+  op: "leave";
+};
+
+export type Change = Reset | Add | Append | Replace | Remove | State | Draft | Leave;
 
 export type Option = {
   id: string;
@@ -343,4 +353,14 @@ export type Position = {
 export type Range = {
   start: Position;
   end: Position;
+};
+
+export type Excerpt = {
+  name: string;
+  text: string;
+};
+
+export type PastedImage = {
+  name: string;
+  base64: string;
 };

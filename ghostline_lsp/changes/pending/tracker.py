@@ -218,7 +218,7 @@ class PendingChanges:
                 hunk.state, hunk.size = "awake", sizes[hunk.id]
             elif hunk.state == "awake":
                 hunk.state = "lost" if file.unsaved and (reopened or buffer is None) else "asleep"
-        file.unsaved = bool(located and buffer and buffer.unsaved)
+        file.unsaved = bool(located and buffer and buffer.unsaved and not buffer.untitled)
         return was != (file.unsaved, [hunk.state for hunk in file.hunks])
 
     async def _keep_committed(self) -> None:

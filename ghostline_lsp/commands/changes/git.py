@@ -8,7 +8,12 @@ from pathlib import Path
 from ghostline_lsp.commands import registry
 from ghostline_lsp.commands.base import Slash, Typed
 from ghostline_lsp.context.commit_message import draft_message
-from ghostline_lsp.context.sources.uncommitted import NO_REPOSITORY, changed_files, file_diff, uncommitted_diff
+from ghostline_lsp.context.sources.uncommitted import (
+    NO_REPOSITORY,
+    changed_files,
+    file_diff,
+    uncommitted_diff,
+)
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Done
 from ghostline_lsp.permissions.questions import file_names, visible
@@ -31,7 +36,9 @@ async def _diff(typed: Typed) -> None:
     workspace = typed.project.workspace
     under = workspace.resolve(typed.argument) if typed.argument else None
     await workspace.editor.flush()
-    if diff := await uncommitted_diff(workspace, lambda path: not under or path.is_relative_to(under), MAX_DIFF_FILES):
+    if diff := await uncommitted_diff(
+        workspace, lambda path: not under or path.is_relative_to(under), MAX_DIFF_FILES
+    ):
         await typed.project.user.show("uncommitted.diff", diff)
     else:
         where = f" in {typed.argument}" if typed.argument else ""
@@ -57,7 +64,9 @@ class _Commit:
         up = os.fsdecode((await git.run("rev-parse", "--show-cdup")).output).strip()
         staged = await _names(git, "diff", "--cached", "--name-only", "--no-relative", "--no-renames")
         if staged:
-            return cls(git, root, True, [project.workspace.resolve(str(root / up / name)) for name in staged], [])
+            return cls(
+                git, root, True, [project.workspace.resolve(str(root / up / name)) for name in staged], []
+            )
         new = [root / name for name in await _names(git, "ls-files", "--others", "--exclude-standard")]
         secrets = [path for path in new if not project.may_read(path)]
         return cls(git, root, False, [path for path in changed if path not in secrets], secrets)
@@ -77,7 +86,9 @@ class _Commit:
         if not (readable := readable[:MAX_DRAFT_FILES]):
             return ""
         if not self.staged:
-            return "".join([await file_diff(workspace, self.git, path, self.root, saved=True) for path in readable])
+            return "".join(
+                [await file_diff(workspace, self.git, path, self.root, saved=True) for path in readable]
+            )
         options = ("--cached", "--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
         shown = await self.git.run("--literal-pathspecs", "diff", *options, "--", *map(str, readable))
         return shown.output.decode(errors="replace")
@@ -91,7 +102,9 @@ async def _names(git: Git, command: str, *options: str) -> list[str]:
 async def _commit(typed: Typed) -> Done:
     project, workspace = typed.project, typed.project.workspace
     if project.runs:
-        raise GhostlineError("A run is going on, and may change the files. Stop it first, or wait for its end.")
+        raise GhostlineError(
+            "A run is going on, and may change the files. Stop it first, or wait for its end."
+        )
     here = (root for root in workspace.roots if typed.ask.path and typed.ask.path.is_relative_to(root))
     commit = await _Commit.find(project, next(here, workspace.root))
     await workspace.editor.flush()
@@ -132,7 +145,9 @@ async def _settle_unsaved(typed: Typed, unsaved: list[Path], commit: _Commit) ->
     if answer.choice == SAVE_AND_COMMIT:
         await workspace.editor.save(unsaved)
         if left := [path for path in await workspace.overlays() if path in unsaved]:
-            raise GhostlineError(f"The editor did not save {file_names(left, workspace)}. Save it there first.")
+            raise GhostlineError(
+                f"The editor did not save {file_names(left, workspace)}. Save it there first."
+            )
     return answer.approved
 
 
@@ -154,7 +169,9 @@ async def _message(typed: Typed, commit: _Commit) -> str:
     if len(commit.files) > LISTED_FILES:
         names.append(f"and {len(commit.files) - LISTED_FILES:,} more")
     listing = "".join(f"# {name}\n" for name in names)
-    edited = await typed.request(f"{title}. The message:", f"{await _draft(typed, commit)}\n\n{SCISSORS}\n{listing}")
+    edited = await typed.request(
+        f"{title}. The message:", f"{await _draft(typed, commit)}\n\n{SCISSORS}\n{listing}"
+    )
     return edited.partition(SCISSORS)[0].strip()
 
 

@@ -49,6 +49,8 @@ class Files(Source):
         is_folder = await asyncio.to_thread(os.path.isdir, path)
         if not is_folder and not await scope.workspace.exists(path):
             return ()
+        if not scope.workspace.contains(path) and path.suffix.lower() in images.SUFFIXES:
+            raise GhostlineError("It is outside the workspace. Send it with /image PATH PROMPT.")
         if not may_show(scope, path):
             raise GhostlineError("It is outside the workspace, holds secrets, or is denied by a rule.")
         label = scope.workspace.label(path)

@@ -255,5 +255,7 @@ def _actions(summary: SummaryItem, session_id: str | None, journaled: bool, last
         set_up = {"prompt": "/setup", "sessionId": session_id}
         actions.append(Action("setup", "Set up a model", "ghostline.ask", set_up))
     if last and summary.status == "failed":
-        actions.append(Action("retry", "Retry", "ghostline.ask", {"prompt": "/retry", "sessionId": session_id}))
+        actions.append(
+            Action("retry", "Retry", "ghostline.ask", {"prompt": "/retry", "sessionId": session_id})
+        )
     return tuple(actions)

@@ -12,7 +12,7 @@ from lsprotocol import types
 
 from ghostline_lsp.commands.sessions.markdown import Markdown
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.items import Add, Change, PromptItem, Reset, SummaryItem
+from ghostline_lsp.items import Add, Change, Draft, Leave, PromptItem, Reset, SummaryItem
 from ghostline_lsp.lifetime import uncancellable
 from ghostline_lsp.locations import chat_file, make_private
 from ghostline_lsp.runtime import Project
@@ -44,7 +44,9 @@ class Chats:
         elsewhere = session_id is None or session_id != self._project.current_session_id
         if isinstance(change, Reset) and elsewhere and self.asked_from_a_chat:
             self._connection.spawn(self.open(session_id))
-        if session_id:
+        if isinstance(change, Leave):
+            self._connection.tell("Close the chat as you would any file. The session stays.")
+        elif session_id:
             self._chat(session_id).draw(change)
 
     async def open(self, session_id: str | None) -> None:
@@ -86,6 +88,8 @@ class Chat:
         self._said = _split(self._buffer or self._on_disk())[0]
         self._placed = len(self._said)
         self._sent: str | None = None
+        self._returned = ""
+        """A prompt on its way back under the user's heading."""
         self._seen = False
         self._to_show: bool | None = None
         self._behind = False
@@ -103,6 +107,9 @@ class Chat:
         item = change.item if isinstance(change, Add) else None
         if isinstance(change, Reset):
             self._start_over(change)
+        elif isinstance(change, Draft):
+            self._returned = f"\n{change.text}"
+            self._write_soon()
         elif isinstance(item, PromptItem) and item.text == self._sent:
             self._sent = None
         elif text := self._markdown.feed(change):
@@ -186,21 +193,22 @@ class Chat:
                     return
                 said, (above, draft) = self._said, _split(text)
                 missing = said[len(above) :] if said.startswith(above) else said[self._placed :]
-                if not missing:
+                if not (missing or self._returned):
                     return
+                draft = self._returned + draft
                 outcome = await self._editor.apply(self._path, text, above + missing + YOUR_TURN + draft)
             if not isinstance(outcome, Stale):
-                self._placed = len(said)
+                self._placed, self._returned = len(said), ""
                 return
         self._behind = True  # The user is typing fast. Try again after a pause.
 
     async def _write_to_disk(self) -> None:
-        def write(said: str) -> None:
+        def write(head: str) -> None:
             make_private(self._path.parent)
-            self._path.write_bytes((said + YOUR_TURN + _split(self._on_disk())[1]).encode("utf-8", "replace"))
+            self._path.write_bytes((head + _split(self._on_disk())[1]).encode("utf-8", "replace"))
 
-        self._placed = len(self._said)
-        await uncancellable(asyncio.to_thread(write, self._said))
+        self._placed, returned, self._returned = len(self._said), self._returned, ""
+        await uncancellable(asyncio.to_thread(write, self._said + YOUR_TURN + returned))
 
     def _on_disk(self) -> str:
         with contextlib.suppress(OSError):

@@ -172,6 +172,8 @@ class LspEditor:
         return outcome
 
     def can_move(self, path: Path) -> bool:
+        if (buffer := self._mirror.get(path)) and buffer.untitled:
+            return False
         needed = {types.ResourceOperationKind.Rename, types.ResourceOperationKind.Delete}
         return needed <= self._operations or not any(each.is_relative_to(path) for each in self.open_paths())
 
@@ -205,7 +207,9 @@ class LspEditor:
 
     async def save(self, paths: Sequence[Path]) -> None:
         buffers = filter(None, map(self._mirror.get, paths))
-        documents = tuple(VersionedUri(self.uri(each.path), each.version) for each in buffers)
+        documents = tuple(
+            VersionedUri(self.uri(each.path), each.version) for each in buffers if not each.untitled
+        )
         if self.can_save and documents:
             await self._ask_plugin(SaveParams(documents))
             await self.flush()

@@ -17,13 +17,14 @@ from ghostline_lsp.commands.sessions.commands import Resume
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Activity, Done, Envelope, Notice, Spent
-from ghostline_lsp.items import Action, Add, Change, Item, PromptItem, Reset, State, StepsItem
+from ghostline_lsp.items import Action, Add, Change, Draft, Item, Leave, PromptItem, Reset, State, StepsItem
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.terminal.chat.composer import Composer, Suggestions
 from ghostline_lsp.terminal.chat.desk import Desk
 from ghostline_lsp.terminal.chat.transcript import Line, Transcript
 from ghostline_lsp.terminal.plain import plain
 from ghostline_lsp.terminal.styles import line_of, styled
+from ghostline_lsp.wording import counted
 
 
 class Chat(App[str]):
@@ -70,13 +71,14 @@ class Chat(App[str]):
         self._project.transcripts.watchers.append(self._draw)
         self._project.listeners.append(self._follow)
         self._desk.owner = self._project.transcripts.owner
-        self._desk.changed = self._update_status
+        self._desk.changed = self._project.job_ended = self._update_status
         self._update_status()
         self.run_worker(self._start())
 
     def on_unmount(self) -> None:
         self._project.transcripts.watchers.remove(self._draw)
         self._project.listeners.remove(self._follow)
+        self._project.job_ended = lambda: None
 
     @on(Line.Pressed)
     def press(self, message: Line.Pressed) -> None:
@@ -86,7 +88,7 @@ class Chat(App[str]):
     async def send(self, message: Composer.Submitted) -> None:
         if not message.text.strip():
             self.action_review()
-        elif not await self._submit(message.text, queue=message.queue):
+        elif not await self._submit(message.text, queue=message.queue, from_input=True):
             self._composer.give_back(message.text)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -129,9 +131,13 @@ class Chat(App[str]):
             self._model = (await project.models.info()).name
         self._update_status()
 
-    async def _submit(self, text: str, *, queue: bool = False) -> bool:
+    async def _submit(self, text: str, *, queue: bool = False, from_input: bool = False) -> bool:
+        project = self._project
         with self._showing_errors():
-            await submit(self._project, Ask(text), self._project.current_session_id, queue=queue)
+            if queue or not self._desk.answer_typed(text):
+                await submit(
+                    project, Ask(text), project.current_session_id, queue=queue, from_input=from_input
+                )
             self._transcript.anchor()
             return True
         return False
@@ -170,6 +176,10 @@ class Chat(App[str]):
                     self._draw_outside(item)
             case Add():
                 self._draw_outside(change.item)
+            case Draft():
+                self._composer.give_back(plain(change.text))
+            case Leave():
+                self.call_later(self.action_quit)
 
     def _draw_outside(self, item: Item) -> None:
         """What an item means for the panes around the transcript."""
@@ -197,7 +207,8 @@ class Chat(App[str]):
         running = any(not run.done.done() for run in project.runs)
         state = "waiting for you" if self._desk.is_waiting else self._activity or "working" * running
         parts = [project.workspace.root.name, self._model, settings.mode, project.approval_text]
-        parts += filter(None, [f"round {self._round}" * bool(self._round), self._usage])
+        jobs = counted(len(project.jobs), "job") if project.jobs else ""
+        parts += filter(None, [jobs, f"round {self._round}" * bool(self._round), self._usage])
         line = Text.assemble(styled(f"{state} · ", "bold") if state else "", plain(" · ".join(parts)))
         self._status.update(line, layout=False)
         self._composer.show_hint(running=running, asking=self._desk.is_waiting)

@@ -13,7 +13,7 @@ from textual.widgets import Input, OptionList, Static, TextArea
 
 from ghostline_lsp.terminal import keyboard
 from ghostline_lsp.terminal.plain import plain
-from ghostline_lsp.terminal.styles import coloured_diff, key_of, styled
+from ghostline_lsp.terminal.styles import coloured_diff, document, key_of, styled
 from ghostline_lsp.text.verdicts import Verdicts
 from ghostline_lsp.user import REJECT, Answer, Option, OptionKind, Question, Review, Verdict
 
@@ -61,6 +61,13 @@ class Card(VerticalGroup, Generic[T]):
 
     def action_leave(self) -> None:
         self.settle(None)
+
+    @property
+    def takes_yes_or_no(self) -> bool:
+        return False
+
+    def answer(self, yes: bool) -> None:
+        """The whole card, from the chat's input."""
 
 
 class Decision(Card[T]):
@@ -112,6 +119,13 @@ class ChoiceCard(Decision[Answer]):
             if key.character == key_of(option) and not self.reason.has_focus:
                 self._choose(option)
 
+    @property
+    def takes_yes_or_no(self) -> bool:
+        return self._question.kind == "approval"
+
+    def answer(self, yes: bool) -> None:
+        self.action_choose("allow" if yes else "reject")
+
     def action_choose(self, kind: OptionKind) -> None:
         self._choose(self._question.option(kind))
 
@@ -156,6 +170,13 @@ class ReviewCard(Decision[Verdict], can_focus=True):
 
     def take_keys(self) -> None:
         self.screen.set_focus(self)
+
+    @property
+    def takes_yes_or_no(self) -> bool:
+        return True
+
+    def answer(self, yes: bool) -> None:
+        self._decide(None, yes)
 
     def action_move(self, step: int) -> None:
         self._verdicts.next = (self._verdicts.next + step) % len(self._review.hunks)
@@ -222,7 +243,7 @@ class DocumentCard(Card[None], can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("c", "copy", "Copy")]
 
     def __init__(self, name: str, text: str) -> None:
-        super().__init__(name, styled(text))
+        super().__init__(name, document(name, text))
         self._text = text
 
     def action_copy(self) -> None:

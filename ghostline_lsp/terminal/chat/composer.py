@@ -58,11 +58,11 @@ class Composer(TextArea):
 
     def show_hint(self, *, running: bool, asking: bool) -> None:
         if asking:
-            self.placeholder = "Enter goes to the question above, or type to steer the run"
+            self.placeholder = "y or n answers, Enter goes to the question, other words steer the run"
         elif running:
             self.placeholder = "Enter steers the run, Ctrl-T sends when it ends"
         else:
-            self.placeholder = "Ask anything. @ mentions a file, / lists the commands"
+            self.placeholder = "Ask anything. @ mentions a file, / lists the commands, ! runs a shell line"
 
     def remember(self, text: str) -> None:
         browsing = self._place < len(self._sent)

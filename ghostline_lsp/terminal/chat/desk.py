@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 from textual.containers import VerticalGroup
 from textual.widget import Widget
 
+from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.terminal.chat.cards import Card, ChoiceCard, DocumentCard, ReviewCard, TextCard
-from ghostline_lsp.user import Answer, Question, Review, Verdict
+from ghostline_lsp.user import TOO_SOON, Answer, Question, Review, Verdict, yes_or_no
 
 T = TypeVar("T")
 
@@ -40,6 +41,16 @@ class Desk(VerticalGroup):
 
     async def show(self, name: str, text: str) -> None:
         self.run_worker(self._present(DocumentCard(name, text), focus=False))
+
+    def answer_typed(self, text: str) -> bool:
+        """Whether the input was a yes or a no to the approval on show, which it has then answered."""
+        card, yes = self._cards[-1] if self._cards else None, yes_or_no(text)
+        if yes is None or card is None or not card.takes_yes_or_no:
+            return False
+        if card.is_new:
+            raise GhostlineError(TOO_SOON)
+        card.answer(yes)
+        return True
 
     def relabel(self) -> None:
         for card in self._cards:

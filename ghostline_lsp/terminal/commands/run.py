@@ -5,23 +5,29 @@ import json
 import os
 import sys
 from argparse import Namespace
+from dataclasses import replace
 
+from ghostline_lsp.commands.images import image_at
 from ghostline_lsp.commands.registry import outcome, submit
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.events import Envelope, Notice
-from ghostline_lsp.items import Change
+from ghostline_lsp.events import Done, Envelope, Notice
+from ghostline_lsp.items import Add, Change, is_plain_end
 from ghostline_lsp.messages import Attachment
+from ghostline_lsp.permissions.questions import headline
 from ghostline_lsp.terminal.keyboard import Keyboard, in_background
 from ghostline_lsp.terminal.opening import open_project, resumed_session
+from ghostline_lsp.terminal.plain import plain
 from ghostline_lsp.terminal.printer import Printer
 from ghostline_lsp.terminal.process import EXIT_CODES, UsageError
 from ghostline_lsp.terminal.styles import console
 from ghostline_lsp.terminal.users import Nobody, TerminalUser
 from ghostline_lsp.text.encoding import decode
+from ghostline_lsp.wording import counted
 
 MAX_PIPED_BYTES = 2_000_000
 SILENT_PIPE_SECONDS = 3
+WAYS_ON = {"limit": "To go on: {} /continue", "failed": "To try again: {} /retry"}
 
 
 async def main(arguments: Namespace) -> int:
@@ -31,6 +37,8 @@ async def main(arguments: Namespace) -> int:
         try:
             if isinstance(what, Envelope):
                 print(json.dumps(what.to_json()), flush=True)
+            elif isinstance(what, Add) and is_plain_end(what.item) and nobody.rejected:
+                printer.end_line()  # "Done." would be untrue
             else:
                 printer.draw(what)
         except BrokenPipeError:
@@ -49,11 +57,31 @@ async def main(arguments: Namespace) -> int:
         else:
             project.transcripts.watchers.append(lambda _, change: draw(change))
         ask = await _request(arguments.prompt)
+        if arguments.image:
+            await project.reload()
+            images = [await image_at(project, name) for name in arguments.image]
+            ask = replace(ask, attachments=(*ask.attachments, *images))
         # A signal cancels this wait. Closing the runtime then ends the run, with its `done` event.
         done = await outcome(await submit(project, ask, await resumed_session(project, arguments)))
-        if done.status == "limit" and not arguments.json:
-            print(f"To go on: ghostline-lsp run -s {project.current_session_id} /continue", file=sys.stderr)
-        return EXIT_CODES[done.status]
+        if (way_on := WAYS_ON.get(done.status)) and project.transcripts.shown and not arguments.json:
+            print(way_on.format(f"ghostline-lsp run -s {project.current_session_id}"), file=sys.stderr)
+        for _, job in project.jobs:
+            print(
+                plain(f"Stopped job {job.number}, since jobs end with `run`: {headline(job.command)}"),
+                file=sys.stderr,
+            )
+        if nobody.rejected:
+            print(_rejections(nobody.rejected, done), file=sys.stderr)
+        failed = nobody.rejected and arguments.fail_on_reject and done.status == "done"
+        return EXIT_CODES["failed" if failed else done.status]
+
+
+def _rejections(count: int, done: Done) -> str:
+    outcome = "Not everything was allowed" if done.changed else "Nothing was allowed, and no file changed"
+    return (
+        f"{outcome}: {counted(count, 'request')} needed approval, and there is no terminal to ask on. "
+        "Use --approval auto or --allow. With --fail-on-reject, this is a failure."
+    )
 
 
 async def _request(prompt: str) -> Ask:

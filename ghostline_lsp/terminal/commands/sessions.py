@@ -23,15 +23,22 @@ async def main(arguments: Namespace) -> int:
 
 
 async def _list(project: Project, arguments: Namespace) -> None:
-    found = await sessions.List(query=" ".join(arguments.words)).run(project)
+    query = " ".join(arguments.words)
+    found = await sessions.List(query=query, moved=arguments.moved).run(project)
     if arguments.json:
         print(json.dumps(found))
         return
+    if not found and not arguments.moved:
+        print(f"No such sessions in {plain(str(project.workspace.root))}.", file=sys.stderr)
+        found = await sessions.List(query=query, moved=True).run(project)
+    folder = str(project.workspace.root)
     for each in found:
+        if folder != (folder := each["folder"]):
+            print(plain(f"In {folder}, which is gone. `chat -s ID` goes on with one here:"), file=sys.stderr)
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each["updated"]))
         print(plain(f"{each['sessionId']}  {when}  {each['title'] or 'Untitled'}"))
-    if not found:
-        print(f"No such sessions in {plain(str(project.workspace.root))}.", file=sys.stderr)
+    if not found and arguments.moved:
+        print("No such sessions in a folder that is gone.", file=sys.stderr)
 
 
 async def _show(project: Project, arguments: Namespace) -> None:

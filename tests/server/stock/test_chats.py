@@ -86,3 +86,16 @@ async def test_a_server_that_was_started_for_the_chat_alone_sends_nothing(start_
     with pytest.raises(JsonRpcException, match="second server"):
         await second.act("Send", chat)
     assert not model.requests
+
+
+async def test_a_shell_line_runs_from_the_chat_and_a_prompt_returns_to_it(start_editor, model, project):
+    editor = await start_editor()
+    chat = await open_chat(editor)
+    type_at_end(editor, chat, "!touch made; false")
+    await editor.act("Send", chat)
+    await eventually(lambda: "Failed: exit code 1" in editor.text(chat))
+    assert (project / "made").exists() and not model.requests
+
+    await editor.act("Retry", "a.py")
+
+    await eventually(lambda: editor.text(chat).endswith(f"{YOUR_TURN}\n!touch made; false\n"))
