@@ -17,7 +17,7 @@ async def picked(start_bench, *commands):
     bench = await start_bench()
     for typed in (commands[0], "Hello.", *commands[1:]):
         assert (await bench.ask(typed)).status == "done"
-    await bench.project.aclose()
+    await bench.project.database.execute("SELECT 1")  # which waits for the deferred writes
     return bench.session_id
 
 

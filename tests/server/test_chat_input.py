@@ -46,7 +46,7 @@ async def test_images_excerpts_and_closed_files(start_editor, model, tmp_path):
     for written in (outside, f"'{outside}'", str(outside).replace(" ", "\\ ")):
         await editor.ask(f"/image {written} Like a.png?")
     assert [encoded in str(request.body) for request in model.requests] == [True] * 4
-    await eventually(lambda: editor.screen.lines[:2] == ["Like a.png?", "Attached: Screen shot.png"])
+    await eventually(lambda: editor.screen.lines.count("Attached: Screen shot.png") == 3)
     with pytest.raises(JsonRpcException, match="not a PNG"):
         await editor.ask("This?", images=[{"name": "a.png", "base64": "AAAA"}])
     assert "No such file" in (await editor.ask("/image ~/none.png This?"))["error"]
