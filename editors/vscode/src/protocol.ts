@@ -40,6 +40,7 @@ export type Commands = {
   "ghostline.model.list": object;
   "ghostline.model.set": { model: string; role?: "main" | "subagent" | "summary" | "audit" };
   "ghostline.nextEdit.dismiss": object;
+  "ghostline.readable": { uri: string };
   "ghostline.redo": { sessionId?: string | null; runId?: string | null };
   "ghostline.review": { sessionId?: string | null; runId?: string | null; wait?: boolean };
   "ghostline.send": { prompt: string; uri?: string | null; range?: Range | null; sessionId?: string | null; mode?: "agent" | "ask" | "plan" | "edit" | null; strategy?: "direct" | "planned" | "iterative" | "parallel" | "auto" | null; queue?: boolean | null; wait?: boolean | null; excerpt?: Excerpt | null; images?: Array<PastedImage> | null };
@@ -70,7 +71,7 @@ export type Completion = {
 };
 
 export type Action = {
-  kind: "review" | "undo" | "redo" | "continue" | "stop" | "show" | "answer" | "setup";
+  kind: "review" | "undo" | "redo" | "continue" | "retry" | "stop" | "show" | "answer" | "setup";
   label: string;
   command: string;
   argument: Record<string, unknown>;
@@ -315,6 +316,7 @@ export type StatusParams = {
   completion: "off" | "on" | "paused" | "down";
   completionProblem: string;
   approvalText: string;
+  jobs: number;
 };
 
 export type PendingHunk = {

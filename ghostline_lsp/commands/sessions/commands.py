@@ -37,8 +37,8 @@ class New(Command):
 class List(Command):
     """This workspace's sessions, latest first; with `query`, those that have all its words.
 
-    With `moved`, those of folders that were renamed or deleted instead. Asking in one brings it here.
-    Returns `[{sessionId, title, created, updated, match, folder}]`, with times in seconds since 1970.
+    Returns `[{sessionId, title, created, updated, match}]`, with times in seconds since 1970. With `moved`,
+    it lists those of folders that are gone, each with its `folder`. Asking in one brings it here.
     """
 
     command_name = "session.list"
@@ -55,8 +55,8 @@ class List(Command):
                 "created": each.created,
                 "updated": each.updated,
                 "match": each.match,
-                "folder": folder,
             }
+            | ({"folder": folder} if self.moved else {})
             for folder, sessions in folders.items()
             for each in await sessions.search(self.query)
         ]

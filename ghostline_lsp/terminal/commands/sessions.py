@@ -31,9 +31,9 @@ async def _list(project: Project, arguments: Namespace) -> None:
     if not found and not arguments.moved:
         print(f"No such sessions in {plain(str(project.workspace.root))}.", file=sys.stderr)
         found = await sessions.List(query=query, moved=True).run(project)
-    folder = str(project.workspace.root)
+    folder = None
     for each in found:
-        if folder != (folder := each["folder"]):
+        if folder != (folder := each.get("folder")):
             print(plain(f"In {folder}, which is gone. `chat -s ID` goes on with one here:"), file=sys.stderr)
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each["updated"]))
         print(plain(f"{each['sessionId']}  {when}  {each['title'] or 'Untitled'}"))
