@@ -146,6 +146,8 @@ class FreshStart:
     kept: int = 0
     role: Literal["start"] = "start"
     set_aside: tuple[Repair, ...] = ()
+    cleared: tuple[int, ...] = ()
+    """The indexes of the messages whose tool output is dropped."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Noticing a model that goes round in circles."""
 
 import json
+import re
 from collections import deque
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ from ghostline_lsp.tools.toolbox import Toolbox
 NUDGE_AT = 3
 STOP_AT = 5
 WINDOW_ROUNDS = 15
+SLEEPS = re.compile(r"\bsleep \d")
 
 
 class Repeats:
@@ -24,6 +26,7 @@ class Repeats:
         this_round = {
             hash((call.name, json.dumps(call.arguments, sort_keys=True), result.text)): result
             for call, result in zip(calls, results, strict=True)
+            if not _waits(call, result)
         }
         if any(self._is_progress(mark, result) for mark, result in this_round.items()):
             self._rounds.clear()
@@ -49,3 +52,14 @@ class Repeats:
 
     def _times(self, mark: int) -> int:
         return sum(mark in marks for marks in self._rounds)
+
+
+def _waits(call: ToolCall, result: ToolMessage) -> bool:
+    """Time has passed, so the same call is a new question. `maxRounds` still ends a wait for nothing."""
+    if call.name == "check_job":
+        return result.summary.endswith("is running")
+    return (
+        call.name == "run_command"
+        and result.summary.startswith("exit code")
+        and bool(SLEEPS.search(result.title))
+    )

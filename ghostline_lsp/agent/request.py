@@ -8,6 +8,7 @@ from ghostline_lsp.agent.direct import call_directly
 from ghostline_lsp.agent.finish import FinishCheck, finish
 from ghostline_lsp.agent.plan import Plan
 from ghostline_lsp.agent.progress import ApprovedPlan
+from ghostline_lsp.agent.reminder import remind_to_finish
 from ghostline_lsp.agent.state import AgentScope, RunState
 from ghostline_lsp.agent.strategies.audit import work_until_audited
 from ghostline_lsp.agent.strategies.execution import Execution
@@ -47,7 +48,7 @@ async def run_request(scope: AgentScope, history: History, inbox: deque[Ask]) ->
 
 def _finish_checks() -> list[FinishCheck]:
     """Made anew for each request, so that a check can count its own objections."""
-    return []
+    return [remind_to_finish]
 
 
 async def _work_on(

@@ -32,6 +32,8 @@ class RunState:
     """Found once for each run, since finding them can mean waiting for an MCP server."""
     inbox: deque[Ask] = field(default_factory=deque)
     """What the user has said that the lead agent has not yet heard."""
+    reminded: bool = False
+    """The lead agent has been told to finish its work, which happens once."""
     _subagent_inboxes: list[deque[Ask]] = field(default_factory=list)
 
     @functools.cached_property

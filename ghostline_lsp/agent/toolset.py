@@ -22,7 +22,7 @@ def built_in(settings: Settings) -> list[type[Tool]]:
         *searching.offered(settings),
         *editing.TOOLS,
         patching.ApplyPatch,
-        *commands.TOOLS,
+        *commands.offered(settings.command_timeout),
         *_switched_on(settings),
     ]
 

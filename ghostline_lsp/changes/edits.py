@@ -62,6 +62,10 @@ class RunEdits:
         return self._writer.changed
 
     @property
+    def changed_at(self) -> dict[Path, float]:
+        return self._writer.changed_at
+
+    @property
     def pending(self) -> list[Path]:
         """The changed files that have hunks to keep or reject."""
         return [path for path in self.changed if self._inline and self._inline.pending.hunks(path)]

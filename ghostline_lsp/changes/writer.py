@@ -2,6 +2,7 @@
 
 import asyncio
 import stat
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -54,11 +55,12 @@ class Writer:
         self._editor = workspace.editor
         self._journal = journal
         self._observer = observer
-        self._changed: dict[Path, None] = {}
+        self.changed_at: dict[Path, float] = {}
+        """When each file was last changed, by `time.monotonic()`."""
 
     @property
     def changed(self) -> list[Path]:
-        return list(self._changed)
+        return list(self.changed_at)
 
     async def rebase(self, path: Path, base: str | None, text: str) -> tuple[str | None, str]:
         """The live text, and that with the change from `base` to `text`. Raises if it cannot be made."""
@@ -125,7 +127,7 @@ class Writer:
             self._workspace.runs.append(self._journal.run_id)
         for change in changes:
             if change.kind not in ("folder", "note"):
-                self._changed[change.target or change.path] = None
+                self.changed_at[change.target or change.path] = time.monotonic()
         if unstored := [change for change in changes if not change.id]:
             await self._journal.add(*unstored)
 

@@ -1,7 +1,8 @@
-"""Making room in the window, by letting a summary stand for the older messages."""
+"""Making room in the window, by dropping old tool output or else by summarising the older messages."""
 
 from collections.abc import Sequence
 
+from ghostline_lsp.context.clearing import clearable, cleared
 from ghostline_lsp.context.gauge import Gauge
 from ghostline_lsp.context.history import History
 from ghostline_lsp.context.repairs import has_asked_again
@@ -18,6 +19,8 @@ from ghostline_lsp.providers.failures import Refused
 MAX_SUMMARY_TOKENS = 2_500
 MAX_CARRIED_TOKENS = 30_000
 MAX_RECENT_TOKENS = 20_000
+CLEARED_SHARE = 0.7
+"""Of the room up to `compactAt`. Above it, the prompt cache would be lost again a few rounds later."""
 RECENT_SHARE = 0.25
 UNANSWERED_SHARE = 0.6
 """Of the room. What the model has not yet seen gets more, as it would only ask for that again."""
@@ -28,8 +31,28 @@ async def make_room(scope: ContextScope, history: History, role: Role, *, force:
     model = await scope.models.info(role)
     gauge = history.measure(model)
     threshold = gauge.floor + (gauge.limit - gauge.floor) * scope.settings.compact_at
-    if history.messages and (force or gauge.used > min(threshold, gauge.limit)):
+    threshold = min(threshold, gauge.limit)
+    if not history.messages or not (force or gauge.used > threshold):
+        return
+    if force or not await _clear_old_output(scope, history, model, threshold):
         await _compact(scope, history, model, gauge, force)
+
+
+async def _clear_old_output(
+    scope: ContextScope, history: History, model: ModelInfo, threshold: float
+) -> bool:
+    """Returns False, having done nothing, unless that makes room for a good while."""
+    gauge, messages = history.measure(model), history.messages
+    before, sizes = gauge.used, [message_tokens(message) for message in messages]
+    replies = [at for at, message in enumerate(messages) if isinstance(message, AssistantMessage)]
+    # What the model has yet to see stays.
+    indexes = clearable(messages[: min(_first_kept(messages, sizes, gauge.free), max(replies, default=0))])
+    saved = sum(sizes) - sum(map(message_tokens, cleared(messages, indexes)))
+    if not indexes or before - saved > gauge.floor + (threshold - gauge.floor) * CLEARED_SHARE:
+        return False
+    await history.clear(indexes)
+    _tell(scope, "Dropped old tool output", before, history.measure(model).used)
+    return True
 
 
 async def _compact(
@@ -65,8 +88,11 @@ async def _compact(
             raise _no_room(model, gauge)
         return
     await history.restart(summary=summary, kept=len(kept))
-    after = history.measure(model).used
     done = "Summarised the conversation" if prose else "Shortened what went with the request"
+    _tell(scope, done, before, history.measure(model).used)
+
+
+def _tell(scope: ContextScope, done: str, before: int, after: int) -> None:
     scope.emit(Notice(f"{done}: about {before:,} tokens became {after:,}. The session keeps all of it."))
 
 

@@ -12,6 +12,7 @@ from ghostline_lsp.context.history import History
 from ghostline_lsp.context.scope import ContextScope
 from ghostline_lsp.context.sources.attached import attached
 from ghostline_lsp.context.sources.editor_state import EditorState, new_diagnostics
+from ghostline_lsp.context.sources.environment import Environment
 from ghostline_lsp.context.sources.extensions import extra_sources
 from ghostline_lsp.context.sources.instructions import Instructions
 from ghostline_lsp.context.sources.mentions import Files, Symbols, mentions_in
@@ -54,7 +55,8 @@ async def for_ask(
     budget = _budget(scope, history, model)
     given = await attached(Query(scope, ask, budget * 2 // 3))
     editor = Query(scope, ask, budget // 2 if names or given else budget)
-    found = await _guarded(scope, "The editor's state", EditorState(history.messages).gather(editor))
+    found = await _guarded(scope, "The environment", Environment(history.messages).gather(editor))
+    found += await _guarded(scope, "The editor's state", EditorState(history.messages).gather(editor))
     found += await _mentioned(Query(scope, ask, budget - attachment_tokens(found)), names, sources)
     room = min(budget - attachment_tokens(found), scope.settings.retrieval_tokens)
     found += await _gathered(Query(scope, ask, room), sources, history)

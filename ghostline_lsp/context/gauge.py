@@ -1,5 +1,6 @@
 """How full the window is: an estimate, corrected by what the service reports."""
 
+from ghostline_lsp.context.clearing import is_cleared
 from ghostline_lsp.context.summary import is_summary
 from ghostline_lsp.context.tokens import message_tokens, text_tokens
 from ghostline_lsp.messages import AssistantMessage, Message, Request
@@ -45,7 +46,7 @@ class Gauge:
             )
             self._basis, self._counted, self._unexplained = (messages, model.tools), 0, 0
             # Replies that were kept through a compaction report on a longer request.
-            reports_hold = not (messages and is_summary(messages[0]))
+            reports_hold = not (messages and is_summary(messages[0])) and not any(map(is_cleared, messages))
         for message in messages[self._counted :]:
             if reports_hold and isinstance(message, AssistantMessage):
                 self._correct(message.usage.input_tokens)

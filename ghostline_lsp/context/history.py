@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from ghostline_lsp.context.clearing import cleared
 from ghostline_lsp.context.gauge import Gauge
 from ghostline_lsp.context.repairs import repaired
 from ghostline_lsp.messages import (
@@ -44,7 +45,7 @@ class Transcript:
                 self.system, self.tools, self.model = entry.system, entry.tools, entry.model
                 if entry.summary:
                     self.messages = [entry.summary, *self.messages[max(0, len(self.messages) - entry.kept) :]]
-                self.messages = repaired(self.messages, entry.set_aside)
+                self.messages = repaired(cleared(self.messages, entry.cleared), entry.set_aside)
             # A full disk, or an import, can leave a call with no result and a result with no call.
             case ToolMessage():
                 calls = self.open_calls()
@@ -110,6 +111,9 @@ class History(Transcript):
     async def restart(self, *, summary: UserMessage, kept: int) -> None:
         """Let `summary` stand for all but the last `kept` messages."""
         await self.append(FreshStart(self.system, self.tools, self.model, summary, kept))
+
+    async def clear(self, indexes: tuple[int, ...]) -> None:
+        await self.append(FreshStart(self.system, self.tools, self.model, cleared=indexes))
 
     async def set_aside(self, repairs: tuple[Repair, ...]) -> None:
         await self.append(FreshStart(self.system, self.tools, self.model, set_aside=repairs))

@@ -74,3 +74,5 @@ class Shell:
     temp: SessionTemp
     jobs: Jobs
     saving: Saving = field(default_factory=Saving)
+    ran: list[tuple[str, float]] = field(default_factory=list)
+    """Each shell line, and the `time.monotonic()` at which its call returned."""

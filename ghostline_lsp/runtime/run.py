@@ -88,11 +88,12 @@ class Run:
                 raise
             finally:
                 self._listening = False
-                await uncancellable(self._save(scope))
+                await uncancellable(self._wind_up(scope))
                 if status != "cancelled":
                     await after_run(replace(scope, mode=scope.run.mode), status)
 
-    async def _save(self, scope: AgentScope) -> None:
+    async def _wind_up(self, scope: AgentScope) -> None:
+        await scope.shell.jobs.end_run()
         if scope.edits.changed:
             unsaved = await scope.edits.save()
             self._unsaved = tuple(

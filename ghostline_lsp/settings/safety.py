@@ -47,4 +47,4 @@ class SafetySettings(Section):
     command_wrapper: tuple[str, ...] = ()
     """Your own sandbox, such as `["docker", "exec", "-w", "{cwd}", "dev"]`. `{root}` is filled in too."""
     command_timeout: float = Field(60, gt=0)
-    """Seconds after which a command is ended."""
+    """Seconds that a command is waited for. The model's then goes on as a job until the run ends."""

@@ -108,6 +108,13 @@ async def entries_since(database: Database, last_id: int) -> list[Entry]:
     return await _entries(database, "id > ? AND state != 'spent' AND kind != 'note'", last_id)
 
 
+async def undone_entries(database: Database, session_id: str) -> list[Entry]:
+    """What undoing this session's runs has done to files' contents, unless it was redone."""
+    return await _entries(
+        database, "session_id = ? AND state = 'undo' AND kind IN ('text', 'bytes')", session_id
+    )
+
+
 async def latest_journal(
     database: Database,
     state: State,

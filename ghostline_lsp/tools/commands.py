@@ -1,6 +1,8 @@
 """Running shell lines and Python, in the foreground or as jobs."""
 
+import asyncio
 from dataclasses import replace
+from functools import cache
 
 from pydantic import Field
 
@@ -9,9 +11,11 @@ from ghostline_lsp.permissions.intent import Extra, Intent, Permit
 from ghostline_lsp.permissions.questions import headline, visible
 from ghostline_lsp.process.sandbox.backends import enclosure_for
 from ghostline_lsp.tools.base import Result, Tool
+from ghostline_lsp.tools.paging import page_chars
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.tools.shell.execute import execute
 from ghostline_lsp.tools.shell.jobs import report, start_job
+from ghostline_lsp.tools.shell.logs import read_log
 from ghostline_lsp.tools.shell.prepare import Program
 from ghostline_lsp.tools.shell.saving import save_for_job
 
@@ -21,7 +25,8 @@ MAX_SECONDS = 86_400
 
 class RunCommand(Tool):
     """Run a bash line, with no stdin. It sees unsaved text, and is sandboxed: it writes only the workspace
-    and /tmp, and has no network. network, timeout and sandbox=false ask the user."""
+    and /tmp, and has no network. A local server and its client both need network. After {seconds} s it goes on as a job.
+    network, a longer timeout and sandbox=false ask the user."""
 
     tool_name = "run_command"
     effect = "execute"
@@ -30,7 +35,7 @@ class RunCommand(Tool):
     cwd: str | None = None
     network: bool = False
     sandbox: bool = True
-    timeout: float | None = Field(None, gt=0, description="Seconds")
+    timeout: float | None = Field(None, gt=0, description="Seconds, then it is ended")
     background: bool = Field(False, description="Keep running; see check_job")
 
     def intent(self) -> Intent:
@@ -54,7 +59,8 @@ class RunCommand(Tool):
         program = Program(self.command, cwd, background=self.background)
         if self.background:
             return await start_job(scope, permit, program)
-        return await execute(scope, permit, program, self.intent().seconds or scope.settings.command_timeout)
+        seconds = self.intent().seconds or scope.settings.command_timeout
+        return await execute(scope, permit, program, seconds, may_go_on=self.timeout is None)
 
 
 class RunPython(Tool):
@@ -75,7 +81,7 @@ class RunPython(Tool):
 
 
 class CheckJob(Tool):
-    """Read a background job's new output, or stop it."""
+    """Read a job's new output, or stop it. search (a regex) and start_line read its whole output."""
 
     tool_name = "check_job"
     effect = "read"
@@ -83,16 +89,22 @@ class CheckJob(Tool):
     job: int
     wait: float = Field(0, ge=0, description="Seconds to wait for its end")
     stop: bool = False
+    search: str | None = None
+    start_line: int | None = Field(None, ge=1)
 
     def intent(self) -> Intent:
         return Intent(f"{'Stop' if self.stop else 'Check'} job {self.job}")
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
         job = scope.shell.jobs.get(self.job)
-        if job.running and not self.stop:
+        if job.running and not self.stop and not job.ends_with_run:
             job.notes += await save_for_job(scope, job.number)
         await (job.stop() if self.stop else job.wait(min(self.wait, scope.settings.command_timeout)))
-        return report(job)
+        if self.search or self.start_line:
+            return await asyncio.to_thread(
+                read_log, job, self.search, self.start_line or 1, await page_chars(scope)
+            )
+        return await report(job)
 
 
 async def run_shell(
@@ -116,4 +128,11 @@ def _check_size(code: str) -> None:
         raise GhostlineError("Code cannot contain a NUL character.")
 
 
-TOOLS: tuple[type[Tool], ...] = (RunCommand, RunPython, CheckJob)
+@cache
+def offered(seconds: float) -> tuple[type[Tool], ...]:
+    """`seconds` is `commandTimeout`, which the description of `run_command` states."""
+
+    class WithItsLimit(RunCommand):
+        __doc__ = (RunCommand.__doc__ or "").format(seconds=f"{seconds:g}")
+
+    return WithItsLimit, RunPython, CheckJob

@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 
 CANCELLED = "Stopped before it finished. It may have run in part: check before you repeat it."
 SUMMARY_CHARS = 120
-RESULT_IMAGE = "result_image"
 
 
 class Record(Protocol):
@@ -105,7 +104,7 @@ class _Attempt:
         return ToolMessage(call.id, call.name, result.text, result.status, self._title, result.summary)
 
     def images(self) -> list[Attachment]:
-        return [Attachment(RESULT_IMAGE, "", self._title, image) for image in self._result.images]
+        return [Attachment(self._call.name, "", self._title, image) for image in self._result.images]
 
     async def run(self) -> None:
         started, outer_call = time.monotonic(), current_call.set(self._call.id)

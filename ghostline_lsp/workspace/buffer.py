@@ -47,6 +47,8 @@ class Buffer:
         self.outdated = False
         """The file changed under it, so its editor would not save it without a question."""
         self.binary = False
+        self.looked_at = False
+        """The user has opened it, typed in it or asked from it. Else it was loaded for the agent."""
         self.origins = Origins(text)
         self.reported = text
         self.held = text

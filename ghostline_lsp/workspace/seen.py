@@ -9,11 +9,14 @@ from ghostline_lsp.store.recovery.seen import SeenFiles
 from ghostline_lsp.text.lines import same_text, terminated, with_lf
 from ghostline_lsp.text.merge import merge
 from ghostline_lsp.text.patch import Patch, clipped
+from ghostline_lsp.wording import counted
+from ghostline_lsp.workspace.undone import undos_of, with_undos
 from ghostline_lsp.workspace.workspace import Document, Workspace
 
 WATCHED_FILES = 64
 """The latest ones; watching every file would make each round of a long session slower than the last."""
 MAX_DIFF_CHARS = 2_000
+SHORT_DIFF_CHARS = 400
 MAX_NOTICE_CHARS = 8_000
 
 
@@ -22,9 +25,12 @@ class Seen:
         """With a session, what it watches is stored, so that a later process can go on from there."""
         self._workspace = workspace
         self._stored = SeenFiles(workspace.database, session_id) if session_id else None
+        self._session_id = session_id
         self._loaded = False
         self._read: dict[Path, str] = {}
         self._told: dict[Path, Document] = {}
+        self._before_edits: dict[Path, list[int]] = {}
+        """The hash of a file's text before each of the agent's edits, to recognise the editor's undo."""
 
     @property
     def paths(self) -> list[Path]:
@@ -37,6 +43,7 @@ class Seen:
     def forget(self) -> None:
         self._read.clear()
         self._told.clear()
+        self._before_edits.clear()
         if self._stored:
             self._stored.clear()
 
@@ -56,6 +63,7 @@ class Seen:
         if before is None:
             self.record(Document(path, after))
             return
+        self._before_edits.setdefault(path, []).append(hash(before))
         if (read := self._read.pop(path, None)) is not None:
             merged = merge(before, read, after)
             if not merged.conflicts:
@@ -85,20 +93,45 @@ class Seen:
             self._loaded = True
         watched = islice(reversed(self._told.values()), WATCHED_FILES)
         stale = [document for document in watched if not self._workspace.is_current(document)]
-        if not (diffs := "".join([await self._catch_up(document) for document in stale])):
+        if not stale:
             return ""
-        return (
-            "These files changed since you saw them (typing, an undo, a formatter or a command). "
-            f"Keep these changes, and do not put back what was removed.\n{clipped(diffs, MAX_NOTICE_CHARS)}"
-        )
+        paths = [document.path for document in stale]
+        notices = []
+        if undone := await self._catch_up_with_undos(paths):
+            notices.append(
+                f"The user undid a run of yours: its changes to {', '.join(undone)} are gone. "
+                "Do not put them back unasked, and read a file again before you edit it."
+            )
+        if diffs := "".join([await self._catch_up(self._told[path]) for path in paths if path in self._told]):
+            notices.append(
+                "These files changed since you saw them (typing, a formatter or a command). Keep these "
+                f"changes, and do not put back what was removed.\n{clipped(diffs, MAX_NOTICE_CHARS)}"
+            )
+        return "\n".join(notices)
+
+    async def _catch_up_with_undos(self, paths: list[Path]) -> list[str]:
+        """Returns the names of the files that `/undo` has changed. The agent needs no diff of that."""
+        names = []
+        for path, undos in (await undos_of(self._workspace.database, self._session_id, paths)).items():
+            known, live = self._told[path].text, await self._live(path)
+            if (text := await with_undos(known, live.text if live else None, undos)) == known:
+                continue
+            names.append(self._workspace.label(path))
+            if text is None:
+                self._unwatch(path)
+            else:
+                self._watch(Document(path, text))
+        return sorted(names)
+
+    async def _live(self, path: Path) -> Document | None:
+        try:
+            return await self._workspace.find(path)
+        except GhostlineError:
+            return None
 
     async def _catch_up(self, told: Document) -> str:
         name = self._workspace.label(told.path)
-        try:
-            now = await self._workspace.find(told.path)
-        except GhostlineError:
-            now = None
-        if now is None:
+        if (now := await self._live(told.path)) is None:
             self._unwatch(told.path)
             return f"{name} is gone, or is no longer text.\n"
         self._told[told.path] = now
@@ -107,7 +140,12 @@ class Seen:
         self._store(now)
         before, after = (terminated(with_lf(each.text)) for each in (told, now))
         patch = await maybe_in_thread(len(after), Patch, name, before, after)
-        return clipped(patch.unified(context=1), MAX_DIFF_CHARS)
+        diff = clipped(patch.unified(context=1), MAX_DIFF_CHARS)
+        if hash(now.text) not in (earlier := self._before_edits.get(told.path, [])):
+            return diff
+        edits = counted(earlier[::-1].index(hash(now.text)) + 1, "edit")
+        told_of_undo = f"The user took back your last {edits} of {name}.\n"
+        return told_of_undo + (diff if len(diff) <= SHORT_DIFF_CHARS else "")
 
     def _watch(self, document: Document) -> None:
         known = self._told.pop(document.path, None)

@@ -90,7 +90,10 @@ def _overview(query: Query, active: Path | None) -> list[Attachment]:
     if active:
         cursor = f", cursor on line {selection.first_line + 1}" if selection and not selection.text else ""
         lines.append(f"Active file: {scope.workspace.label(active)}{cursor}")
-    recent = scope.workspace.editor.open_paths()[: MAX_OPEN_FILES * 2]
+    buffers = list(filter(None, map(scope.workspace.editor.buffer, scope.workspace.editor.open_paths())))
+    for buffer in buffers:
+        buffer.looked_at |= buffer.path == active
+    recent = [buffer.path for buffer in buffers if buffer.looked_at][: MAX_OPEN_FILES * 2]
     if others := [path for path in recent if path != active and may_show(scope, path)][:MAX_OPEN_FILES]:
         lines.append(f"Open files: {', '.join(map(scope.workspace.label, others))}")
     return [Attachment("editor", "\n".join(lines))] if lines else []

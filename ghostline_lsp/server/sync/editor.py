@@ -117,6 +117,8 @@ class LspEditor:
             await self._ask_plugin(SyncParams(()))
 
     async def load(self, path: Path) -> None:
+        if not self._mirror.is_open(path):
+            self._mirror.requested.add(path)
         if self._client.handles("sync"):
             await self._ask_plugin(SyncParams((self.uri(path),)))
         elif not self._mirror.get(path) and disk.present(path) and path.suffix not in self._unreported:

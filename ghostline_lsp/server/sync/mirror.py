@@ -28,6 +28,8 @@ class Mirror:
         self.saves: dict[Path, float] = {}
         self.observers: list[Callable[[Path], None]] = []
         """Called when a buffer has been opened, changed, saved or closed."""
+        self.requested: set[Path] = set()
+        """The files that the editor is about to open for the agent, and not for the user."""
         self._buffers: dict[Path, Buffer] = {}
         self._uris: dict[Path, str] = {}
         self._listeners: dict[Path, list[Report]] = {}
@@ -113,16 +115,25 @@ class Mirror:
             self._one_newline_short.discard(path)
         elif path in self._one_newline_short:
             report = replace(report, text=_plus_newline(report.text))
+        by_user = self._is_the_users_doing(path, report)
         if buffer := self.get(path):
             if report.opened and self.is_open(path) and uri != self._uris[path] and buffer.unsaved:
                 return  # A second buffer, through a link, must not hide the unsaved one.
             del self._buffers[path]
             buffer.report(report.text, report.version)
         self._buffers[path] = buffer or Buffer(path, report.text, report.version)
+        self._buffers[path].looked_at |= by_user
+        self.requested.discard(path)
         self._uris[path] = uri
         self._listeners.get(path, []).append(report)
         self._tell_observers(path)
         self.wake()
+
+    def _is_the_users_doing(self, path: Path, report: Report) -> bool:
+        if path in self.requested or path in self._listeners:
+            return False
+        buffer = self.get(path)
+        return report.opened or not (buffer and report.text in (buffer.held, buffer.disk))
 
     def _tell_observers(self, path: Path) -> None:
         for observe in self.observers:

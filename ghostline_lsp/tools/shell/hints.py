@@ -1,11 +1,14 @@
 """Tells the model when the sandbox is why a command failed, and what it can do about it."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from ghostline_lsp.permissions.intent import Permit
 from ghostline_lsp.permissions.questions import file_names
+from ghostline_lsp.permissions.redaction import child_environment
+from ghostline_lsp.permissions.secrets import SECRET_VARIABLE
 from ghostline_lsp.process.enclose import Enclosed
 from ghostline_lsp.tools.scope import Scope
 
@@ -55,10 +58,31 @@ def sandbox_hints(
             "The sandbox has no network, not even to this machine's servers. "
             "If this needs it, use run_command with network=true."
         )
+    hints += _withheld_variables(scope, enclosed, code, output)
     if hidden:
         names = file_names(hidden, scope.workspace)
         hints.append(f"The sandbox shows these as empty, as they are closed: {names}.")
     return hints
+
+
+def _withheld_variables(scope: Scope, enclosed: Enclosed, code: str, output: str) -> list[str]:
+    """The user's variables that the command was not given, and that its code or its output names."""
+    named = [
+        name
+        for name in sorted(os.environ.keys() - enclosed.launch.environment.keys())
+        if SECRET_VARIABLE.search(name)
+        and (
+            re.search(rf"(?i)\b{re.escape(name)}\b", output) or re.search(rf"\$\{{?{re.escape(name)}\b", code)
+        )
+    ]
+    passable = child_environment(scope.settings) if named else {}
+    return [
+        f"The sandbox removed the variable {name}, as it may be a secret. The user can add it to the setting "
+        "sandboxVariables."
+        if name in passable
+        else f"No command is given {name}, as it is a model service's key."
+        for name in named
+    ]
 
 
 def mentioned(paths: Iterable[Path], text: str) -> list[Path]:

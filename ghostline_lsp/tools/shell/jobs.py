@@ -1,6 +1,7 @@
 """Starts a background job, and tells the model how it is doing."""
 
 import asyncio
+import time
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.permissions.intent import Permit
@@ -9,7 +10,7 @@ from ghostline_lsp.process.launch import running
 from ghostline_lsp.process.output import Output
 from ghostline_lsp.tools.base import Result
 from ghostline_lsp.tools.scope import Scope
-from ghostline_lsp.tools.shell.execute import with_notes
+from ghostline_lsp.tools.shell.execute import job_output
 from ghostline_lsp.tools.shell.hints import sandbox_hints
 from ghostline_lsp.tools.shell.prepare import Program, prepared
 from ghostline_lsp.tools.shell.saving import save_for
@@ -28,14 +29,15 @@ async def start_job(scope: Scope, permit: Permit, program: Program) -> Result:
     except asyncio.CancelledError:
         await job.stop()  # the model never learnt its number
         raise
-    return report(job)
+    scope.shell.ran.append((program.code, time.monotonic()))
+    return await report(job)
 
 
-def report(job: Job) -> Result:
+async def report(job: Job) -> Result:
     """What is new since the last report."""
     summary = f"job {job.number} {job.state}"
     notes, job.notes = job.notes, []
-    return Result(with_notes(job.output.take(), [summary, *notes]), summary, "error" if job.failed else "ok")
+    return Result(await job_output(job, [summary, *notes]), summary, "error" if job.failed else "ok")
 
 
 async def _run(job: Job, scope: Scope, permit: Permit, program: Program) -> None:

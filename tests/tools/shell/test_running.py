@@ -110,3 +110,51 @@ async def test_commands_get_the_path_of_the_users_shell(auto, home, monkeypatch)
 )
 async def test_bad_arguments_get_a_clear_error(bench, arguments, error):
     assert error in await bench.tool("run_command", **arguments)
+
+
+async def test_the_middle_of_long_output_can_be_searched_and_paged(start_bench):
+    bench = await start_bench(approval="auto", sandbox="off")
+    result = await bench.tool(
+        "run_command", command="seq 20000; echo FAILED test_x; echo why; seq 20000; exit 1"
+    )
+
+    assert result.endswith("job=1, and search or start_line. It has these lines:\n20001|FAILED test_x]")
+    assert await bench.tool("check_job", job=1, search="^wh.") == "20002|why\n[The output has 40,002 lines.]"
+    page = await bench.tool("check_job", job=1, start_line=20001)
+    assert page.startswith("20001|FAILED test_x\n20002|why\n") and "Go on with start_line=" in page
+
+
+async def test_a_command_that_outlasts_its_limit_goes_on_until_the_run_ends(
+    start_bench, fence, model, project
+):
+    bench = await start_bench(approval="auto", sandbox=fence, commandTimeout=0.3)
+    model.script(
+        calls("run_command", command="until [ -e go ]; do sleep 0.05; done; echo late > made; echo end")
+    )
+    model.script(*[calls("check_job", job=1)] * 6, calls("write_file", path="go", content="x"))
+
+    def wait_for_the_job(request):
+        if "is running" in (last := request.tool_results[-1]) or "Created" in last:
+            return calls("check_job", job=1, wait=1)
+        return says("Done.") if "job 2" in last else calls("run_command", command="sleep 600")
+
+    model.otherwise = wait_for_the_job
+
+    assert (await bench.ask("Go.")).status == "done"
+    results = "\n".join(model.requests[-1].tool_results)
+    assert "After 0.3 s it goes on" in str(model.requests[0].body["tools"])
+    assert "goes on as job 1" in results and "end\n" in results and "job 1 ended with exit code 0" in results
+    assert "You have repeated" not in model.requests[-1].text
+    assert not sleepers(project)
+    await bench.command("undo")
+    assert not (project / "made").exists()
+
+
+async def test_a_variable_that_the_sandbox_removed_is_named(start_bench, sandbox, monkeypatch):
+    monkeypatch.setenv("APP_SECRET_KEY", "hunter2")
+    monkeypatch.setenv("GROQ_API_KEY", "gsk_4f9a8b7c6d")
+    bench = await start_bench(approval="auto")
+
+    result = await bench.tool("run_python", code="import os; os.environ['APP_SECRET_KEY']")
+    assert "removed the variable APP_SECRET_KEY" in result and "sandboxVariables" in result
+    assert "No command is given GROQ_API_KEY" in await bench.tool("run_command", command="echo $GROQ_API_KEY")
