@@ -25,8 +25,8 @@ MAX_SECONDS = 86_400
 
 class RunCommand(Tool):
     """Run a bash line, with no stdin. It sees unsaved text, and is sandboxed: it writes only the workspace
-    and /tmp, and has no network. A local server and its client both need network. After {seconds} s it goes on as a job.
-    network, a longer timeout and sandbox=false ask the user."""
+    and /tmp, and has no network. A local server and its client both need network. After {seconds} s it
+    goes on as a job. network, a longer timeout and sandbox=false ask the user."""
 
     tool_name = "run_command"
     effect = "execute"

@@ -158,3 +158,28 @@ async def test_a_run_that_the_first_release_stored_is_undone_and_redone(start_be
     assert tree(project) == {"a": b"b\n", "gone": b"\0old"}
     await bench.command("redo")
     assert tree(project) == after
+
+
+async def test_the_model_is_told_of_an_undo_in_words_also_after_a_restart(start_bench, model, project):
+    (project / "a.txt").write_text("top\n" + "old\n" * 45)
+    bench = await start_bench(wire="ollama", approval="auto")
+    edit = {"old": "old", "new": "new", "all": True}
+    model.script(
+        calls("edit_file", path="a.txt", edits=[edit]), calls("write_file", path="b.txt", content="b")
+    )
+    model.otherwise = says("Done.")
+    await bench.ask("Go.")
+    await bench.command("undo")
+    await bench.project.close_session(session_id := bench.session_id)
+    (project / "a.txt").write_text("mine\ntop\n" + "old\n" * 45)
+
+    later = await start_bench(wire="ollama")
+    await later.command("session.resume", sessionId=session_id)
+    await later.ask("And now?")
+    told = model.requests[-1].said_by("user")[-1]
+    assert "undid a run of yours: its changes to a.txt, b.txt are gone" in told
+    assert "+mine" in told and "-new" not in told
+
+    (project / "a.txt").write_text("more\ntop\n" + "old\n" * 45)
+    await later.ask("And now?")
+    assert model.requests[-1].text.count("undid a run") == 1

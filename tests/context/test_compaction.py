@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 
 from ghostline_lsp.context.ask import Ask
+from ghostline_lsp.context.clearing import CLEARED
 from ghostline_lsp.events import Notice, Text
 from tests.support import call, calls, fails, says
 from tests.support.trees import write_tree
@@ -32,8 +33,12 @@ class Service:
         return self.replies.pop(0) if self.replies else says("Done.")
 
     def read(self, count):
+        """With remarks as long as the files, so that dropping the results does not make room enough."""
+        self.look_at(count, text="I have thoughts on these. " * 250)
+
+    def look_at(self, count, text=""):
         pairs = ((f"{number}.txt", f"{number + 1}.txt") for number in range(0, count, 2))
-        self.replies += [calls(*(call("read_file", path=name) for name in pair)) for pair in pairs]
+        self.replies += [calls(*(call("read_file", path=name) for name in pair), text=text) for pair in pairs]
 
 
 @pytest.fixture
@@ -164,3 +169,21 @@ async def test_a_mention_that_overflows_is_cut_and_the_words_stay(start_bench, s
     assert service.summaries == []
     assert "characters cut" in service.turns[-1].text
     assert service.turns[-1].text.endswith("Check @big.txt")
+
+
+async def test_old_output_that_can_be_had_again_goes_before_anything_is_summarised(start_bench, service):
+    bench = await start_bench(contextTokens=16_000, approval="auto", sandbox="off")
+    service.replies = [calls("run_command", command="seq 1000 1200")]
+    service.look_at(24)
+    await bench.ask("Read.")
+
+    last = service.turns[-1]
+    assert service.summaries == []
+    assert "1100" in last.text and "text of file 23" in last.text
+    assert last.tool_results[1] == CLEARED
+    sent = [request.body["messages"] for request in service.turns]
+    breaks = sum(after[: len(before)] != before for before, after in pairwise(sent))
+    assert 0 < breaks == sum("Dropped old" in notice.text for notice in bench.events(Notice)) <= 5
+    await bench.project.close_session(session_id := bench.session_id)
+    await (await (await start_bench()).project.ask(Ask("Next."), session_id)).wait()
+    assert service.turns[-1].tool_results == last.tool_results

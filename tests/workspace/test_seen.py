@@ -17,7 +17,8 @@ async def test_the_model_hears_that_its_edit_was_undone(desk):
     path = desk.file("a.txt", "a\n")
     await desk.edit(path, "a", "b")
     await desk.type(path, "b", "a")
-    assert "-b\n+a\n" in await desk.seen.changes()
+    assert "took back your last 1 edit of a.txt" in (told := await desk.seen.changes())
+    assert "-b\n+a\n" in told
 
 
 @at_desk(TERMINAL)

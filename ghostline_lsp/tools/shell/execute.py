@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import ToolOutput
 from ghostline_lsp.lifetime import uncancellable
 from ghostline_lsp.permissions.intent import Permit
@@ -123,15 +124,17 @@ async def execute(
     async def carry_on(job: Job) -> None:
         try:
             code = await task
+        except GhostlineError as error:
+            job.state, job.failed = f"failed: {error}", True
+            return
         finally:
             job.notes += execution.notes if execution.overdue.done() else []
         job.state, job.failed = "timed out" if code is None else f"ended with exit code {code}", code != 0
 
-    job = None
+    job, code = None, task.result() if task.done() else None
     if not task.done() or output.is_cut:  # As a job, its whole output can be read.
         job = jobs.start(program.code, carry_on)
         job.output, job.ends_with_run = output, True
-    code = task.result() if task.done() else None
     summary = f"timed out after {seconds:g} s" if code is None else f"exit code {code}"
     if job and not task.done():
         notes = [f"It {summary}, and goes on as job {job.number} until this run ends. {GOES_ON}"]

@@ -86,3 +86,17 @@ async def test_errors_and_warnings_are_sent_when_they_change_and_hints_never(sta
     assert await told(1, 2, 1) == ["a.py:2: error: level 1", "a.py:2: warning: level 2"]
     assert await told(0, 4) == ["a.py: none left"]
     assert await told(0) == []
+
+
+async def test_open_files_are_those_that_the_user_looked_at(start_editor, model, project):
+    editor = await start_editor(wire="ollama", approval="auto")
+    editor.open("mine.txt", "a\n")
+    for name in ("loaded.txt", "typed.txt"):
+        (project / name).write_text("a\n")
+        model.script(calls("edit_file", path=name, edits=[{"old": "a", "new": "b"}]))
+    model.otherwise = says("Done.")
+    await editor.ask("Go.")
+    editor.type("typed.txt", "b\nc\n")
+    await editor.ask("Again.")
+
+    assert "Open files: typed.txt, mine.txt\n" in model.requests[-1].text
