@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import select
 import socket
 import threading
@@ -11,6 +12,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.wires import FILL_IN, WIRES, turns
+
+ENVIRONMENT = re.compile(r"<environment>.*?</environment>\n\n", re.DOTALL)
 
 
 @dataclass
@@ -60,7 +63,8 @@ class Request:
     """By `time.perf_counter`, for benchmarks."""
 
     def said_by(self, role):
-        return [text for speaker, text in turns(self.body) if speaker == role]
+        """Without the `<environment>` block that opens every session. `text` has it."""
+        return [ENVIRONMENT.sub("", text) for speaker, text in turns(self.body) if speaker == role]
 
     @property
     def tool_results(self):

@@ -16,7 +16,7 @@ async def test_the_first_request_says_where_the_model_is_once_and_briefly(start_
     await bench.ask("Again.")
 
     first, second = model.requests
-    said = first.said_by("user")[0]
+    said = first.text.partition("<environment>")[2]
     today = f"{datetime.now().astimezone():%Y-%m-%d}"
     for fact in (
         today,
