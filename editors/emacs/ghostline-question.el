@@ -186,7 +186,7 @@ It has NAME and the major MODE, and is filled by calling DRAW."
 
 (defun ghostline-question--draw-approval ()
   "Insert this buffer's approval or choice, with a button for each option."
-  (pcase-let (((map :title :detail :options) ghostline-question)
+  (pcase-let (((map :title :detail :options :kind) ghostline-question)
               (map (define-keymap :parent (current-local-map)
                      "a" (lambda () (interactive) (ghostline-question-decide t))
                      "r" (lambda () (interactive) (ghostline-question-decide nil))
@@ -202,9 +202,15 @@ It has NAME and the major MODE, and is filled by calling DRAW."
       (unless (string-blank-p detail)
         (insert (string-trim-right detail) "\n"))
       (seq-doseq (option options)
-        (offer (list (plist-get option :key) (cdr (assoc (plist-get option :kind) ghostline-question--digits)))
+        (offer (if (equal kind "pick")
+                   (let ((number (1+ (seq-position options option))))
+                     (list (if (< number 10) (number-to-string number) "") (plist-get option :key)))
+                 (list (plist-get option :key) (cdr (assoc (plist-get option :kind) ghostline-question--digits))))
                (plist-get option :label) (apply-partially #'ghostline-question--choose option)))
-      (offer '("w" "c") "Reject and say why" (lambda () (ghostline-question-decide nil (ghostline-question-read-reason)))))
+      (unless (equal kind "pick")
+        (offer '("w" "c") "Reject and say why" (lambda () (ghostline-question-decide nil (ghostline-question-read-reason))))))
+    (when (equal kind "pick")
+      (setq ghostline-question-keys '(("a" "choose") ("r" "dismiss") ("q" "later"))))
     (use-local-map map)))
 
 ;;;; Texts

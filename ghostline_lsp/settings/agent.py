@@ -16,7 +16,7 @@ class AgentSettings(Section):
     strategy: Annotated[Strategy, Harmless] = "direct"
     """How a request that names no strategy is worked on."""
     check_command: str | None = None
-    """A shell line, such as `pytest -q`, that must pass before the auditor can call a goal reached."""
+    """A shell line, such as `pytest -q`, that the agent is reminded to run, and that an audit requires."""
     max_audits: Annotated[int, Harmless] = Field(3, ge=1)
     """Audits after which `iterative` stops short of its goal."""
     audit_steps: Annotated[bool, Harmless] = False

@@ -29,7 +29,11 @@ class TerminalUser:
             with self._keyboard.hidden():
                 return Answer(text=await self._read(Text("It stays hidden as you paste it: ", "dim")))
         if question.kind == "text":
-            return Answer(text=await (self._edit(question.detail) if question.detail else self._read(Text())))
+            return Answer(
+                text=await (
+                    self._edit(question.detail) if question.detail else self._read(Text("> ", "bold cyan"))
+                )
+            )
         if question.detail:
             self._printer.say(styled(question.detail.rstrip("\n")), 1)
         if question.kind == "pick":

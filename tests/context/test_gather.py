@@ -49,7 +49,7 @@ async def test_sources_share_a_budget_and_are_recorded_with_their_origins(start_
     assert len(model.requests[0].said_by("user")[0]) < 2_000
     assert [notice.text for notice in bench.events(Notice)] == ["Added as context: wiki/Home; T-1"]
     prompt, _ = (await bench.command("session.show", sessionId=bench.session_id))["messages"]
-    assert [part["origin"] for part in prompt["sources"]] == ["T-2", "wiki/Home", "T-1"]
+    assert [part["origin"] for part in prompt["sources"]] == ["", "T-2", "wiki/Home", "T-1"]
 
 
 async def test_what_the_conversation_holds_is_not_added_again(bench, model, install):

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from tests.support import REPO, SERVER, calls, large_task, needs, says
+from tests.support import REPO, SERVER, asking, calls, large_task, needs, says
 from tests.support.examples import example
 from tests.support.terminal_editors import Emacs
 
@@ -386,3 +386,26 @@ def test_a_plan_is_approved_and_shows_its_steps_and_sub_agent_also_when_resumed(
     emacs.press("1", "Tab", "Enter")
     emacs.wait_for(large_task.ENDING)
     assert large_task.is_indented(emacs.screen())
+
+
+def test_the_models_questions_take_a_choice_or_words(start, model):
+    asking.script(model)
+    emacs = start()
+    emacs.ask("Set it up")
+    emacs.wait_for("2 Postgres")
+    print(emacs.screen())
+    emacs.read_question()
+    emacs.ghostline("r")
+    emacs.type("2")
+    emacs.wait_for("1 Redis")
+    emacs.read_question()
+    emacs.ghostline("r")
+    emacs.type("E")
+    emacs.answer(f"{asking.CACHE}:", "Valkey")
+    emacs.wait_for(f"Ghostline {asking.NAME}")
+    emacs.ghostline("r")
+    emacs.type("marsh")
+    print(emacs.screen())
+    emacs.press("C-c", "C-c")
+    emacs.wait_for(asking.ENDING)
+    assert asking.was_answered(model)

@@ -9,7 +9,7 @@ import threading
 import psutil
 import pytest
 
-from tests.support import SERVER, call, calls, fails, large_task, needs, says
+from tests.support import SERVER, asking, call, calls, fails, large_task, needs, says
 from tests.support.neovim import LOAD, PluginNeovim, lua, setup
 
 CART = """\
@@ -456,3 +456,21 @@ def test_a_plan_is_approved_and_shows_its_steps_and_sub_agent_also_when_resumed(
     nvim.type("1\r")
     nvim.wait_for(large_task.ENDING)
     assert large_task.is_indented(nvim.screen())
+
+
+def test_the_models_questions_take_a_choice_or_words(start, model):
+    asking.script(model)
+    nvim = start()
+    nvim.command("Ghostline ask Set it up")
+    for question, choice in ((asking.DATABASE, "2"), (asking.CACHE, "3")):
+        nvim.wait_for(question)
+        nvim.command("Ghostline review")
+        nvim.wait_for("3: Something else")
+        print(nvim.screen())
+        nvim.type(f"{choice}\r")
+    nvim.until(lambda: nvim.lua("vim.fn.getcmdtype()") == "@")
+    nvim.type("Valkey\r")
+    nvim.wait_for(asking.NAME)
+    nvim.command("Ghostline ask marsh")
+    nvim.wait_for(asking.ENDING)
+    assert asking.was_answered(model)

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editors.vscode import vscode, write_settings
-from tests.support import ScriptedModel, call, calls, fails, large_task, says, until
+from tests.support import ScriptedModel, asking, call, calls, fails, large_task, says, until
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
 
@@ -593,3 +593,17 @@ def test_with_no_folder_it_asks_for_one_and_edits_a_lone_file(window, model):
     window.expect_text("two\n")
     window.chat.get_by_role("button", name="Keep all").click()
     until(lambda: notes.read_text() == "two\n")
+
+
+def test_the_models_questions_take_a_choice_or_words(code, model):
+    asking.script(model)
+    code.ask("Set it up")
+    code.chat.get_by_role("button", name="Postgres", exact=True).click()
+    expect(code.chat.locator(".card.question")).to_contain_text(asking.CACHE)
+    code.page.screenshot(path="/tmp/tools_vs.png")
+    code.chat.get_by_role("button", name="Something else…").click()
+    for question, words in ((asking.CACHE, "Valkey"), (asking.NAME, "marsh")):
+        code.chat.get_by_role("textbox", name=question).fill(words)
+        code.chat.get_by_role("button", name="Done", exact=True).click()
+    code.expect_reply(asking.ENDING)
+    assert asking.was_answered(model)

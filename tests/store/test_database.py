@@ -158,7 +158,7 @@ async def test_a_disk_that_fills_stops_the_run_and_the_session_goes_on_later(
     request = model.requests[-1].body["messages"]
     asked = [each["id"] for message in request for each in message.get("tool_calls", ())]
     assert [message["tool_call_id"] for message in request if message["role"] == "tool"] == asked
-    assert request[1]["content"] == "Hello."
+    assert request[1]["content"].endswith("Hello.")
 
 
 async def test_a_recorded_row_is_written_once_by_the_next_transaction_that_succeeds(tmp_path):

@@ -10,7 +10,7 @@ from ghostline_lsp.terminal.chat import transcript
 from ghostline_lsp.terminal.chat.app import Chat
 from ghostline_lsp.terminal.chat.desk import Desk
 from ghostline_lsp.terminal.disk import DiskEditor
-from tests.support import call, calls, eventually, fails, says
+from tests.support import asking, call, calls, eventually, fails, says
 
 CODE = "one = 1\n" + "pad\n" * 10 + "two = 2\n"
 EDITS = [{"old": "one = 1", "new": "one = 11"}, {"old": "two = 2", "new": "two = 22"}]
@@ -283,3 +283,13 @@ async def test_a_typo_stays_in_the_input_a_shell_line_runs_and_exit_leaves(open_
         await eventually(lambda: chat.app.return_code == 0)
 
     assert not model.requests
+
+
+async def test_the_models_question_leaves_the_keys_in_the_input(open_chat, model):
+    model.script(calls("ask_user", question=asking.CACHE, choices=["Redis", "None"]), says(asking.ENDING))
+    async with open_chat() as chat:
+        await chat.send("Set it up")
+        await chat.see("Something else…")
+        await chat.press(*"Valkey", "enter")
+        await chat.see(asking.ENDING)
+    assert model.requests[-1].tool_results == ["The user answered: Valkey"]

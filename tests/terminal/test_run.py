@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import stat
 from threading import Event
@@ -6,7 +7,7 @@ from threading import Event
 import psutil
 import pytest
 
-from tests.support import call, calls, fails, says, until
+from tests.support import asking, call, calls, fails, says, until
 from tests.support.machine import is_running
 
 CODE = "one = 1\n" + "pad\n" * 10 + "two = 2\n"
@@ -258,3 +259,24 @@ def test_a_renamed_folder_finds_its_session_and_a_flag_beats_its_pick(shell, mod
 
     assert [request.body["model"] for request in model.requests] == ["scripted", "other", "scripted"]
     assert model.requests[-1].said_by("user") == ["About walruses", "More", "Again"]
+
+
+def test_the_models_questions_take_a_choice_or_words(shell, model):
+    asking.script(model)
+    with shell.terminal("run", "Set it up") as terminal:
+        for question, answer in ((asking.DATABASE, "2"), (asking.CACHE, "Valkey")):
+            terminal.until(
+                lambda asked=question: re.search(rf"{asked}.*\n.*else…\n\?\s*$", terminal.screen())
+            )
+            terminal.type(f"{answer}\r")
+        terminal.until(lambda: re.search(rf"^{asking.NAME}.*\n>\s*$", terminal.screen(), re.MULTILINE))
+        terminal.type("marsh\r")
+        terminal.wait_for("exit 0")
+        print(terminal.screen())
+    assert asking.was_answered(model)
+
+
+def test_with_no_terminal_the_model_is_told_to_decide(shell, model):
+    asking.script(model)
+    assert asking.ENDING in shell("run", "Set it up").stdout
+    assert all("Decide yourself" in result for result in model.requests[-1].tool_results)

@@ -4,7 +4,7 @@ import pytest
 
 from ghostline_lsp.tools.asking import NO_ANSWER
 from ghostline_lsp.user import Answer
-from tests.support import calls, eventually, says
+from tests.support import asking, calls, eventually, says
 
 QUESTION = {"question": "Which\ndatabase?", "choices": ["SQLite", "Postgres"]}
 
@@ -42,3 +42,23 @@ async def test_a_user_who_is_away_does_not_hold_the_run(start_bench):
     bench = await start_bench(wire="ollama", approvalTimeout=0.01, approvalTimeoutAnswer="allow")
     bench.user.answer = lambda question: asyncio.Event().wait()
     assert await bench.tool("ask_user", **QUESTION) == NO_ANSWER
+
+
+async def test_an_editor_with_no_plugin_takes_words_in_a_file(start_editor, model):
+    asking.script(model)
+    editor = await start_editor(wire="ollama")
+    picks = ["Postgres", "Something else…", "Answer…"]
+    editor.choose = lambda prompt: picks[len(editor.prompts) - 1]
+    run = asyncio.create_task(editor.ask("Set it up"))
+    for count, words in enumerate(("Valkey", "marsh"), 1):
+        await eventually(
+            lambda wanted=count: sum(path.name == "answer.md" for path, _ in editor.shown) == wanted
+        )
+        path = editor.shown[-1][0]
+        editor.open(path)
+        editor.type(path, words)
+        await editor.act("Allow", path)
+        editor.close(path)
+
+    assert (await run)["text"] == asking.ENDING
+    assert asking.was_answered(model)
