@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ghostline_lsp.context.sources import instructions
 from ghostline_lsp.context.tokens import attachment_tokens, fit, shorten, text_tokens
 from ghostline_lsp.messages import AssistantMessage, Attachment, Message, ToolMessage, UserMessage
+from ghostline_lsp.text.patch_format import paths_in
 
 SUMMARY, REQUEST, FILES = "summary", "earlier_request", "files_touched"
 PREFACE = Attachment(
@@ -99,3 +100,5 @@ def _files(messages: Sequence[Message]) -> Iterator[str]:
             given = arguments.get(message.call_id, {})
             if paths := [str(value) for name, value in given.items() if name.endswith("path")]:
                 yield f"{message.name} {' '.join(paths)}"
+            elif message.name == "apply_patch":
+                yield from (f"apply_patch {path}" for path in paths_in(str(given.get("patch", ""))))

@@ -10,6 +10,7 @@ from ghostline_lsp.search.files import ProjectFile, project_files
 from ghostline_lsp.workspace.workspace import Workspace
 
 MAX_SUGGESTIONS = 3
+LISTING_SECONDS = 3.0
 LEAST_SIMILARITY = 80
 """Out of 100. It lets in a letter that is wrong, or another suffix."""
 
@@ -18,7 +19,10 @@ async def near_paths(workspace: Workspace, wrong: Path, may_read: Callable[[Path
     """The likeliest first."""
     if not workspace.contains(wrong):
         return []
-    files = await project_files(workspace.roots, await workspace.overlays())
+    files = []
+    with suppress(TimeoutError):
+        async with asyncio.timeout(LISTING_SECONDS):
+            files = await project_files(workspace.roots, await workspace.overlays())
     found = await asyncio.to_thread(_ranked, wrong, files)
     return [path for path in found if workspace.contains(path) and may_read(path)][:MAX_SUGGESTIONS]
 

@@ -51,6 +51,11 @@ def parse_patch(patch: str) -> list[FilePatch]:
     return [_file(*section) for section in sections]
 
 
+def paths_in(patch: str) -> list[str]:
+    """Those that its headers name, whether or not the rest can be read."""
+    return [header[2].strip() for line in patch.split("\n") if (header := _HEADER.fullmatch(line))]
+
+
 def _sections(lines: list[str]) -> list[tuple[int, re.Match[str], list[str]]]:
     """Each file's header with its line number, and the lines below it."""
     sections: list[tuple[int, re.Match[str], list[str]]] = []
