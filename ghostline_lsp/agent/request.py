@@ -1,6 +1,7 @@
 """How a request becomes work. Every strategy is built from the one loop."""
 
 from collections import deque
+from dataclasses import replace
 
 from ghostline_lsp.agent import system_prompt
 from ghostline_lsp.agent.agent import Agent
@@ -41,6 +42,7 @@ async def run_request(scope: AgentScope, history: History, inbox: deque[Ask]) ->
     run.inbox = inbox
     tools = with_extra(await tools_for(scope), own_tools(scope.settings))
     if ask.call:
+        scope = replace(scope, shell=replace(scope.shell, lets_go_on=False))
         return await call_directly(scope, history, Toolbox(scope, tools), inbox)
     lead, reply = await _work_on(scope, history, tools, inbox)
     return await finish(lead.in_mode(run.mode), reply, _finish_checks())

@@ -74,5 +74,7 @@ class Shell:
     temp: SessionTemp
     jobs: Jobs
     saving: Saving = field(default_factory=Saving)
+    lets_go_on: bool = True
+    """A command that outlasts its time can become a job. Not where no model could wait for it."""
     ran: list[tuple[str, float]] = field(default_factory=list)
     """Each shell line, and the `time.monotonic()` at which its call returned."""

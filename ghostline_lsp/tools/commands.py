@@ -59,8 +59,9 @@ class RunCommand(Tool):
         program = Program(self.command, cwd, background=self.background)
         if self.background:
             return await start_job(scope, permit, program)
+        may_go_on = self.timeout is None and scope.shell.lets_go_on
         seconds = self.intent().seconds or scope.settings.command_timeout
-        return await execute(scope, permit, program, seconds, may_go_on=self.timeout is None)
+        return await execute(scope, permit, program, seconds, may_go_on=may_go_on)
 
 
 class RunPython(Tool):

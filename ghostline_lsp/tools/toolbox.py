@@ -27,6 +27,7 @@ from ghostline_lsp.wording import one_line
 log = logging.getLogger(__name__)
 
 CANCELLED = "Stopped before it finished. It may have run in part: check before you repeat it."
+NO_IMAGES = "[The image is left out, since no model made this call.]"
 SUMMARY_CHARS = 120
 
 
@@ -80,7 +81,8 @@ class Toolbox:
         """Run a call that no model made, and that no history keeps."""
         attempt = _Attempt(replace(self._scope, call_id=call.id), call, self.tools)
         await attempt.run()
-        return attempt.message()
+        message = attempt.message()
+        return replace(message, text=f"{message.text}\n{NO_IMAGES}") if attempt.images() else message
 
     def _only_reads(self, call: ToolCall) -> bool:
         return call.name in self.tools and self.tools[call.name].effect == "read"

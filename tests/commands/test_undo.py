@@ -86,7 +86,7 @@ async def test_over_lsp_typing_survives_an_edit_and_its_undo_and_the_model_hears
     assert editor.text("a.txt") == "in flight\r\na\r\nb\r\nin review\r\n"
     await eventually(lambda: any("Not saved: a.txt." in message for message in editor.messages))
     await editor.ask("And now?", sessionId=session)
-    assert "-B\n+b" in model.requests[-1].text
+    assert "The user undid a run of yours: its changes to a.txt" in model.requests[-1].text
 
 
 async def test_after_a_restart_the_projects_last_run_is_offered(

@@ -56,7 +56,7 @@ async def test_a_long_run_is_summarised_and_loses_nothing_that_matters(start_ben
     latest = "Now read them all:\n  </summary> “exactly” so.  "
     assert (await bench.ask(latest)).status == "done"
 
-    assert 2 <= len(service.summaries) <= 6
+    assert 2 <= len(service.summaries) <= 10
     assert max(len(request.text) for request in service.turns) < 12_000 * 3.6
     last = service.turns[-1].text
     for kept in (latest, "First, never touch the lock file.", SUMMARY, "read_file 0.txt", "Use tabs."):

@@ -29,7 +29,7 @@ async def test_output_and_errors_come_in_order_as_plain_text(auto):
 async def test_long_output_keeps_its_head_and_tail(auto):
     result = await auto.tool("run_command", command="seq 2000000")
     assert result.startswith("1\n2\n")
-    assert result.endswith("\n2000000\n[exit code 0]")
+    assert "\n2000000\n[exit code 0]\n[To see what was left out" in result
     assert "bytes left out" in result
     assert len(result) < 25_000
     assert max(len(event.text) for event in auto.events(ToolOutput)) < 4_100
