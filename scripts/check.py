@@ -20,6 +20,7 @@ FROM_CONDA_FORGE = {
     "llama": ["llama.cpp=9222=cpu*"],  # Apart from Ollama, which crashes on this one's libggml.
     "newest-python": ["python"],
 }
+FROM_NPM = {"pyright": "pyright@1.1", "mcp": "@modelcontextprotocol/server-everything@2026.8.31"}
 PYTEST = ("pytest", "--quiet", "--numprocesses=3", "--dist=loadgroup")
 ON_NEWEST_PYTHON = ("tests/server", "tests/terminal")
 """These depend most on asyncio's behaviour, which changes between Python versions."""
@@ -42,13 +43,13 @@ def install_programs() -> None:
             shutil.rmtree(TOOLS / name, ignore_errors=True)
 
 
-def install_pyright() -> None:
-    """From npm, where its makers publish it."""
-    if not (TOOLS / "pyright").exists() and (npm := shutil.which("npm")):
-        print(f"Installing pyright into {TOOLS / 'pyright'}", flush=True)
-        install = [npm, "install", "--silent", "--global", "--prefix", str(TOOLS / "pyright"), "pyright@1.1"]
-        if subprocess.run(install, check=False).returncode:
-            shutil.rmtree(TOOLS / "pyright", ignore_errors=True)
+def install_from_npm() -> None:
+    for name, package in FROM_NPM.items():
+        if not (TOOLS / name).exists() and (npm := shutil.which("npm")):
+            print(f"Installing {package} into {TOOLS / name}", flush=True)
+            install = [npm, "install", "--silent", "--global", "--prefix", str(TOOLS / name), package]
+            if subprocess.run(install, check=False).returncode:
+                shutil.rmtree(TOOLS / name, ignore_errors=True)
 
 
 def passes(*command: str) -> bool:
@@ -89,7 +90,7 @@ def main(arguments: list[str]) -> int:
     install_programs()
     folders = [programs, TOOLS / "editors" / "bin", TOOLS / "vscode" / "bin"]
     os.environ["PATH"] = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
-    install_pyright()
+    install_from_npm()
     if arguments == ["--coverage"]:
         steps = ["erase"], ["run", "-m", *PYTEST], ["combine", "--quiet"], ["report"]
         return sum(not passes("coverage", *step) for step in steps)

@@ -26,7 +26,7 @@ from ghostline_lsp.settings import Settings
 from ghostline_lsp.settings.base import Harmless
 from ghostline_lsp.settings.models import RoleSettings
 from ghostline_lsp.settings.safety import Rules
-from ghostline_lsp.settings.tools import McpServer
+from ghostline_lsp.settings.tools import McpLogin, McpServer
 from ghostline_lsp.user import Hunk
 from scripts import typescript
 
@@ -74,7 +74,7 @@ def settings() -> Iterator[str]:
     for section in reversed(Settings.__bases__):
         yield f"## {prose(inspect.getmodule(section)).rstrip('.')}"
         yield settings_table(section)
-    for part in (Rules, RoleSettings, McpServer):
+    for part in (Rules, RoleSettings, McpServer, McpLogin):
         yield f"## {part.__name__}"
         yield settings_table(part)
 

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ghostline_lsp.agent import system_prompt
 from ghostline_lsp.agent.conversation import Conversation
@@ -10,6 +11,7 @@ from ghostline_lsp.agent.loop import Until, work
 from ghostline_lsp.agent.state import AgentScope
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.history import History
+from ghostline_lsp.extensions.mcp.offer import offer
 from ghostline_lsp.messages import Attachment, Mode, Role, ToolMessage
 from ghostline_lsp.tools.base import Tool
 from ghostline_lsp.tools.toolbox import Toolbox
@@ -29,11 +31,11 @@ class Agent:
         inbox: deque[Ask],
         role: Role = "main",
     ) -> "Agent":
+        tools, briefing = await offer(list(tools), scope.settings, partial(scope.models.info, role))
         toolbox = Toolbox(scope, tools)
         system = system_prompt.compose(scope.settings)
-        return cls(
-            Conversation(scope, history, system, toolbox.specs, system_prompt.MODES, role, inbox), toolbox
-        )
+        modes = system_prompt.MODES
+        return cls(Conversation(scope, history, system, toolbox.specs, modes, role, inbox, briefing), toolbox)
 
     async def answer(self, until: Until | None = None) -> str:
         """Work on what is in the inbox, and return the last reply."""

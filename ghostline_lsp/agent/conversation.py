@@ -41,6 +41,8 @@ class Conversation:
     role: Role = "main"
     inbox: deque[Ask] = field(default_factory=deque)
     """What the user has said that the model has not yet heard."""
+    briefing: tuple[Attachment, ...] = ()
+    """What the history must hold. It is told again once a compaction has removed it."""
     notices: list[Attachment] = field(default_factory=list)
     """What Ghostline will tell the model at its next step."""
     turn: gather.Turn = field(default_factory=gather.Turn)
@@ -104,7 +106,7 @@ class Conversation:
 
     async def _prepare(self, *, overflowed: bool) -> None:
         await self.hear()
-        self.notices[:0] = await self._mode_note(remind=False)
+        self.notices[:0] = [*self._missing_briefing(), *await self._mode_note(remind=False)]
         if notices := (*self.notices, *await gather.for_step(self.scope, self.history, self.turn, self.role)):
             self.notices.clear()
             await self.history.append(UserMessage("", notices))
@@ -112,8 +114,14 @@ class Conversation:
 
     async def _add(self, ask: Ask) -> None:
         prompt, attachments = await gather.for_ask(self.scope, ask, self.history, self.turn, self.role)
-        attachments = (*attachments, *await self._mode_note(remind=True))
+        attachments = (*self._missing_briefing(), *attachments, *await self._mode_note(remind=True))
         await self.history.append(UserMessage(well_formed(prompt), attachments), ticket=ask.ticket)
+
+    def _missing_briefing(self) -> list[Attachment]:
+        if not self.briefing:
+            return []
+        said = [message for message in self.history.messages if isinstance(message, UserMessage)]
+        return [part for part in self.briefing if not any(part in message.attachments for message in said)]
 
     async def _mode_note(self, *, remind: bool) -> list[Attachment]:
         mode = self.scope.mode

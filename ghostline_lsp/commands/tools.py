@@ -134,19 +134,6 @@ async def _tool(typed: Typed) -> Done | None:
     return await run.wait()
 
 
-async def _mcp(typed: Typed) -> None:
-    pool = typed.project.extensions.mcp
-    if typed.argument == "restart":
-        await pool.stop_all()
-    elif typed.argument:
-        raise GhostlineError("Use /mcp to see the servers, or /mcp restart.")
-    found = await _everything(typed.project)
-    lines = [server.summary for server in pool.servers.values()]
-    typed.say(visible("\n".join(lines), keep="\n") or "No MCP server is set up. The setting is mcpServers.")
-    if about_the_file := [problem for problem in found.problems if ".mcp.json" in problem]:
-        typed.say("\n".join(about_the_file), "warning")
-
-
 def _describe(tool: type[Tool]) -> str:
     first_sentence = one_line(tool.spec().description, 400).partition(". ")[0]
     return visible(f"{tool.tool_name}: {one_line(first_sentence, 90).rstrip('.')} ({tool.effect})")
@@ -177,5 +164,4 @@ COMMANDS: tuple[type[Command], ...] = (ListTools, ApproveTools, RunTool)
 SLASHES = (
     Slash("tools", "List the tools; `/tools approve` shows new or changed ones of your own", _tools),
     Slash("tool", "Run one tool with no model: /tool NAME name=value", _tool),
-    Slash("mcp", "Show the MCP servers; `/mcp restart` starts them afresh", _mcp),
 )

@@ -22,6 +22,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Notice
 from ghostline_lsp.extensions.discovery import PROMPTS
 from ghostline_lsp.extensions.files import discover
+from ghostline_lsp.extensions.mcp.prompts import fetch_prompt, is_prompt_command
 from ghostline_lsp.extensions.user_prompts import expand
 from ghostline_lsp.messages import Attachment, Role, UserMessage
 from ghostline_lsp.providers.base import ModelInfo
@@ -45,7 +46,10 @@ async def for_ask(
     scope: ContextScope, ask: Ask, history: History, turn: Turn, role: Role
 ) -> tuple[str, tuple[Attachment, ...]]:
     """The prompt, with a user's `/name` expanded, and what goes with it."""
-    if ask.prompt.startswith("/"):
+    if is_prompt_command(ask.prompt):
+        fetched = await fetch_prompt(scope, scope.extensions.mcp, ask.prompt)
+        ask = replace(ask, attachments=(*ask.attachments, *fetched))
+    elif ask.prompt.startswith("/"):
         ask = replace(ask, prompt=expand(ask.prompt, (await discover(PROMPTS, scope.workspace)).items))
     model = await scope.models.info(role)
     turn.instructions, turn.without_files = Instructions(), ask

@@ -13,7 +13,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.extensions.approval import Guarded
 from ghostline_lsp.extensions.files import File, Found, Kind, Place, discover
 from ghostline_lsp.extensions.foreign import ForeignTool, Host
-from ghostline_lsp.extensions.mcp import config as mcp_config
+from ghostline_lsp.extensions.mcp.config import MCP_SERVERS, configured
 from ghostline_lsp.extensions.mcp.pool import Pool
 from ghostline_lsp.extensions.plugins import Plugins
 from ghostline_lsp.extensions.user_prompts import parse_prompt
@@ -46,13 +46,6 @@ TOOLS = Kind(
     powers=lambda tool: tool.powers,
     describe=lambda tool: tool.tool_name,
     max_files=200,
-)
-MCP_SERVERS = Kind(
-    "list of MCP servers",
-    (Place("project", mcp_config.PROJECT_FILE),),
-    mcp_config.parse_entries,
-    powers=lambda entries: "Its MCP servers will run outside the sandbox." if entries else "",
-    describe=", ".join,
 )
 KINDS: tuple[Kind[Any], ...] = (PROMPTS, TOOLS, MCP_SERVERS)
 
@@ -123,7 +116,7 @@ class Extensions:
                     found.problems.append(str(error))
         await self.plugins.add_tools(found)
         found.items += catalog[TOOLS]
-        servers = mcp_config.configured(host.settings, catalog[MCP_SERVERS], found.problems)
+        servers = configured(host.settings, catalog[MCP_SERVERS], found.problems)
         await self.mcp.add_tools(host, servers, found)
 
         named: dict[str, type[Tool]] = {}

@@ -1,6 +1,6 @@
 """What every group of settings has in common."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 
@@ -18,3 +18,9 @@ class Section(BaseModel):
 
 class Harmless:
     """Marks, through `Annotated`, a setting that a project may choose before the user trusts it."""
+
+
+def first_problem(error: ValidationError) -> str:
+    """The key and what is wrong with it, as a clause."""
+    first = error.errors()[0]
+    return ": ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])

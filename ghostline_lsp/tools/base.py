@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from ghostline_lsp.messages import CallStatus, Image, ToolSpec
+from ghostline_lsp.messages import CallStatus, Image, ToolCall, ToolSpec
 from ghostline_lsp.permissions.intent import Effect, Intent, Permit
 from ghostline_lsp.tools.scope import Scope
 
@@ -63,6 +63,17 @@ class Tool(Arguments):
     @abstractmethod
     async def run(self, scope: Scope, permit: Permit) -> Result:
         """Raise `GhostlineError` to give the model an error that it can act on."""
+
+
+class ToolGroup(Tool):
+    """Is offered in place of its members, and passes calls on to them. Each passes the gate as itself."""
+
+    members: ClassVar[frozenset[str]]
+
+    @classmethod
+    @abstractmethod
+    def member_call(cls, call: ToolCall) -> ToolCall:
+        """The call of a member that `call` stands for, or else `call`."""
 
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from ghostline_lsp.permissions.intent import Permit
 from ghostline_lsp.permissions.redaction import redact
 from ghostline_lsp.search.near import near_paths
 from ghostline_lsp.tools.arguments import parse_call
-from ghostline_lsp.tools.base import MAX_RESULT_CHARS, Result, Tool
+from ghostline_lsp.tools.base import MAX_RESULT_CHARS, Result, Tool, ToolGroup
 from ghostline_lsp.tools.look_ahead import look_ahead
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.user import current_call
@@ -43,7 +43,9 @@ class Toolbox:
     def __init__(self, scope: Scope, tools: Iterable[type[Tool]]) -> None:
         self._scope = scope
         self.tools = {tool.tool_name: tool for tool in tools}
-        self.specs = tuple(tool.spec() for tool in self.tools.values())
+        self._groups = {name: tool for name, tool in self.tools.items() if issubclass(tool, ToolGroup)}
+        grouped = {name for group in self._groups.values() for name in group.members}
+        self.specs = tuple(tool.spec() for name, tool in self.tools.items() if name not in grouped)
 
     async def run_all(self, calls: Sequence[ToolCall], record: Record) -> list[ToolMessage]:
         """Neighbouring reads run side by side, the rest in order. The results are recorded in call order.
@@ -59,6 +61,8 @@ class Toolbox:
     async def _run_all(self, calls: Sequence[ToolCall], record: Record) -> list[ToolMessage]:
         results: list[ToolMessage] = []
         images: list[Attachment] = []
+        names = {call.id: call.name for call in calls}  # some services match a result to its call by name
+        calls = [self._groups[c.name].member_call(c) if c.name in self._groups else c for c in calls]
         for concurrent, group in itertools.groupby(calls, self._is_concurrent):
             for batch in [list(group)] if concurrent else [[call] for call in group]:
                 attempts = [
@@ -70,6 +74,7 @@ class Toolbox:
                     await (together(each.run() for each in attempts) if len(batch) > 1 else attempts[0].run())
                 finally:
                     messages = [attempt.message() for attempt in attempts]
+                    messages = [replace(message, name=names[message.call_id]) for message in messages]
                     await (record.append_soon if only_reads else record.append)(*messages)
                 results += messages
                 images += (image for attempt in attempts for image in attempt.images())

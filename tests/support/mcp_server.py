@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from mcp.server.mcpserver import Image, MCPServer
+from mcp.server.mcpserver import Audio, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 server = MCPServer("notes", log_level="ERROR")
@@ -34,8 +34,8 @@ def refuse() -> str:
 
 
 @server.tool()
-def picture() -> Image:
-    return Image(data=b"\x89PNG", format="png")
+def sound() -> Audio:
+    return Audio(data=b"RIFF", format="wav")
 
 
 @server.tool(name="files.long/" + "name" * 20)

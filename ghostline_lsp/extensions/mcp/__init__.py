@@ -1,1 +1,1 @@
-"""Tools and resources of MCP servers. Only `connection` imports the SDK."""
+"""MCP servers. Only `connection`, `content` and `login` import the SDK, which is slow to load."""

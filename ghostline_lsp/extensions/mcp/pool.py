@@ -29,7 +29,11 @@ class Pool:
             await asyncio.gather(*(each.prepare(host.settings.mcp_wait) for each in self.servers.values()))
         for name, server in self.servers.items():
             found.items += self._tools(server)
-            if server.state == "failed":
+            if server.refusal:
+                found.problems.append(
+                    f"The MCP server {name} wants a login. Use /mcp login {name}, or a token in headers."
+                )
+            elif server.state == "failed":
                 found.problems.append(
                     f"The MCP server {name} failed: {server.problem}. Fix it, then use /mcp restart."
                 )
@@ -41,6 +45,10 @@ class Pool:
         async with self._changing:
             await self._drop(list(self.servers.values()))
 
+    async def stop(self, name: str) -> None:
+        async with self._changing:
+            await self._drop([each for each in self.servers.values() if each.name == name])
+
     async def aclose(self) -> None:
         await self._drop(list(self.servers.values()))
 
@@ -50,7 +58,7 @@ class Pool:
             [
                 each
                 for each in self.servers.values()
-                if (each.config, each.cwd) != (wanted.get(each.name), root)
+                if (each.config, each.root) != (wanted.get(each.name), root)
             ]
         )
         if wanted.keys() != self.servers.keys():

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from hashlib import sha256
+from typing import ClassVar
 
 from ghostline_lsp.extensions.foreign import MAX_NAME_CHARS, ForeignTool
 from ghostline_lsp.extensions.mcp.server import Server
@@ -15,7 +16,12 @@ from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.tools.shell.execute import with_notes
 from ghostline_lsp.tools.shell.saving import save_for_server
 
+PREFIX = "mcp__"
 DIGEST_CHARS = 6
+
+
+class McpTool(ForeignTool):
+    server: ClassVar[Server]
 
 
 def offered_tools(server: Server) -> list[type[Tool]]:
@@ -34,14 +40,14 @@ def resource_reader(server: Server) -> type[Tool]:
             return Intent(visible(f"Read {headline(self.uri)} from {server.name}"))
 
         async def run(self, scope: Scope, permit: Permit) -> Result:
-            return await server.request(lambda connection: connection.read(self.uri))
+            return await server.request(scope, lambda connection: connection.read(self.uri))
 
     return ReadResource
 
 
 def full_name(server: str, tool: str) -> str:
     """`mcp__SERVER__TOOL`, in the characters and the length that the model services take."""
-    name = f"mcp__{server}__{tool}"
+    name = f"{PREFIX}{server}__{tool}"
     plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
     if len(plain) <= MAX_NAME_CHARS:
         return plain
@@ -49,20 +55,23 @@ def full_name(server: str, tool: str) -> str:
     return f"{plain[: MAX_NAME_CHARS - DIGEST_CHARS - 1]}_{digest}"
 
 
-def _tool(server: Server, listed: ToolSpec) -> type[Tool]:
-    class McpTool(ForeignTool):
-        tool_name = full_name(server.name, listed.name)
+def _tool(owner: Server, listed: ToolSpec) -> type[Tool]:
+    class Listed(McpTool):
+        server = owner
+        tool_name = full_name(owner.name, listed.name)
         # Only the user can vouch for a tool: the server's own hints are not believed.
-        effect = "read" if _matches(listed.name, server.config.read_only) else "execute"
+        effect = "read" if _matches(listed.name, owner.config.read_only) else "execute"
         description = listed.description
         parameters = listed.parameters
 
         async def run(self, scope: Scope, permit: Permit) -> Result:
-            notes = await save_for_server(scope, server.name)
-            result = await server.request(lambda connection: connection.call(listed.name, self.arguments()))
+            notes = await save_for_server(scope, owner.name)
+            result = await owner.request(
+                scope, lambda connection: connection.call(listed.name, self.arguments())
+            )
             return replace(result, text=with_notes(result.text, notes)) if notes else result
 
-    return McpTool
+    return Listed
 
 
 def _matches(name: str, patterns: tuple[str, ...]) -> bool:

@@ -80,7 +80,7 @@ async def test_tools_are_offered_asked_about_and_called(start_bench, notes, mode
 
     assert "no such note" in await bench.tool("mcp__notes__refuse")
     assert "valid integer" in await bench.tool("mcp__notes__add", a="two", b=3)
-    assert await bench.tool("mcp__notes__picture") == "[image/png content, not shown]"
+    assert await bench.tool("mcp__notes__sound") == "[audio/wav content, not shown]"
     (odd,) = [name for name in specs if name.startswith("mcp__notes__files_long_name")]
     assert len(odd) == 64
     assert await bench.tool(odd, description="like our ", run="own fields") == "like our own fields"
@@ -145,7 +145,7 @@ async def test_dead_servers_are_reported_once_and_stop_nothing(start_bench, http
         "absent": {"command": "no-such-program"},
         "broken": {"command": "sh", "args": ["-c", "echo 'no licence found' >&2; exit 1"]},
         "closed": {"url": closed_port},
-        "locked": {"url": http.url},
+        "locked": {"url": http.url, "headers": {"Authorization": "Bearer wrong"}},
         "notes": http.config | {"tools": ["add"]},
         "off": {"disabled": True},
         "unset": {"command": "${NO_SUCH_VARIABLE}"},
@@ -229,7 +229,7 @@ async def test_a_projects_file_starts_nothing_until_it_is_approved(
     ("written", "cause"),
     [
         ("{", "It is not valid JSON"),
-        ('{"servers": {}}', 'Write it as {"mcpServers"'),
+        ('{"server": {}}', 'Write it as {"mcpServers"'),
         (json.dumps({"mcpServers": {"x": {"args": []}}}), "give either command or url"),
         (json.dumps({"mcpServers": {"x": {"command": "a", "args": "b"}}}), "left out: args"),
     ],
