@@ -13,6 +13,7 @@ from ghostline_lsp.context.history import History
 from ghostline_lsp.context.repairs import METHODS, repaired, worth_trying
 from ghostline_lsp.errors import ContextOverflow, ModelChanged, RunStopped
 from ghostline_lsp.events import Notice, Retry
+from ghostline_lsp.extensions.hooks.events import PromptBlocked
 from ghostline_lsp.messages import (
     AssistantMessage,
     Attachment,
@@ -29,6 +30,7 @@ from ghostline_lsp.tools.patching import with_one_edit_tool
 PREPARATIONS = 4
 """How often one request is prepared anew, after an overflow or a surprise from the model."""
 GO_ON = Attachment("instruction", "Your last reply was empty. Go on with the task, or say what you did.")
+WITHHELD = Attachment("instruction", "A hook withheld a message from the user. Go on without it.")
 
 
 @dataclass
@@ -46,6 +48,8 @@ class Conversation:
     notices: list[Attachment] = field(default_factory=list)
     """What Ghostline will tell the model at its next step."""
     turn: gather.Turn = field(default_factory=gather.Turn)
+    has_heard: bool = False
+    """It has a request to work on, so any further words are steering."""
 
     async def next_reply(self) -> AssistantMessage:
         reply = await self._fitting_reply()
@@ -67,9 +71,16 @@ class Conversation:
         model = await self.scope.models.info(self.role)
         system = f"{self.system}\n\n{model.prompt}" if model.prompt else self.system
         await self.history.use(system, with_one_edit_tool(self.tools, self.scope.settings, model), model.name)
+        if self.history is self.scope.run.history:
+            self.notices += await self.scope.hooks.session_start(self.scope, self.history.messages)
         while self.inbox:
-            await self._add(self.inbox[0])
-            self.inbox.popleft()
+            try:
+                await self._add(self.inbox[0])
+            except PromptBlocked as blocked:
+                await self._withhold(self.inbox.popleft(), blocked)
+            else:
+                self.inbox.popleft()
+                self.has_heard = True
 
     async def _fitting_reply(self) -> AssistantMessage:
         problem = None
@@ -105,6 +116,7 @@ class Conversation:
         return await scope.models.respond(request, role=self.role, meter=scope.meter, emit=scope.emit)
 
     async def _prepare(self, *, overflowed: bool) -> None:
+        self.scope.hooks.raise_if_stopped()
         await self.hear()
         self.notices[:0] = [*self._missing_briefing(), *await self._mode_note(remind=False)]
         if notices := (*self.notices, *await gather.for_step(self.scope, self.history, self.turn, self.role)):
@@ -112,7 +124,18 @@ class Conversation:
             await self.history.append(UserMessage("", notices))
         await make_room(self.scope, self.history, self.role, force=overflowed)
 
+    async def _withhold(self, ask: Ask, blocked: PromptBlocked) -> None:
+        """Left among the waiting prompts, it would reach the model with the next request."""
+        await self.history.writer.drop(ask.ticket or 0)
+        if not self.has_heard:
+            raise blocked
+        self.scope.emit(Notice(str(blocked), "warning"))
+        self.notices.append(WITHHELD)
+
     async def _add(self, ask: Ask) -> None:
+        if ask.ticket:  # only the user's own words have one
+            added = await self.scope.hooks.prompt_submitted(self.scope, ask.prompt)
+            ask = replace(ask, attachments=(*ask.attachments, *added))
         prompt, attachments = await gather.for_ask(self.scope, ask, self.history, self.turn, self.role)
         attachments = (*self._missing_briefing(), *attachments, *await self._mode_note(remind=True))
         await self.history.append(UserMessage(well_formed(prompt), attachments), ticket=ask.ticket)

@@ -50,7 +50,11 @@ async def run_request(scope: AgentScope, history: History, inbox: deque[Ask]) ->
 
 def _finish_checks() -> list[FinishCheck]:
     """Made anew for each request, so that a check can count its own objections."""
-    return [remind_to_finish]
+    return [remind_to_finish, _stop_hooks]
+
+
+async def _stop_hooks(lead: Agent, reply: str) -> Attachment | None:
+    return await lead.scope.hooks.before_stop(lead.scope, reply)
 
 
 async def _work_on(

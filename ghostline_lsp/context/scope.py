@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ghostline_lsp.changes.pending.feedback import Feedback
 from ghostline_lsp.context.index.indexes import Indexes
 from ghostline_lsp.extensions.discovery import Extensions
+from ghostline_lsp.extensions.hooks.events import Hooks
 from ghostline_lsp.providers.meter import Meter
 from ghostline_lsp.providers.models import Models
 from ghostline_lsp.tools.scope import Scope
@@ -16,5 +17,6 @@ class ContextScope(Scope):
     models: Models
     meter: Meter
     extensions: Extensions
+    hooks: Hooks
     indexes: Indexes
     feedback: Feedback

@@ -13,6 +13,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.extensions.approval import Guarded
 from ghostline_lsp.extensions.files import File, Found, Kind, Place, discover
 from ghostline_lsp.extensions.foreign import ForeignTool, Host
+from ghostline_lsp.extensions.hooks.config import HOOKS, with_settings
 from ghostline_lsp.extensions.mcp.config import MCP_SERVERS, configured
 from ghostline_lsp.extensions.mcp.pool import Pool
 from ghostline_lsp.extensions.plugins import Plugins
@@ -47,7 +48,7 @@ TOOLS = Kind(
     describe=lambda tool: tool.tool_name,
     max_files=200,
 )
-KINDS: tuple[Kind[Any], ...] = (PROMPTS, TOOLS, MCP_SERVERS)
+KINDS: tuple[Kind[Any], ...] = (PROMPTS, TOOLS, MCP_SERVERS, HOOKS)
 
 OPTIONAL: dict[OptionalTool, tuple[str, str]] = {
     "fetch_page": ("tools.optional.web", "FetchPage"),
@@ -114,6 +115,8 @@ class Extensions:
                     found.items.append(await optional_tool(host, name))
                 except GhostlineError as error:
                     found.problems.append(str(error))
+        for listed in with_settings(host.settings.hooks, catalog[HOOKS]):
+            found.problems += listed.problems
         await self.plugins.add_tools(found)
         found.items += catalog[TOOLS]
         servers = configured(host.settings, catalog[MCP_SERVERS], found.problems)

@@ -36,6 +36,10 @@ class Intent:
     extras: frozenset[Extra] = frozenset()
     seconds: float | None = None
     """How long a process may run, where it names a time. More than `commandTimeout` is asked."""
+    hook_allows: bool = False
+    """Counts as an allow rule, so a deny rule, an ask rule and the mode all come first."""
+    hook_asks: str = ""
+    """Why a hook wants the user asked. Counts as an ask rule."""
 
 
 @dataclass(frozen=True)

@@ -97,6 +97,8 @@ class Policy:
             unknown = self._parts_that_may_change(call, trust_reads=False)
         if covering := self._covering(rules, call, unknown):
             return Decision(False, f"the rule {', '.join(covering)}", read_only=read_only)
+        if call.intent.hook_allows and not call.extras:
+            return Decision(False, "a hook", read_only=read_only)
         if free := self._runs_unasked(call, reads):
             return Decision(False, free, read_only=read_only)
         plain = (
@@ -137,6 +139,8 @@ class Policy:
         """Why the call is asked about whatever would allow it."""
         if rule := self._restricting(self._book.ask, call):
             return f"the rule {rule.text} asks"
+        if call.intent.hook_asks:
+            return call.intent.hook_asks
         if call.line and any(map(programs.is_destructive, call.line.suspects)):
             return "it can destroy work"
         restrictions = self._book.deny + self._book.ask

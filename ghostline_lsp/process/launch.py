@@ -11,6 +11,7 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
+from typing import cast
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.lifetime import uncancellable
@@ -19,6 +20,8 @@ from ghostline_lsp.process.ledger import if_killed
 MARKER = "GHOSTLINE_COMMAND"
 """Inherited by every descendant, so that one which left both the group and the tree is still found."""
 GRACE_SECONDS = 0.5
+
+Reader = Callable[[bytes], None]
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,13 @@ class Launch:
     """No descendant can outlive the process, so none need be looked for."""
     spare_daemons: bool = True
     """After a clean exit, leave what has detached itself entirely, such as a `gpg-agent` that git started."""
+    stdin: bytes | None = None
 
 
 class Process(asyncio.SubprocessProtocol):
-    def __init__(self, on_output: Callable[[bytes], None]) -> None:
-        self._on_output = on_output
+    def __init__(self, readers: dict[int, Reader]) -> None:
+        self.readers = readers
+        """By the descriptors of its output pipes that are still open."""
         self._exited = asyncio.Event()
         self._drained = asyncio.Event()
         self._transport: asyncio.SubprocessTransport
@@ -73,22 +78,26 @@ class Process(asyncio.SubprocessProtocol):
         self._transport = transport
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
-        self._on_output(data)
+        self.readers[fd](data)
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        self._drained.set()
+        self.readers.pop(fd, None)
+        if not self.readers:
+            self._drained.set()
 
     def process_exited(self) -> None:
         self._exited.set()
 
 
 @asynccontextmanager
-async def running(launch: Launch, on_output: Callable[[bytes], None]) -> AsyncIterator[Process]:
-    """Stdin is closed, and stderr joins stdout. However the block is left, the whole tree is ended.
+async def running(
+    launch: Launch, on_output: Reader, on_errors: Reader | None = None
+) -> AsyncIterator[Process]:
+    """Without `on_errors`, stderr joins stdout. However the block is left, the whole tree is ended.
 
     So it is if this process is killed.
     """
-    process = Process(on_output)
+    process = Process({1: on_output, 2: on_errors} if on_errors else {1: on_output})
     started = False
 
     async def start() -> None:
@@ -109,14 +118,14 @@ async def running(launch: Launch, on_output: Callable[[bytes], None]) -> AsyncIt
 
 async def _start(process: Process, launch: Launch) -> None:
     try:
-        await asyncio.get_running_loop().subprocess_exec(
+        transport, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: process,
             *launch.argv,
             cwd=launch.cwd,
             env={**launch.environment, MARKER: process.marker},
-            stdin=DEVNULL,
+            stdin=DEVNULL if launch.stdin is None else PIPE,
             stdout=PIPE,
-            stderr=STDOUT,
+            stderr=PIPE if 2 in process.readers else STDOUT,
             start_new_session=True,
         )
     except ValueError as error:
@@ -124,6 +133,10 @@ async def _start(process: Process, launch: Launch) -> None:
     except OSError as error:
         remedy = "Put the code in a file" if error.errno == errno.E2BIG else "Check that it is installed"
         raise GhostlineError(f"Cannot run {launch.argv[0]}: {error.strerror}. {remedy}.") from error
+    if launch.stdin is not None:
+        pipe = cast("asyncio.WriteTransport", transport.get_pipe_transport(0))
+        pipe.write(launch.stdin)
+        pipe.close()  # once all is written
 
 
 async def _wait(event: asyncio.Event, seconds: float | None) -> bool:

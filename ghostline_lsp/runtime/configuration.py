@@ -72,6 +72,7 @@ async def load(roots: Sequence[Path], database: Database, given: Mapping[str, ob
 
     project_file = root / PROJECT_FILE
     project = layers.known(str(project_file), _parse(project_file))
+    project.pop("hooks", None)  # extensions/hooks reads these, and adds them to the user's own
     if project and not await is_trusted(database, root, PROJECT_FILE, project_file.read_bytes()):
         _validate(_merge({}, project), {str(project_file): project})
         project, held = tighten(layers.merged, project)
@@ -143,14 +144,16 @@ def _add_restrictions(layers: _Layers, folder: Path) -> None:
 
 
 def _merge(lower: Layer, upper: Layer, *, add_lists: bool = False) -> Layer:
-    """Tables merge by key. Rules add up, so that no layer drops another's denial."""
+    """Tables merge by key. Rules and hooks add up, so that no layer drops another's denial."""
     merged = dict(lower)
     for key, value in upper.items():
         below = merged.get(key)
         if value is None or (value == [] and not isinstance(below, list)):  # Lua sends {} as []
             continue
         if isinstance(value, dict):
-            value = _merge(below if isinstance(below, dict) else {}, value, add_lists=key == "rules")
+            value = _merge(
+                below if isinstance(below, dict) else {}, value, add_lists=key in ("rules", "hooks")
+            )
         elif add_lists and isinstance(value, list) and isinstance(below, list):
             value = below + [each for each in value if each not in below]
         merged[key] = value

@@ -21,6 +21,8 @@ from ghostline_lsp.context.index.indexes import Indexes
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope, Notice, Publish, SessionOpened
 from ghostline_lsp.extensions.discovery import Extensions
+from ghostline_lsp.extensions.hooks.events import Hooks
+from ghostline_lsp.extensions.hooks.runner import Runner
 from ghostline_lsp.extras import install_advice
 from ghostline_lsp.lifetime import Lifetime
 from ghostline_lsp.messages import Mode
@@ -306,6 +308,7 @@ class Project:
             models=self.models,
             meter=Meter(self.database, settings, session.id, run_id),
             extensions=self.extensions,
+            hooks=Hooks(Runner(session.id, lambda: history.messages), session.start),
             indexes=self.indexes,
             run=run,
         )

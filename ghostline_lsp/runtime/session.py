@@ -9,6 +9,7 @@ from ghostline_lsp.agent.progress import mode_change
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.history import History
 from ghostline_lsp.errors import RunStopped
+from ghostline_lsp.extensions.hooks.events import SessionStart
 from ghostline_lsp.lifetime import Lifetime, uncancellable
 from ghostline_lsp.messages import Mode, UserMessage
 from ghostline_lsp.process.jobs import Jobs
@@ -38,6 +39,7 @@ class Session:
         self.temp = SessionTemp()
         self.grants: set[Grant] = set()
         """What the user has allowed until the session ends."""
+        self.start = SessionStart()
         self.known_problems: set[str] = set()
         self.last_ask: Ask | None = None
         self._sessions = Sessions(workspace.database, workspace.root)

@@ -97,6 +97,10 @@ class ToolSettings(Section):
     """Seconds after which a user's tool, a web request or an SQL query is ended."""
     tool_memory_mb: int = Field(512, ge=64)
     """The address space that each process of a user's tool may take."""
+    hooks: dict[str, Any] = Field(default_factory=dict)
+    """Events mapped to lists of `{matcher, command, timeout}`. See [Hooks](hooks.md)."""
+    unsandboxed_hooks: tuple[str, ...] = ()
+    """The commands of hooks that run outside the sandbox, as globs."""
     after_run: str = ""
     """A shell line to run when a run ends by itself. It gets `GHOSTLINE_STATUS` and `GHOSTLINE_CHANGED`."""
     after_run_sandbox: bool = True

@@ -144,13 +144,15 @@ class _Attempt:
         scope, call = self._scope, self._call
         try:
             tool = parse_call(call, self._tools)
-            intent = tool.intent()
-            self._title = redact(well_formed(intent.title))
+            self._title = redact(well_formed(tool.intent().title))
         finally:
             scope.emit(ToolStarted(call.id, call.name, self._title, call.arguments))
+        tool, intent = await scope.hooks.before_call(scope, tool)
+        self._title = redact(well_formed(intent.title))
         permit = await scope.gate.check(call.name, tool.effect, intent, scope.mode)
         self._decision = permit.reason
-        return await _run_tool(tool, scope, permit)
+        result: Result = await scope.hooks.after_call(scope, tool, await _run_tool(tool, scope, permit))
+        return result
 
     def _report(self, seconds: float) -> None:
         scope, call = self._scope, self._call

@@ -32,6 +32,7 @@ CONNECT_SECONDS = 30
 PROBLEM_CHARS = 300
 NOT_STREAMABLE = (400, 404, 405)
 """What a server that speaks only SSE answers to a POST."""
+NO_HANDSHAKE = (types.UNSUPPORTED_PROTOCOL_VERSION, types.METHOD_NOT_FOUND, types.INVALID_PARAMS)
 
 Elicit = Callable[[Elicitation], Awaitable[Response]]
 
@@ -110,11 +111,22 @@ async def connect(
                         env={**environment, **server.env},
                         cwd=server.cwd,
                     )
-                    transport = stdio_client(program, cast("TextIO", complaints))
-                    client = await stack.enter_async_context(_client(transport, elicit))
+                    client = await _start(program, cast("TextIO", complaints), stack, elicit)
                 yield Connection(client, complaints)
         except Exception as error:
             raise _disconnected(error, complaints) from error
+
+
+async def _start(
+    program: StdioServerParameters, errors: TextIO, stack: AsyncExitStack, elicit: Elicit
+) -> Client:
+    """The handshake comes first: in the 2026 protocol, which has none, many servers cannot ask questions."""
+    try:
+        return await stack.enter_async_context(_client(stdio_client(program, errors), elicit, "legacy"))
+    except Exception as error:
+        if getattr(_cause(error), "code", None) not in NO_HANDSHAKE:
+            raise
+    return await stack.enter_async_context(_client(stdio_client(program, errors), elicit, "auto"))
 
 
 async def _reach(server: McpServer, stack: AsyncExitStack, elicit: Elicit) -> Client:
@@ -140,16 +152,16 @@ async def _reach(server: McpServer, stack: AsyncExitStack, elicit: Elicit) -> Cl
         http = await stack.enter_async_context(await asyncio.to_thread(make_http))
         try:
             transport = streamable_http_client(server.url, http_client=http)
-            return await stack.enter_async_context(_client(transport, elicit))
+            return await stack.enter_async_context(_client(transport, elicit, "auto"))
         except Exception:
             if status not in NOT_STREAMABLE:
                 raise
     http = await asyncio.to_thread(make_http)
     events = sse_client(server.url, httpx_client_factory=lambda headers=None, timeout=None, auth=None: http)
-    return await stack.enter_async_context(_client(events, elicit))
+    return await stack.enter_async_context(_client(events, elicit, "legacy"))
 
 
-def _client(transport: Any, elicit: Elicit) -> Client:
+def _client(transport: Any, elicit: Elicit, mode: str) -> Client:
     async def ask_user(context: Any, params: types.ElicitRequestParams) -> types.ElicitResult:
         if isinstance(params, types.ElicitRequestURLParams):
             response = await elicit(Elicitation(params.message, {}, params.url))
@@ -159,13 +171,21 @@ def _client(transport: Any, elicit: Elicit) -> Client:
 
     us = types.Implementation(name="ghostline", version=__version__)
     return Client(
-        transport, client_info=us, elicitation_callback=ask_user, validate_tool_results=False, cache=None
+        transport,
+        mode=mode,
+        client_info=us,
+        elicitation_callback=ask_user,
+        validate_tool_results=False,
+        cache=None,
     )
 
 
+def _cause(error: BaseException) -> BaseException:
+    return _cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
 def _disconnected(error: BaseException, complaints: IO[str]) -> Disconnected:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    error = _cause(error)
     if isinstance(error, AuthorizationRequiredError):
         return LoginNeeded(error)
     if isinstance(error, GhostlineError):

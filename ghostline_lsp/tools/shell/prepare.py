@@ -31,6 +31,8 @@ class Program:
     python: bool = False
     background: bool = False
     """It sees the saved files: a copy would hide every later save from it."""
+    also_read: tuple[Path, ...] = ()
+    """What the sandbox must show, wherever it lies."""
 
     @property
     def leaves_a_child(self) -> bool:
@@ -46,7 +48,7 @@ async def prepared(
         yield launch, None
         return
     network = "network" in permit.extras or (scope.settings.sandbox_network and not permit.read_only)
-    powers = Powers(write=not permit.read_only, network=network)
+    powers = Powers(write=not permit.read_only, network=network, also_read=program.also_read)
     write_copies &= powers.write
     show: Shown = "saved" if program.background else "parsing"
     async with enclose(

@@ -106,6 +106,7 @@ if __name__ == "__main__":
     auth = AuthSettings(
         issuer_url=origin,
         resource_server_url=f"{origin}/mcp",
+        validate_token_resource=True,
         client_registration_options=ClientRegistrationOptions(enabled=True),
         revocation_options=RevocationOptions(enabled=True),
     )
