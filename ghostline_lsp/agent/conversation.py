@@ -133,7 +133,7 @@ class Conversation:
         self.notices.append(WITHHELD)
 
     async def _add(self, ask: Ask) -> None:
-        if ask.ticket:  # only the user's own words have one
+        if ask.ticket or ask.relayed:  # the user's own words, unlike a sub-agent's task
             added = await self.scope.hooks.prompt_submitted(self.scope, ask.prompt)
             ask = replace(ask, attachments=(*ask.attachments, *added))
         prompt, attachments = await gather.for_ask(self.scope, ask, self.history, self.turn, self.role)

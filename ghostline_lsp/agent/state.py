@@ -73,7 +73,7 @@ class RunState:
 def _relayed(ask: Ask) -> Ask:
     """The ticket stays with the lead's copy, which is the one that the session must not lose."""
     note = Attachment("instruction", system_prompt.RELAYED)
-    return replace(ask, ticket=None, attachments=(*ask.attachments, note))
+    return replace(ask, ticket=None, relayed=True, attachments=(*ask.attachments, note))
 
 
 @dataclass(frozen=True, kw_only=True)

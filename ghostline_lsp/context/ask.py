@@ -36,3 +36,5 @@ class Ask:
     """The command line of that call, if the user gave it."""
     ticket: int | None = None
     """Its place among the store's waiting prompts."""
+    relayed: bool = False
+    """It is a sub-agent's copy of the user's words."""

@@ -195,7 +195,9 @@ class Project:
         queue = queue or bool(running and running.differs_from(ask))
         if running and not queue and running.steer(ask):
             if user := self._users.get(running.id):
-                user.reject(ask.prompt)
+                # A hook may yet withhold these words, so they cannot be passed on as the reason.
+                is_vetted = running.scope and running.scope.hooks.vets_prompts
+                user.reject("they sent a message instead" if is_vetted else ask.prompt)
             return running
         run = Run(session, ask, lambda run_id: self.scope(session.id, ask.mode, run_id), self.publish)
         if running and queue:

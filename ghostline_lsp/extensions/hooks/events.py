@@ -45,6 +45,10 @@ class Hooks:
         self._context: dict[str, list[Attachment]] = {}
         """From before each call, until it has a result to go with."""
 
+    @property
+    def vets_prompts(self) -> bool:
+        return self._runner.has_found("UserPromptSubmit")
+
     def raise_if_stopped(self) -> None:
         """A hook's `continue: false` takes effect here, so that the call before it keeps its result."""
         if self._stop:

@@ -29,6 +29,9 @@ class Runner:
         self._told: set[str] = set()
         self._turn = asyncio.Lock()  # one at a time, so that two formatters never race
 
+    def has_found(self, event: Event) -> bool:
+        return any(hook.event == event for hook in self._hooks or ())
+
     async def hooks_for(self, scope: Scope, event: Event) -> list[Hook]:
         if self._hooks is None:
             self._hooks = await _approved(scope)
