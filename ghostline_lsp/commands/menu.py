@@ -9,6 +9,7 @@ from ghostline_lsp.context.completion import Completion
 from ghostline_lsp.events import Done, to_json
 from ghostline_lsp.extensions.discovery import PROMPTS
 from ghostline_lsp.extensions.files import discover
+from ghostline_lsp.extensions.mcp.prompts import prompt_descriptions
 from ghostline_lsp.permissions.questions import visible
 from ghostline_lsp.runtime import Project
 
@@ -16,7 +17,7 @@ from ghostline_lsp.runtime import Project
 async def completions(project: Project, text: str) -> list[Completion]:
     """What could follow `text`, the input up to the cursor."""
     if text.startswith("/") and text.split() == [text]:
-        offered = await _slash_descriptions(project)
+        offered = await _slash_descriptions(project) | prompt_descriptions(project.extensions.mcp)
         return [
             Completion(f"/{name}", f"/{name}", 0, "keyword", description)
             for name, description in offered.items()

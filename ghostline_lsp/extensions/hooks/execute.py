@@ -31,12 +31,17 @@ class Exit:
     stdout: str
     stderr: str
     notes: list[str]
-    """What it changed, for the model."""
+    """What it changed or could not see, for the model."""
     enclosed: Enclosed | None
 
     @property
-    def met_the_sandbox(self) -> bool:
-        return bool(self.enclosed and (READ_ONLY.search(self.stderr) or NO_NETWORK.search(self.stderr)))
+    def remedy(self) -> str:
+        """For the user, if the sandbox seems to be why it failed."""
+        if self.enclosed and self.enclosed.copies and BUSY.search(self.stderr):
+            return "It cannot replace an unsaved file. Have it write to the file in place."
+        if self.enclosed and (READ_ONLY.search(self.stderr) or NO_NETWORK.search(self.stderr)):
+            return "To run it outside the sandbox, add it to unsandboxedHooks."
+        return ""
 
 
 def is_let_out(hook: Hook, settings: Settings) -> bool:
@@ -53,8 +58,7 @@ async def execute(scope: Scope, hook: Hook, stdin: bytes, transcript: Path) -> E
     line = f"export {PROJECT_VARIABLE}={shlex.quote(str(scope.workspace.root))}\n{hook.command}"
     program = Program(line, scope.workspace.root, also_read=(transcript, *_hidden_scripts(hook)))
     seconds = hook.timeout or scope.settings.command_timeout
-    if not await can_mount(permit.enclosure):
-        await save_for_server(scope, "a hook")
+    missed = [] if await can_mount(permit.enclosure) else await save_for_server(scope, "a hook")
     ended = await _run(scope, permit, program, stdin, seconds)
     if ended.enclosed and ended.enclosed.copies and BUSY.search(ended.stderr):
         # Some formatters replace a file, which cannot be done to the mounted copy of an unsaved one.
@@ -62,7 +66,7 @@ async def execute(scope: Scope, hook: Hook, stdin: bytes, transcript: Path) -> E
         await save_for_server(scope, "a hook")
         if (await scope.workspace.overlays()).keys() != before:
             return await _run(scope, permit, program, stdin, seconds)
-    return ended
+    return replace(ended, notes=[*ended.notes, *missed])
 
 
 async def _permit(scope: Scope, hook: Hook) -> Permit:

@@ -88,10 +88,7 @@ async def _approved(scope: Scope) -> list[Hook]:
 def _reply(hook: Hook, ended: Exit) -> Reply:
     if ended.code not in (0, BLOCKING_EXIT):
         words = (ended.stderr.strip() or ended.stdout.strip())[-SHOWN_CHARS:]
-        remedy = (
-            "\nTo run it outside the sandbox, add it to unsandboxedHooks." if ended.met_the_sandbox else ""
-        )
-        raise GhostlineError(f"Exit code {ended.code}. {words}".strip() + remedy)
+        raise GhostlineError(f"Exit code {ended.code}. {words}\n{ended.remedy}".strip())
     try:
         reply = read_reply(hook, ended.code, ended.stdout, ended.stderr)
     except (ValueError, RecursionError) as error:

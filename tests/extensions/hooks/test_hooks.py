@@ -16,6 +16,7 @@ from ghostline_lsp.user import Answer
 from tests.support import calls, eventually, says
 from tests.support.examples import example
 from tests.support.sandbox import script, sleepers, write
+from tests.tools.shell.test_unsaved import let_save
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
@@ -155,7 +156,10 @@ async def test_a_formatters_changes_reach_the_buffer_and_are_undone_with_the_run
 
 async def test_a_formatter_that_replaces_the_file_runs_again_once_it_is_saved(start_editor, project, model):
     write(project, {"a.txt": "one\n"})
-    editor = await start_editor(plugin={}, hooks=on("PostToolUse", "sed -i s/two/2/ a.txt"), approval="auto")
+    editor = await start_editor(
+        plugin={"save": True}, hooks=on("PostToolUse", "sed -i s/two/2/ a.txt"), approval="auto"
+    )
+    let_save(editor)
     editor.open("a.txt")
     model.script(calls("edit_file", **edit("a.txt", "one", "two")), says("Done."))
     await editor.ask("Change it.")
@@ -182,7 +186,9 @@ async def test_a_patch_is_shown_file_by_file(start_bench, project):
     ],
 )
 async def test_a_hook_that_fails_is_named_and_loses_nothing(start_bench, project, command, more, cause):
-    bench = await start_bench(hooks=on("PostToolUse", command, **more), approval="auto")
+    bench = await start_bench(
+        hooks=on("PostToolUse", command, **more), approval="auto", contextTokens=1_000_000
+    )
     await bench.tool("write_file", path="a.txt", content="large\n" * 50_000)
     assert f"The PostToolUse hook `{command}` in the settings failed." in told(bench) and cause in told(bench)
     assert (project / "a.txt").stat().st_size == 300_000
