@@ -112,7 +112,7 @@ async def test_a_form_over_sse_is_asked_field_by_field(start_bench, tracker, kin
     first, *_, last = bench.user.questions
     assert first.title == "The MCP server tracker asks: Describe the fault."
     assert last.title == "9 is greater than the maximum of 8. For tracker (optional): Hours [1]"
-    assert last.owner.call_id == bench.events(ToolStarted)[0].id
+    assert last.owner.call_id == bench.events(ToolStarted)[0].call_id
 
     answering(bench, "Decline")
     assert await bench.tool("mcp__tracker__report") == "decline"
@@ -147,7 +147,7 @@ async def test_many_tools_are_looked_up_on_demand_and_pass_the_gate_as_themselve
     assert [name for name in first.tool_names if "mcp" in name] == ["use_mcp"]
     assert (
         "Search before you create." in first.text
-        and "Its 201 tools are reached through use_mcp" in first.text
+        and "Its 202 tools are reached through use_mcp" in first.text
     )
     assert bench.user.questions == []
 

@@ -6,10 +6,11 @@ from urllib.request import urlopen
 import pytest
 
 from ghostline_lsp.events import Notice
+from ghostline_lsp.user import Answer
 from tests.support import calls, says
 from tests.support.sandbox import script
 
-ONE = {"tools": ["get_issue"]}
+ONE = {"tools": ["get_issue", "report_anew"]}
 
 
 @pytest.fixture(autouse=True)
@@ -40,6 +41,12 @@ async def test_a_login_outlasts_a_restart_and_its_token_until_it_is_taken_back(s
     assert "/mcp login tracker" in await bench.tool("mcp__tracker__get_issue", key="A-3")
     await bench.ask("/mcp login tracker")
     assert await bench.tool("mcp__tracker__get_issue", key="A-3") == "did get A-3"
+
+    def fill_in(question):
+        return Answer(question.choices[question.kind == "approval"]) if question.choices else Answer(text="3")
+
+    bench.user.answer = fill_in
+    assert await bench.tool("mcp__tracker__report_anew") == "3"
 
     await bench.ask("/mcp logout tracker")
     assert bench.events(Notice)[-1].text == "tracker: failed (it wants a login)"

@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 import uvicorn
 from mcp.server.auth.provider import AccessToken, AuthorizationCode, RefreshToken, construct_redirect_uri
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, RevocationOptions
-from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver import Context, Elicit, MCPServer, Resolve
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from pydantic import BaseModel, Field
 from starlette.responses import Response
@@ -78,6 +78,10 @@ class Report(BaseModel):
     hours: int = Field(1, ge=1, le=8)
 
 
+def ask_for_report() -> Elicit[Report]:
+    return Elicit("Describe the fault.", Report)
+
+
 def make(**options):
     server = MCPServer("tracker", instructions="Search before you create.", log_level="CRITICAL", **options)
 
@@ -96,6 +100,11 @@ def make(**options):
     async def report(context: Context) -> str:
         answer = await context.elicit("Describe the fault.", Report)
         return answer.data.model_dump_json() if answer.action == "accept" else answer.action
+
+    @server.tool()
+    def report_anew(form: Annotated[Report, Resolve(ask_for_report)]) -> str:
+        """Asks in the way of the 2026 protocol."""
+        return form.title
 
     return server
 
