@@ -53,7 +53,7 @@ class Editor:
 
 
 def serve(job: dict[str, Any]) -> dict[str, Any]:
-    from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
+    from jsonschema import Draft202012Validator
 
     for problem in Draft202012Validator(job["schema"]).iter_errors(job["arguments"]):
         return {"error": f"invalid arguments ({problem.json_path}: {problem.message})."}

@@ -82,8 +82,9 @@ class Hooks:
                 replies.append(reply := await self._run(scope, hook, _call_fields(scope, view)))
                 self.raise_if_stopped()
                 if reply.decision == "block":
-                    shown = f"a hook blocked it: {reply.reason}"
-                    raise Rejected(f"The user's {hook.name} blocked this call. {reply.reason}".strip(), shown)
+                    # The model is not shown the command, which may hold a key.
+                    told = f"A hook of the user's blocked this call. {reply.reason}".strip()
+                    raise Rejected(told, f"a hook blocked it: {reply.reason or hook.name}")
                 if reply.updated_input:
                     tool = _updated(view, reply)
         if context := _context(replies):
@@ -166,7 +167,7 @@ def _updated(view: View, reply: Reply) -> Tool:
     if wanted == view.input:
         return view.tool
     if not view.exact:
-        raise Rejected(f"The user's {reply.hook.name} would rewrite this call, which {name} does not allow.")
+        raise Rejected(f"A hook of the user's would rewrite this call, which {name} does not allow.")
     return parse_call(ToolCall("", name, from_claude(name, wanted)), {name: type(view.tool)})
 
 
