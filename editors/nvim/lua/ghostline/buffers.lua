@@ -1,4 +1,5 @@
 --- Keeps the server's view of the buffers whole: attaching, loading, flushing and saving.
+local projects = require("ghostline.projects")
 local server = require("ghostline.server")
 
 local M = {}
@@ -15,17 +16,39 @@ function M.is_file(buf)
     and vim.api.nvim_buf_get_offset(buf, vim.api.nvim_buf_line_count(buf)) <= M.MAX_BYTES
 end
 
+--- To the servers of its projects. A file outside them all goes to every server.
 local function attach(buf)
-  local client = M.is_file(buf) and server.may_start() and server.start(buf)
-  if client then
+  if not M.is_file(buf) then
+    return
+  end
+  local clients = projects.serving(buf)
+  if #clients == 0 and server.may_start(buf) then
+    server.start()
+  end
+  for _, client in ipairs(#clients > 0 and clients or projects.clients()) do
     vim.lsp.buf_attach_client(buf, client.id)
   end
 end
 
-local function detach(buf)
-  local client = server.client()
-  if client and client.initialized and client.attached_buffers[buf] then
-    vim.lsp.buf_detach_client(buf, client.id)
+local function detach(buf, keeping)
+  for _, client in ipairs(projects.clients()) do
+    if
+      client.initialized
+      and client.attached_buffers[buf]
+      and not vim.list_contains(keeping or {}, client)
+    then
+      vim.lsp.buf_detach_client(buf, client.id)
+    end
+  end
+end
+
+--- A new project's files leave the other servers, which would each offer their code actions there.
+function M.hand_over(client)
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+    local serving = projects.serving(buf)
+    if vim.list_contains(serving, client) and not vim.b[buf].ghostline_root then
+      detach(buf, serving)
+    end
   end
 end
 
@@ -50,6 +73,7 @@ function M.watch()
   end
   on({ "BufReadPost", "BufNewFile", "BufFilePost", "BufWritePost" }, attach)
   on("BufFilePre", detach)
+  on("BufEnter", vim.schedule_wrap(projects.follow))
   on("BufWritePost", note_final_newline)
   attach(vim.api.nvim_get_current_buf())
   vim.iter(vim.api.nvim_list_bufs()):each(attach)
@@ -98,7 +122,11 @@ function M.reread(client)
 end
 
 function M.sync(params, client)
-  vim.iter(params.uris):each(M.load)
+  for _, buf in ipairs(vim.tbl_map(M.load, params.uris)) do
+    if M.is_file(buf) then
+      vim.lsp.buf_attach_client(buf, client.id) -- It may be another project's file.
+    end
+  end
   M.reread(client)
   M.flush(client)
   return vim.NIL

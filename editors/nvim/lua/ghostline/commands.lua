@@ -22,6 +22,7 @@ function commands.ask(text, lines)
   if text then
     chat.ask(text, { place = place.get(lines) })
   else
+    require("ghostline.projects").enter()
     prompt.selection = lines and place.get(lines)
     panel.focus()
   end

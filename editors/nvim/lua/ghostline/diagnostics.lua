@@ -37,7 +37,7 @@ local function push(client, buf, check)
 end
 
 function M.watch(client)
-  local group = vim.api.nvim_create_augroup("ghostline.diagnostics", {})
+  local group = vim.api.nvim_create_augroup("ghostline.diagnostics " .. client.root_dir, {})
   local function on(event, callback)
     vim.api.nvim_create_autocmd(event, { group = group, callback = callback })
   end

@@ -1,5 +1,6 @@
 --- Reviews and questions that wait for the user. They show in the chat, and open when the user says so.
 local panel = require("ghostline.chat.panel")
+local projects = require("ghostline.projects")
 local server = require("ghostline.server")
 
 local M = {}
@@ -55,6 +56,13 @@ function M.clear()
   end
 end
 
+--- Take another project's questions, and return the present ones.
+function M.exchange(requests)
+  local before = waiting
+  waiting, arrived_at = requests, #requests > 0 and vim.uv.now() or arrived_at
+  return before
+end
+
 --- A question has another owner, or a review has new verdicts.
 function M.update(params)
   local request = find(params.id) or {}
@@ -64,6 +72,7 @@ end
 
 --- With neither an option nor a text, the question is dismissed.
 function M.answer(request, option, text)
+  projects.show(request.project) -- Its window may have stayed open.
   if find(request.id) then
     M.remove(request)
     editing = option ~= nil and option.kind == "edit"
@@ -95,6 +104,7 @@ end
 
 --- Only what the user asked for takes the keyboard.
 function M.add(request)
+  request.project = projects.current
   table.insert(waiting, request)
   arrived_at = #waiting == 1 and vim.uv.now() or arrived_at
   local is_input = request.kind == "pick" or request.kind == "text"

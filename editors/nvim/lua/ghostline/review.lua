@@ -88,6 +88,7 @@ end
 --- The server moves on to the next open hunk, and closes the review after the last.
 function Review:decide(verdict, options)
   options = options or { hunk = self.current - 1 }
+  require("ghostline.projects").show(self.request.project) -- Its tab may have stayed open.
   server.execute_now("decide", vim.tbl_extend("error", { id = self.request.id, verdict = verdict }, options))
 end
 

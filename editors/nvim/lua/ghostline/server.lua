@@ -1,4 +1,6 @@
---- Finds, starts and stops the one server, and sends it commands.
+--- Finds, starts and stops the shown project's server, and sends it commands.
+local projects = require("ghostline.projects")
+
 local M = {}
 
 local NAME = "ghostline"
@@ -7,18 +9,14 @@ local STOP_MS = 3000
 local ANSWER_MS = 2000
 
 local command ---@type string[]?
-local client_id ---@type integer?
-local last_root ---@type string?
-local failed = false
-local waiting = {} ---@type fun(client: vim.lsp.Client?)[]
 
 local function warn(text)
   require("ghostline.chat").notify(text, "error")
 end
 
-local function release_waiting(client)
-  local callbacks = waiting
-  waiting = {}
+local function release_waiting(project, client)
+  local callbacks = project.waiting
+  project.waiting = {}
   for _, callback in ipairs(callbacks) do
     callback(client)
   end
@@ -53,84 +51,79 @@ function M.command()
   return nil, remedy:format(argv[1])
 end
 
---- The repository of a buffer; else the working folder, or the file's own if it lies elsewhere.
-function M.project_of(buf)
-  local cwd = vim.fn.getcwd()
-  local name = vim.api.nvim_buf_get_name(buf)
-  if name == "" or vim.bo[buf].buftype ~= "" then
-    return vim.fs.root(cwd, ".git") or cwd
-  end
-  return vim.fs.root(name, ".git") or (vim.fs.relpath(cwd, name) and cwd) or vim.fs.dirname(name)
-end
-
---- The client, from its start until it stops.
+--- The shown project's client, from its start until it stops.
 ---@return vim.lsp.Client?
 function M.client()
-  local client = client_id and vim.lsp.get_client_by_id(client_id)
-  return client and not client:is_stopped() and client or nil
+  return projects.client(projects.current)
 end
 
 --- After a failure, only the user's next command starts the server: opening a file does not.
-function M.may_start()
-  if not failed and not M.client() and not M.command() then
-    failed = true
+function M.may_start(buf)
+  local project = projects.current or projects.at(projects.root_of(buf))
+  if not project.failed and not M.client() and not M.command() then
+    project.failed = true
     warn("No server found. See :checkhealth ghostline")
   end
-  return not failed
+  return not project.failed
 end
 
-local function on_exit(code, signal)
-  if M.client() then
+local function on_disconnect(project)
+  project.status = nil
+  require("ghostline.hunks.marks").clear(project.root)
+  projects.when_shown(project, require("ghostline.chat").on_disconnect)
+end
+
+local function on_exit(project, code, signal)
+  if projects.client(project) then
     return -- Its replacement is running.
   end
-  require("ghostline.chat").on_disconnect()
+  on_disconnect(project)
   if code ~= 0 or (signal ~= 0 and signal ~= vim.uv.constants.SIGTERM) then
-    failed = true
+    project.failed = true
     local cause = signal ~= 0 and "signal " .. signal or "exit code " .. code
-    warn(
-      ("The server stopped (%s). :Ghostline restart starts it again; :Ghostline log may say why."):format(
-        cause
-      )
-    )
+    local text = "The server stopped (%s). :Ghostline restart starts it again; :Ghostline log may say why."
+    projects.when_shown(project, function()
+      warn(text:format(cause))
+    end)
   end
-  release_waiting(nil)
+  release_waiting(project, nil)
 end
 
 --- The `cmd` of the LSP configuration.
 function M.spawn(dispatchers)
-  local config = vim.lsp.config[NAME]
+  local config, project = vim.lsp.config[NAME], projects.current
   local ours = vim.tbl_extend("force", dispatchers, {
     on_exit = function(code, signal)
       -- Neovim's own report of a crash ends in a hit-enter prompt, which swallows a key.
       dispatchers.on_exit(0, 0)
       vim.schedule(function()
-        on_exit(code, signal)
+        on_exit(project or projects.at(vim.fn.getcwd()), code, signal)
       end)
     end,
   })
   return vim.lsp.rpc.start(assert(M.command()), ours, { cwd = config.cmd_cwd, env = config.cmd_env })
 end
 
+--- Start the shown project's server, unless it runs.
 ---@return vim.lsp.Client?
-function M.start(buf)
+function M.start()
+  local project = assert(projects.current)
   if not M.client() then
-    local config = vim.tbl_extend("force", vim.lsp.config[NAME], { cmd = M.spawn })
-    if type(config.root_dir) ~= "string" then
-      config.root_dir = M.project_of(buf)
-    end
-    client_id = vim.lsp.start(config, { attach = false, reuse_client = config.reuse_client })
-    failed = client_id == nil
+    local config = vim.tbl_extend("force", vim.lsp.config[NAME], { cmd = M.spawn, root_dir = project.root })
+    project.failed = not vim.lsp.start(config, { attach = false, reuse_client = config.reuse_client })
   end
   return M.client()
 end
 
 function M.on_ready(client)
-  client_id, failed = client.id, false
+  local project = projects.at(client.root_dir)
+  project.failed = false
   require("ghostline.hunks.autosave").report(client)
-  require("ghostline.chat").resume(client.root_dir == last_root, function()
-    release_waiting(client)
+  projects.when_shown(project, function()
+    require("ghostline.chat").resume(function()
+      release_waiting(project, client)
+    end)
   end)
-  last_root = client.root_dir
 end
 
 --- Calls back with the initialized client, starting it if need be, or with nil.
@@ -143,28 +136,31 @@ local function connect(callback)
   if not argv then
     warn(remedy)
   end
-  if argv and M.start(require("ghostline.place").buffer()) then
-    table.insert(waiting, callback)
+  if not projects.current then
+    projects.enter()
+  end
+  if argv and M.start() then
+    table.insert(projects.current.waiting, callback)
   else
     callback(nil)
   end
 end
 
-local function stop()
-  local client = M.client()
+local function stop(project)
+  local client = projects.client(project)
   if client then
     client:stop()
     -- It must let go of its session before another server continues it.
     if not vim.wait(STOP_MS, client.rpc.is_closing) then
       client:stop(true)
     end
-    require("ghostline.chat").on_disconnect()
+    on_disconnect(project)
   end
-  client_id, failed = nil, false
+  project.failed = false
 end
 
 function M.configure(cmd, settings)
-  stop()
+  vim.iter(vim.tbl_values(projects.all)):each(stop)
   command = cmd
   local config = vim.lsp.config[NAME]
   config.init_options = next(settings or {}) and settings or config.init_options
@@ -172,7 +168,8 @@ function M.configure(cmd, settings)
 end
 
 function M.restart()
-  stop()
+  projects.enter()
+  stop(projects.current)
   connect(function(client)
     if client then
       require("ghostline.chat").notify("The server is running.")

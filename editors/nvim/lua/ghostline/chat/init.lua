@@ -34,6 +34,7 @@ end
 function M.ask(text, options)
   options = options or {}
   local where = options.place or place.get()
+  require("ghostline.projects").enter()
   local ask = { prompt = text, sessionId = transcript.session_id, mode = options.mode, queue = options.queue }
   if not vim.startswith(text, "/") and options.mode ~= "edit" then
     panel.show()
@@ -78,14 +79,11 @@ function M.on_event(event, client)
 end
 
 --- Have a new server go on with the chat, and then call `on_end`.
-function M.resume(same_project, on_end)
+function M.resume(on_end)
   if not transcript.session_id then
     return on_end()
-  elseif same_project then
-    return server.execute("session.resume", { sessionId = transcript.session_id }, on_end)
   end
-  transcript.apply({ op = "reset", items = {} })
-  on_end()
+  server.execute("session.resume", { sessionId = transcript.session_id }, on_end)
 end
 
 function M.on_disconnect()

@@ -76,7 +76,9 @@ function M.bars.title()
   if vim.fn.strchars(title) > room then
     title = vim.fn.strcharpart(title, 0, room - 1) .. "…"
   end
-  return bar.text(" Ghostline", "GhostlineTitle")
+  local projects = require("ghostline.projects")
+  local name = vim.tbl_count(projects.all) > 1 and vim.fs.basename(projects.current.root) or "Ghostline"
+  return bar.text(" " .. name, "GhostlineTitle")
     .. bar.text(" " .. title, "GhostlineMuted")
     .. "%<%="
     .. bar.text(" " .. model .. " ", "GhostlineMuted")
@@ -92,7 +94,9 @@ end
 
 function M.bars.settings()
   local current = status.current
-  return current and bar.keys({ { "/mode", current.mode }, { "/approval", current.approvalText or current.approval } }) or " "
+  return current
+      and bar.keys({ { "/mode", current.mode }, { "/approval", current.approvalText or current.approval } })
+    or " "
 end
 
 function M.refresh()

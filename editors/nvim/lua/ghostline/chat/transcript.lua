@@ -14,6 +14,7 @@ M.session_id = nil ---@type string?
 M.title, M.usage, M.running = "", "", false
 
 local blocks = {} ---@type table<string, ghostline.Block>
+local ordered = {} ---@type ghostline.Block[]
 local ops = {}
 
 local function changing(id)
@@ -25,6 +26,7 @@ function ops.add(change)
   local item = change.item
   local block, parent = { item = item, children = {} }, item.parent and changing(item.parent)
   blocks[item.id or block] = block
+  table.insert(ordered, block)
   if parent then
     block.root = parent.root or parent
     table.insert(parent.children, block)
@@ -34,7 +36,7 @@ function ops.add(change)
 end
 
 function ops.reset(change)
-  M.session_id, blocks = change.sessionId, {}
+  M.session_id, blocks, ordered = change.sessionId, {}, {}
   view.clear()
   for _, item in ipairs(change.items) do
     ops.add({ item = item })
@@ -60,6 +62,23 @@ end
 
 function M.apply(change)
   return ops[change.op] and ops[change.op](change)
+end
+
+--- Empty the chat, for another project's. Returns the function that brings this one back.
+function M.put_away()
+  local saved =
+    { sessionId = M.session_id, items = {}, title = M.title, usage = M.usage, running = M.running }
+  for _, block in ipairs(ordered) do
+    if not block.removed then
+      table.insert(saved.items, block.item)
+    end
+  end
+  ops.reset({ items = {} })
+  ops.state({ title = "", usage = "", running = false })
+  return function()
+    ops.reset(saved)
+    ops.state(saved)
+  end
 end
 
 --- Nobody is left to take an answer.

@@ -10,11 +10,12 @@ local M = {}
 
 M.count = 0
 
-function M.on_hunks(params)
+function M.on_hunks(params, client)
   local path = vim.uri_to_fname(params.uri)
   local buf = vim.fn.bufloaded(path) == 1 and vim.fn.bufadd(path)
   -- A list for older text is followed by another.
   if buf and (not params.version or #params.hunks == 0 or buffers.is_at_version(buf, params.version)) then
+    vim.b[buf].ghostline_root = #params.hunks > 0 and client and client.root_dir or nil
     marks.draw(
       buf,
       vim.tbl_filter(function(hunk)
@@ -28,9 +29,6 @@ end
 ---@param status? { hunks: integer } Nil once the server is gone.
 function M.on_status(status)
   local count = status and status.hunks or 0
-  if not status then
-    marks.clear()
-  end
   if count ~= M.count then
     M.count = count
     keys.set(count > 0)

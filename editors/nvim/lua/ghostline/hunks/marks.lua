@@ -131,11 +131,16 @@ function M.draw(buf, hunks)
   drawn[buf] = next(current) and current or nil
 end
 
-function M.clear()
+--- Those of one project.
+function M.clear(root)
   for buf in pairs(drawn) do
-    pcall(vim.api.nvim_buf_clear_namespace, buf, namespace, 0, -1)
+    if not vim.api.nvim_buf_is_valid(buf) then
+      drawn[buf] = nil
+    elseif vim.b[buf].ghostline_root == root then
+      vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+      drawn[buf], vim.b[buf].ghostline_root = nil, nil
+    end
   end
-  drawn = {}
 end
 
 --- The first row of the hunk at the cursor, from 0.
