@@ -406,7 +406,7 @@ def test_a_crash_takes_no_key_and_the_chat_goes_on_after_a_restart(start, model)
     nvim.wait_for("The server is running.")
     nvim.command("Ghostline ask Which number?")
     nvim.wait_for_runs(1)
-    assert "Remember the number 42" in model.requests[-1].text
+    assert "Remember the number 42" in model.requests[1].text
     nvim.until(lambda: "no such luck" in nvim.transcript())
 
 
