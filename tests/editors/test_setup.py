@@ -3,11 +3,12 @@ and VS Code's in tests/releases/test_wheel.py.
 """
 
 import os
+import re
 import subprocess
 
 import pytest
 
-from tests.support import says
+from tests.support import REPO, says
 from tests.support.terminal_editors import Emacs, Neovim
 
 
@@ -30,6 +31,21 @@ def test_emacs_answers(printed_setup, project):
         emacs.press("C-c", "g", "a")
         emacs.answer("Ask Ghostline", "Hello")
         emacs.wait_for("Hello yourself.")
+
+
+def test_the_manuals_recipes_for_use_package_and_auth_source(installed, project, home, model, monkeypatch):
+    (home / ".config/ghostline/config.toml").unlink()
+    blocks = re.findall(r"```elisp\n(.*?)```", (REPO / "docs/emacs.md").read_text("utf-8"), re.DOTALL)
+    init = "".join(block for block in blocks if "use-package" in block or "auth-source" in block)
+    (home / ".authinfo").write_text("machine api.anthropic.com password key-from-authinfo\n")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", model.url)
+
+    with Emacs(init.replace("FOLDER", str(REPO / "editors/emacs")), project, "--no-splash", "a.py") as emacs:
+        emacs.press("C-c", "g", "a")
+        emacs.answer("Ask Ghostline", "Hello")
+        emacs.wait_for("Hello yourself.")
+
+    assert model.requests[0].headers["authorization"] == "Bearer key-from-authinfo"
 
 
 def test_the_servers_path_does_not_lead_through_the_folder_that_it_was_run_in(

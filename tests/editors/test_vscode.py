@@ -516,6 +516,7 @@ def test_a_stored_key_reaches_the_service(code, model):
 
     code.run("Ghostline: Open Settings")
     expect(code.page.locator(".settings-editor")).to_contain_text("Base Url")
+    code.page.locator(".monaco-modal-editor-block .codicon-close").first.click()
 
 
 def test_the_set_up_leads_from_no_model_to_an_answer(code, model, tmp_path):

@@ -153,7 +153,7 @@ class Guide:
         if chosen(project.settings) != name:
             await SetModel(model=name).run(project)
         self._say("\n".join([*told, f"It is your model now, saved in {file}."]), "info")
-        loaded = await configuration.load(project.workspace.roots, project.database, project.given)
+        loaded = await project.load_settings()
         if chosen(loaded.settings) != name:
             place = (
                 ("model",) if chosen(loaded.settings) == loaded.settings.model else ("roles", "main", "model")
