@@ -55,6 +55,9 @@ Ask about this project, or for a change.
 (defvar-local ghostline-chat--recalled nil
   "The place in `ghostline-history' of the input, and the draft it replaced.")
 
+(defvar-local ghostline-chat-commanded nil
+  "Whether the user has given a slash command, so that another session should show.")
+
 (defvar-keymap ghostline-chat-mode-map
   "RET" #'ghostline-chat-send
   "C-j" #'newline
@@ -136,6 +139,15 @@ Ask about this project, or for a change.
       (let ((shift (list (cons 0 (- before ghostline-chat--input)))))
         (setq buffer-undo-list (mapcar (lambda (step) (undo-adjust-elt step shift)) buffer-undo-list))))))
 
+(defun ghostline-chat--follow (always)
+  "Have the windows that the user has left follow the output again.
+That is those which show its end, or with ALWAYS all of them."
+  (dolist (window (get-buffer-window-list nil nil t))
+    (when (and (not (eq window (selected-window)))
+               (< (window-point window) ghostline-chat--input)
+               (or always (pos-visible-in-window-p ghostline-chat--input window)))
+      (set-window-point window (point-max)))))
+
 (defun ghostline-chat--apply (change)
   "Apply CHANGE to the transcript, and welcome the user if it is then empty."
   (ghostline-chat--change (lambda () (ghostline-transcript-apply change)))
@@ -162,8 +174,12 @@ Ask about this project, or for a change.
                  ((map :kind :parent :line :level :alert) item)
                  (news (if (member alert '(nil "")) line alert)))
       (pcase op
-        ("reset" (setf (ghostline-workspace-session workspace) session))
+        ("reset" (setf (ghostline-workspace-session workspace) session)
+         (when ghostline-chat-commanded
+           (setq ghostline-chat-commanded nil)
+           (ghostline-chat-show workspace)))
         ("state" (setq ghostline-chat--usage (unless (string-empty-p usage) usage))))
+      (ghostline-chat--follow (equal kind "prompt"))
       (ghostline-chat--apply change)
       (force-mode-line-update)
       (when (and (equal op "add") (member kind '("notice" "summary")) (not parent)
@@ -186,9 +202,13 @@ Ask about this project, or for a change.
   (setf (ghostline-workspace-status workspace) status)
   (force-mode-line-update t))
 
-(cl-defmethod ghostline-handle (_workspace (_method (eql 'window/showMessage)) params)
-  "Echo the message in PARAMS."
-  (message "Ghostline: %s" (plist-get params :message)))
+(cl-defmethod ghostline-handle (workspace (_method (eql 'window/showMessage)) params)
+  "Echo the message in PARAMS.  A warning or an error stays in the chat of WORKSPACE."
+  (let ((text (string-remove-prefix "Ghostline: " (plist-get params :message))))
+    (when-let* ((level (pcase (plist-get params :type) (1 "error") (2 "warning"))))
+      (with-current-buffer (ghostline-chat-buffer workspace)
+        (ghostline-chat--apply `(:op "add" :item (:kind "notice" :level ,level :line ,text)))))
+    (message "Ghostline: %s" text)))
 
 (defun ghostline-chat--lost (workspace complaint)
   "Show COMPLAINT, if there is one, about the server of WORKSPACE."

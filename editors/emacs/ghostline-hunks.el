@@ -32,21 +32,31 @@ Visiting a file of one starts its server, so the hunks show after a restart."
 
 (put 'ghostline-hunks--hint 'permanent-local t)
 
+(defun ghostline-hunks--room (start width)
+  "Return the first of a few line ends from START with WIDTH columns after it."
+  (save-excursion
+    (goto-char start)
+    (cl-loop repeat 4
+             do (end-of-line)
+             when (< (+ (current-column) width) (window-max-chars-per-line)) return (point)
+             do (forward-line))))
+
 (defun ghostline-hunks--show-hint ()
   "Name the keys beside the hunk at point, but not while the user types."
   (when ghostline-hunks--hint
     (delete-overlay ghostline-hunks--hint))
   (when-let* (((not (eq (or this-command last-command) 'self-insert-command)))
               (hunk (ghostline-marks-at-point))
-              (end (save-excursion (goto-char (overlay-start hunk)) (pos-eol))))
+              (hint (substitute-command-keys
+                     "  \\<ghostline-hunks-mode-map>\\[ghostline-keep-hunk] keep  \\[ghostline-reject-hunk] reject"))
+              ;; A hint that wrapped would move the text at each step.
+              (end (ghostline-hunks--room (overlay-start hunk) (string-width hint))))
     (setq ghostline-hunks--hint (make-overlay end end nil t t))
-    (let ((hint (substitute-command-keys
-                 "  \\<ghostline-hunks-mode-map>\\[ghostline-keep-hunk] keep  \\[ghostline-reject-hunk] reject")))
-      (add-face-text-property 0 (length hint) 'shadow 'append hint)
-      (when (< (overlay-start hunk) (overlay-end hunk))
-        (add-face-text-property 0 (length hint) 'ghostline-added 'append hint))
-      (put-text-property 0 1 'cursor t hint)
-      (overlay-put ghostline-hunks--hint 'after-string hint))))
+    (add-face-text-property 0 (length hint) 'shadow 'append hint)
+    (when (< end (overlay-end hunk))
+      (add-face-text-property 0 (length hint) 'ghostline-added 'append hint))
+    (put-text-property 0 1 'cursor t hint)
+    (overlay-put ghostline-hunks--hint 'after-string hint)))
 
 (define-minor-mode ghostline-hunks-mode
   "On in a buffer that has pending hunks.

@@ -3,7 +3,7 @@
 ;;; Commentary:
 
 ;; Only text properties are added, so what the user copies is the model's
-;; own Markdown.  Drawing resumes at the last unfinished line or code block.
+;; own Markdown.  Drawing resumes at the last unfinished line, table or code block.
 
 ;;; Code:
 
@@ -80,7 +80,8 @@
   "Return CODE with the faces that the major MODE gives it."
   (with-temp-buffer
     (insert code)
-    (let ((inhibit-message t))
+    (let ((inhibit-message t)
+          (message-log-max nil))
       (ignore-errors
         (delay-mode-hooks (funcall mode))
         (font-lock-ensure)))
@@ -96,11 +97,14 @@ Leave point after it."
   (let* ((start (match-beginning 0))
          (closing (concat "^[ \t]*" (match-string 1) "+[ \t]*\n"))
          (language (downcase (match-string-no-properties 2)))
+         (opened (match-end 1))
          (body (goto-char (match-end 0)))
          (closed (re-search-forward closing limit 'move))
          (end (if closed (match-beginning 0) limit)))
     (add-face-text-property start body 'shadow)
-    (add-face-text-property end (point) 'shadow)
+    (put-text-property start opened 'invisible 'ghostline-markup)
+    (when closed
+      (put-text-property end (1- (point)) 'invisible 'ghostline-markup))
     (when-let* ((closed) (mode (ghostline-markdown--mode language)))
       (pcase-dolist (`(,from ,to ,properties)
                      (object-intervals (ghostline-markdown-highlight (buffer-substring body end) mode)))
@@ -148,6 +152,39 @@ Leave point after it."
     (ghostline-markdown-link-paths start end)
     (goto-char (1+ end))))
 
+(defun ghostline-markdown--cells ()
+  "Draw the table row at point, and return each cell's closing bar and width."
+  (let ((start (point))
+        (width 0)
+        (cells nil))
+    (ghostline-markdown--line)
+    (cl-loop for place from (1+ start) below (1- (point))
+             do (cond ((and (eq (char-after place) ?|) (not (eq (char-before place) ?\\)))
+                       (push (cons place width) cells)
+                       (setq width 0))
+                      ((not (get-text-property place 'invisible))
+                       (cl-incf width (char-width (char-after place))))))
+    (nreverse cells)))
+
+(defun ghostline-markdown--table (limit)
+  "Draw the table at point, up to LIMIT.  Line up its columns if they then fit."
+  (let* ((rows (cl-loop while (and (< (point) limit) (eq (char-after) ?|))
+                        collect (list (point) (looking-at-p "[-|: ]+$") (ghostline-markdown--cells))))
+         (widths (cl-loop for column below (length (caddar rows))
+                          collect (cl-loop for (_ rule cells) in rows
+                                           maximize (or (and (not rule) (cdr (nth column cells))) 0))))
+         (window (get-buffer-window nil t)))
+    (when (and (cadadr rows) (< (apply #'+ 1 (length widths) widths) (if window (window-body-width window) 60)))
+      (pcase-dolist (`(,start ,rule ,cells) rows)
+        (cl-flet ((show (from to text) (put-text-property from to 'display (propertize text 'face 'shadow))))
+          (if rule
+              (show start (save-excursion (goto-char start) (pos-eol))
+                    (concat "├" (mapconcat (lambda (width) (make-string width ?─)) widths "┼") "┤"))
+            (show start (1+ start) "│")
+            (cl-loop for (bar . width) in cells
+                     for widest in widths
+                     do (show bar (1+ bar) (concat (make-string (- widest width) ?\s) "│")))))))))
+
 (defun ghostline-markdown-draw (start end)
   "Draw the Markdown from START to END, which follows a newline.
 Return the start of its last line or block, which more text may change."
@@ -157,9 +194,10 @@ Return the start of its last line or block, which more text may change."
     (goto-char start)
     (while (< (point) end)
       (setq start (point))
-      (if (looking-at "[ \t]*\\(```+\\|~~~+\\)[ \t]*\\([[:alnum:]+-]*\\)[^`\n]*\n")
-          (ghostline-markdown--block end)
-        (ghostline-markdown--line)))
+      (cond ((looking-at "[ \t]*\\(```+\\|~~~+\\)[ \t]*\\([[:alnum:]+-]*\\)[^`\n]*\n")
+             (ghostline-markdown--block end))
+            ((eq (char-after) ?|) (ghostline-markdown--table end))
+            (t (ghostline-markdown--line))))
     start))
 
 (provide 'ghostline-markdown)

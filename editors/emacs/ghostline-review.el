@@ -38,7 +38,12 @@
         ghostline-question-keys '(("a" "accept") ("r" "reject") ("w" "say why") ("A/R" "all")
                                   ("!" "whole run") ("n/p" "move") ("q" "later")))
   (setq-local diff-font-lock-syntax 'hunk-only
-              diff-font-lock-prettify nil))
+              diff-font-lock-prettify nil)
+  ;; Colouring a hunk starts its language's mode, which may have remarks about a fragment.
+  (add-function :around (local 'font-lock-fontify-region-function)
+                (lambda (fontify &rest region)
+                  (let ((inhibit-message t) (message-log-max nil))
+                    (apply fontify region)))))
 
 (defun ghostline-review--label (hunk &optional state)
   "Show the number of HUNK at its head, and the verdict in STATE."
@@ -149,10 +154,13 @@
      (and hunk (1+ (plist-get hunk (if (ghostline-true-p applied) :newStart :oldStart)))))))
 
 (cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/review)) params)
-  "Show the review PARAMS from WORKSPACE, and leave the keyboard where it is."
+  "Show the review PARAMS from WORKSPACE.
+Only that of a finished run, which the user asked for, takes the keyboard."
   (with-current-buffer (ghostline-question-open workspace params "ghostline review"
                                                 #'ghostline-review-mode #'ghostline-review--draw)
-    (forward-line 2))
+    (forward-line 2)
+    (when (and (ghostline-true-p (plist-get params :applied)) (not (active-minibuffer-window)))
+      (ghostline-question-show (current-buffer) 'select)))
   (ghostline-question-offer workspace))
 
 (provide 'ghostline-review)

@@ -138,7 +138,10 @@ Accept no question unseen."
 
 (defun ghostline--slash (command)
   "Have the server run the slash COMMAND."
-  (ghostline-ask-send (ghostline-workspace-here) command))
+  (let ((workspace (ghostline-workspace-here)))
+    (with-current-buffer (ghostline-chat-buffer workspace)
+      (setq ghostline-chat-commanded t))
+    (ghostline-ask-send workspace command)))
 
 (defmacro ghostline--define-slash (name command documentation)
   "Define NAME to run the slash COMMAND, with DOCUMENTATION."
@@ -146,7 +149,7 @@ Accept no question unseen."
   `(defun ,name () ,documentation (interactive) (ghostline--slash ,command)))
 
 (ghostline--define-slash ghostline-menu "/menu" "Choose among all of the server's commands.")
-(ghostline--define-slash ghostline-new "/new" "Start a new chat.")
+(ghostline--define-slash ghostline-sessions "/sessions" "Choose an earlier chat to go on with.")
 (ghostline--define-slash ghostline-undo "/undo" "Undo the last run, and keep what you typed.")
 (ghostline--define-slash ghostline-redo "/redo" "Redo the run that was undone.")
 (ghostline--define-slash ghostline-setup "/setup" "Set up a model: its service, its key and its name.")
@@ -154,11 +157,12 @@ Accept no question unseen."
 (ghostline--define-slash ghostline-pick-mode "/mode" "Choose the mode.")
 (ghostline--define-slash ghostline-pick-approval "/approval" "Choose what Ghostline asks about first.")
 
-(defun ghostline-sessions ()
-  "Choose an earlier chat to go on with."
+(defun ghostline-new ()
+  "Start a new chat, and go to its input."
   (interactive)
-  (ghostline--slash "/sessions")
-  (ghostline-chat-show (ghostline-workspace-here)))
+  (ghostline--slash "/new")
+  (select-window (ghostline-chat-show (ghostline-workspace-here)))
+  (goto-char (point-max)))
 
 ;;;; The server
 

@@ -250,7 +250,7 @@ def test_beside_ruff_its_diagnostics_reach_the_model_and_format_on_save_waits_fo
     emacs.until(lambda: "return name.title()\n" in (project / "shop.py").read_text())
 
 
-def test_the_chat_completes_streams_stops_picks_and_opens_paths(start, model):
+def test_the_chat_completes_streams_stops_picks_and_opens_paths(start, model, project):
     never = threading.Event()
     model.script(says("See `shop.py:12` for it.", thinking="Let me look."), says("Half an ans", hold=never))
     emacs = start()
@@ -280,6 +280,11 @@ def test_the_chat_completes_streams_stops_picks_and_opens_paths(start, model):
     emacs.press("Enter")
     emacs.is_in("shop.py")
     assert emacs.lisp('(with-current-buffer "shop.py" (line-number-at-pos))') == 12
+    model.script(says("Line\n" * 60 + "The last line."))
+    emacs.ask("and then?")
+    emacs.wait_for("The last line.")  # the chat follows again, though its point was left on the link
+    emacs.run("ghostline-keep-hunk")
+    emacs.until(lambda: "no pending hunk" in emacs.text(f"*ghostline: {project.name}*"))
 
     emacs.ghostline("o")
     emacs.wait_for("plan")
@@ -292,8 +297,9 @@ def test_the_chat_completes_streams_stops_picks_and_opens_paths(start, model):
     emacs.wait_for("scripted · plan · ")
 
     emacs.ghostline("N")
-    emacs.until(lambda: "Stopped." not in emacs.screen())
-    emacs.wait_for("❯ a draft")
+    emacs.until(lambda: "The last line." not in emacs.screen())
+    emacs.type(", and more")
+    emacs.wait_for("❯ a draft, and more")
 
 
 def test_a_quick_edit_is_put_off_reopened_and_reviewed_again_afterwards(start, model):
@@ -316,10 +322,10 @@ def test_a_quick_edit_is_put_off_reopened_and_reviewed_again_afterwards(start, m
 
     emacs.ghostline("r")
     emacs.wait_for("+    return sum(prices)")
-    emacs.ghostline("r")
     emacs.read_question()
     emacs.type("ra")
     emacs.holds(SHOP.replace("return name", "return name.upper()"))
+    assert "python-indent-offset" not in emacs.text("*Messages*")
 
 
 @pytest.mark.parametrize("over_eglot", [False, True])
@@ -383,7 +389,7 @@ def test_a_plan_is_approved_and_shows_its_steps_and_sub_agent_also_when_resumed(
     emacs.until(lambda: large_task.ENDING not in emacs.screen())
     emacs.ghostline("s")
     emacs.until(lambda: emacs.lisp("(minibuffer-depth)"))
-    emacs.press("1", "Tab", "Enter")
+    emacs.press("Tab", "Enter")
     emacs.wait_for(large_task.ENDING)
     assert large_task.is_indented(emacs.screen())
 

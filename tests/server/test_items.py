@@ -66,6 +66,18 @@ async def test_a_question_says_whose_it_is_and_its_keys_keep_their_meaning(start
     assert editor.events[-1]["status"] == "cancelled", "a plugin that announces both gets both"
 
 
+async def test_the_end_of_a_run_in_another_chat_is_told(start_editor, model):
+    editor = await start_editor(plugin=ITEMS_PLUGIN)
+    model.script(says("Found it.", hold=(left := threading.Event())))
+    await editor.command("ask", prompt="Look around")
+    await eventually(lambda: model.requests)
+    await editor.ask("/new")
+    left.set()
+    await eventually(lambda: editor.screen.lines == ["Chat “Look around”: Done."])
+    await press(editor, editor.screen.items()[0], "show")
+    assert "Found it." in editor.screen.lines
+
+
 async def test_the_server_keeps_each_hunks_verdict(start_editor, model):
     editor = await start_editor(plugin=ITEMS_PLUGIN, approval="write")
     editor.open("a.txt", LINES)

@@ -115,13 +115,19 @@ function textForm({ title, detail }: QuestionParams, answer: Reply): HTMLElement
   ];
 }
 
+/** A label has a command's pattern between backticks. */
+function withCode(label: string): HTMLElement {
+  const parts = label.split(/`([^`]+)`/).map((part, index) => (index % 2 ? element("code", "", part) : part));
+  return element("span", "", ...parts);
+}
+
 function choiceForm({ detail, options }: QuestionParams, answer: Reply): HTMLElement[] {
   const shown = detail ? [element("pre", "", detail)] : [];
   const rejection = options.find(({ kind }) => kind === "reject");
   const buttons = options
     .filter((option) => option !== rejection)
     .map(({ id, label }, index) =>
-      button(index || !rejection ? "" : "primary", () => answer({ option: id }), label),
+      button(index || !rejection ? "" : "primary", () => answer({ option: id }), withCode(label)),
     );
   if (!rejection) return [...shown, row(...buttons)];
   const reason = element("input");

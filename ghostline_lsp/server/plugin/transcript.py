@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ghostline_lsp.events import to_json
-from ghostline_lsp.items import Action, Add, Change, QuestionItem, Remove, Reset
+from ghostline_lsp.items import Action, Add, Change, NoticeItem, QuestionItem, Remove, Reset, SummaryItem
 from ghostline_lsp.runtime.transcript.transcripts import Transcripts
 from ghostline_lsp.server.connection import Connection
 from ghostline_lsp.server.plugin.protocol import TRANSCRIPT, OwnerParams, QuestionParams, ReviewParams
@@ -51,6 +51,14 @@ class TranscriptFeed:
         answers_a_command = isinstance(change, Add) and change.item.run_id is None
         if answers_a_command or session_id in (None, self._transcripts.shown):
             self._send(change)
+        elif isinstance(change, Add) and isinstance(change.item, SummaryItem):
+            self._tell_of_end(session_id, change.item)
+
+    def _tell_of_end(self, session_id: str | None, end: SummaryItem) -> None:
+        """Of a run in a chat that is not shown. A stop is the user's own doing."""
+        if end.status != "cancelled":
+            owner, (show, _) = self.owner(session_id)
+            self._send(Add(NoticeItem(f"{owner}: {end.line}", end.level, id=end.id, actions=(show,))))
 
     def _send(self, change: Change) -> None:
         self._connection.notify_soon(TRANSCRIPT, change.to_json)

@@ -16,6 +16,9 @@ export class Chat {
   private sessionId: string | null = null;
   private session = { title: "", usage: "", running: false };
   private unsentEdit = "";
+  /** The user has given a slash command, so another session is one that they want to see. */
+  private commanded = false;
+  private isQuickEdit = false;
 
   constructor(
     private readonly server: Server,
@@ -47,6 +50,7 @@ export class Chat {
       range: { start: editor.selection.start, end: editor.selection.end },
     };
     const { sessionId } = this;
+    this.commanded = prompt.startsWith("/");
     const result = await this.server.execute("ghostline.ask", { prompt, sessionId, ...place, ...options });
     return result !== undefined;
   }
@@ -77,19 +81,32 @@ export class Chat {
 
   private relay(change: Change): void {
     this.page.post({ type: "transcript", change });
-    if (change.op === "reset") this.sessionId = change.sessionId;
-    else if (change.op === "add" && !change.item.parent && !this.page.visible) this.alert(change.item);
-    else if (change.op === "state") {
+    if (change.op === "reset") {
+      this.sessionId = change.sessionId;
+      if (this.commanded) void this.page.reveal();
+      this.commanded = false;
+    } else if (change.op === "add" && !change.item.parent) {
+      if (change.item.kind === "prompt") this.isQuickEdit = change.item.mode === "edit";
+      if (!this.page.visible) this.alert(change.item);
+    } else if (change.op === "state") {
       this.session = change;
       this.update();
     }
   }
 
   private alert(item: Item): void {
-    if (item.kind === "prompt" && item.mode !== "edit") void this.page.reveal();
-    else if (item.kind === "notice") notify(item.level, item.text);
-    else if (item.kind === "summary" && item.alert) {
-      notify(item.level, item.alert, { "Open Chat": () => this.page.focus("input") });
+    const open = { "Open Chat": () => this.page.focus("input") };
+    if (item.kind === "prompt" && !this.isQuickEdit) void this.page.reveal();
+    else if (item.kind === "notice") {
+      const buttons = item.actions.map((action) => [action.label, () => this.server.act(action)]);
+      notify(item.level, item.text, Object.fromEntries(buttons));
+    } else if (item.kind === "summary" && item.alert) notify(item.level, item.alert, open);
+    else if (item.kind === "summary" && item.status === "done" && !this.isQuickEdit) {
+      const [first, ...others] = item.changed;
+      const files = others.length > 0 ? `${item.changed.length} files` : first;
+      const review = () => vscode.commands.executeCommand("ghostline.ui.showPending");
+      const buttons = this.pending.files.length > 0 ? { Review: review, ...open } : open;
+      notify("info", files ? `Done. Changed ${files}.` : "Done.", buttons);
     }
   }
 

@@ -8,7 +8,13 @@ import type { DecidedParams, ReviewParams } from "../protocol";
 export const SCHEME = "ghostline-review";
 
 const MODIFIER = process.platform === "darwin" ? "⌃" : "Alt+";
+const GO_HERE = process.platform === "darwin" ? "⌃⌘R" : "Ctrl+Alt+R";
 
+/** By default the diff editor ignores blanks at a line's ends, so it would not colour these lines. */
+const reindented = vscode.window.createTextEditorDecorationType({
+  isWholeLine: true,
+  backgroundColor: new vscode.ThemeColor("diffEditor.insertedLineBackground"),
+});
 const currentHunk = vscode.window.createTextEditorDecorationType({
   isWholeLine: true,
   borderStyle: "solid",
@@ -89,6 +95,7 @@ export class Diff {
       if (editor.document.uri.query !== this.after.query) continue;
       const range = editor.document.validateRange(hunk.range);
       editor.setDecorations(currentHunk, [range]);
+      editor.setDecorations(reindented, this.reindentedLines());
       if (!reveal) continue;
       editor.selection = new vscode.Selection(range.start, range.start);
       editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
@@ -98,8 +105,12 @@ export class Diff {
   lenses(document: vscode.TextDocument): vscode.CodeLens[] {
     if (document.uri.query !== this.after.query) return [];
     const [yes, no] = this.review.applied ? ["Keep", "Revert"] : ["Accept", "Reject"];
+    const active = vscode.window.activeTextEditor?.document.uri;
+    const hasKeys = active !== undefined && this.shows(active);
     return this.open.flatMap((hunk) => {
-      const key = (letter: string) => (hunk.index === this.current ? ` (${MODIFIER}${letter})` : "");
+      const isCurrent = hunk.index === this.current;
+      const key = (letter: string) => (isCurrent && hasKeys ? ` (${MODIFIER}${letter})` : "");
+      const wayIn = isCurrent && !hasKeys ? ` (${GO_HERE} goes here)` : "";
       const lens = (title: string, command: string) =>
         new vscode.CodeLens(document.validateRange(hunk.range), {
           title,
@@ -107,11 +118,25 @@ export class Diff {
           arguments: [this.after, hunk.index],
         });
       return [
-        lens(`${hunk.index + 1} of ${this.review.hunks.length}`, ""),
+        lens(`${hunk.index + 1} of ${this.review.hunks.length}${wayIn}`, ""),
         lens(`$(check) ${yes}${key("Y")}`, "accept"),
         lens(`$(close) ${no}${key("N")}`, "reject"),
         ...(this.review.applied ? [] : [lens(`$(comment) Say why${key("R")}`, "rejectWithReason")]),
       ];
+    });
+  }
+
+  private reindentedLines(): vscode.Range[] {
+    if (!vscode.workspace.getConfiguration("diffEditor").get("ignoreTrimWhitespace")) return [];
+    return this.open.flatMap(({ index, range }) => {
+      const lines = this.review.hunks[index]?.diff.split("\n") ?? [];
+      const side = (sign: string) =>
+        lines.filter((line) => line[0] === sign).map((line) => line.slice(1).trim());
+      const removed = new Set(side("-"));
+      return side("+").flatMap((line, at) => {
+        const start = range.start.translate(at);
+        return removed.has(line) ? [new vscode.Range(start, start)] : [];
+      });
     });
   }
 

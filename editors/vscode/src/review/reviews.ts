@@ -52,6 +52,7 @@ export class Reviews {
       vscode.window.onDidChangeVisibleTextEditors(() => {
         for (const diff of this.diffs.values()) diff.mark(false);
       }),
+      vscode.window.onDidChangeActiveTextEditor(() => this.changed.fire()), // the lenses name the keys
       vscode.window.onDidChangeTextEditorSelection((change) => this.followCursor(change)),
     );
   }
@@ -116,7 +117,7 @@ export class Reviews {
     this.diffs.set(review.id, diff);
     this.guard.raise();
     this.announce();
-    this.arrange(() => diff.show(false));
+    this.arrange(() => diff.show(review.applied)); // the user asked for that of a finished run
   }
 
   private remove(id: string): void {
