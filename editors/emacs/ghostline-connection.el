@@ -9,6 +9,7 @@
 
 (require 'ghostline-diagnostics)
 (require 'ghostline-edit)
+(require 'ghostline-relay)
 (require 'ghostline-sync)
 
 (defcustom ghostline-command '("ghostline-lsp")
@@ -38,7 +39,8 @@ False is `:json-false'.  A change applies from the next request."
      :window (:showDocument (:support t))
      :textDocument ( :synchronization (:didSave t)
                      :codeAction (:codeActionLiteralSupport (:codeActionKind (:valueSet []))))
-     :experimental (:ghostline (:items t :hunks t :events t :questions t :secrets t :sync t :save t :diagnostics t)))
+     :experimental (:ghostline ( :items t :hunks t :events t :questions t :secrets t
+                                 :sync t :save t :diagnostics t :relay t)))
   "What this package can do, in the words of LSP.")
 
 (defvar ghostline-connection-lost-functions nil

@@ -9,11 +9,13 @@ from ghostline_lsp.permissions.rule_warnings import rule_warnings
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.tools import commands, editing, patching, reading, searching
 from ghostline_lsp.tools.base import Tool
+from ghostline_lsp.workspace.editor import Editor
 
 RESERVED = ("delegate", "set_todos")
-NEWER = frozenset({"apply_patch", "ask_user"})
+RELAYED = ("find_references", "rename_symbol", "get_diagnostics")
+NEWER = frozenset({*RELAYED, "apply_patch", "ask_user"})
 """Added after the first release, so a user's own tool of the same name wins."""
-SOMETIMES_OFFERED = ("search_symbols", "search_by_meaning", "remember")
+SOMETIMES_OFFERED = ("search_symbols", "search_by_meaning", "remember", *RELAYED)
 
 
 def built_in(settings: Settings) -> list[type[Tool]]:
@@ -27,11 +29,20 @@ def built_in(settings: Settings) -> list[type[Tool]]:
     ]
 
 
+def relayed(editor: Editor) -> list[type[Tool]]:
+    """The tools that ask the editor's other language servers, where a plugin can."""
+    if editor.navigator is None:
+        return []
+    from ghostline_lsp.tools.navigation import diagnostics, references, rename
+
+    return [references.FindReferences, rename.RenameSymbol, diagnostics.GetDiagnostics]
+
+
 async def tools_for(scope: AgentScope) -> list[type[Tool]]:
     """The tools that every agent of a run has."""
     run = scope.run
     if not run.tools:
-        own = built_in(scope.settings)
+        own = [*built_in(scope.settings), *relayed(scope.workspace.editor)]
         found = await scope.extensions.find_tools(scope, taken_names(own))
         found.problems += unmatchable_rules(scope.settings, found.items)
         for problem in found.problems:

@@ -5,7 +5,7 @@ import shlex
 from typing import Any
 
 from ghostline_lsp.agent.request import own_tools
-from ghostline_lsp.agent.toolset import built_in, taken_names, with_added
+from ghostline_lsp.agent.toolset import built_in, relayed, taken_names, with_added
 from ghostline_lsp.commands.base import Command, Slash, Typed, run_result
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
@@ -90,7 +90,7 @@ class RunTool(Command):
 
 
 def _ours(project: Project) -> list[type[Tool]]:
-    return [*built_in(project.settings), *own_tools(project.settings)]
+    return [*built_in(project.settings), *relayed(project.workspace.editor), *own_tools(project.settings)]
 
 
 async def _everything(project: Project) -> Found[type[Tool]]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ghostline_lsp.agent.request import own_tools
 from ghostline_lsp.agent.state import AgentScope, RunState
-from ghostline_lsp.agent.toolset import built_in
+from ghostline_lsp.agent.toolset import built_in, relayed
 from ghostline_lsp.changes.edits import RunEdits
 from ghostline_lsp.changes.pending.inline import InlineReview
 from ghostline_lsp.context.ask import Ask
@@ -162,7 +162,7 @@ class Project:
         """Do now what the first request would otherwise wait for. Its problems are left for that request."""
         with contextlib.suppress(GhostlineError):
             await self.recovery.run(self.settings)
-        tools = [*built_in(self.settings), *own_tools(self.settings)]
+        tools = [*built_in(self.settings), *relayed(self.workspace.editor), *own_tools(self.settings)]
         await asyncio.to_thread(lambda: [tool.spec() for tool in tools])
         await self.extensions.plugins.scan()
         await self.models.warm()

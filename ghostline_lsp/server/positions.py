@@ -5,6 +5,7 @@ from lsprotocol import types
 from ghostline_lsp.context.ask import Selection
 
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+ENCODINGS = tuple(_UNITS)
 
 
 def line_at(text: str, number: int) -> str:

@@ -13,6 +13,7 @@ from ghostline_lsp.workspace.editor import Applied, CheckState, Diagnosis, Diagn
 
 class DiskEditor:
     can_save = False
+    navigator = None
 
     def open_paths(self) -> list[Path]:
         return []

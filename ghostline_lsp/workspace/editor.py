@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from ghostline_lsp.workspace.buffer import Buffer
+from ghostline_lsp.workspace.navigator import Navigator
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,10 @@ Outcome = Applied | Stale | Refused | Displaced
 class Editor(Protocol):
     @property
     def can_save(self) -> bool: ...
+
+    @property
+    def navigator(self) -> Navigator | None:
+        """None unless a plugin relays questions to the other language servers."""
 
     def open_paths(self) -> list[Path]:
         """The files that have a buffer, the most recently touched first."""

@@ -17,6 +17,7 @@ return {
         sync = true,
         save = true,
         diagnostics = true,
+        relay = true,
       },
     },
   },

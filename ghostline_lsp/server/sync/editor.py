@@ -17,6 +17,7 @@ from ghostline_lsp.server.sync.checkers import Checkers
 from ghostline_lsp.server.sync.in_flight import InFlightEdit
 from ghostline_lsp.server.sync.mirror import Mirror, Report
 from ghostline_lsp.server.sync.protocol import SaveParams, SyncParams, VersionedUri
+from ghostline_lsp.server.sync.relay import Relay
 from ghostline_lsp.text.diff import with_ends_of
 from ghostline_lsp.text.encoding import NotText
 from ghostline_lsp.text.lines import same_text, with_lf
@@ -64,6 +65,7 @@ class LspEditor:
         self._connection = connection
         self._mirror = Mirror(connection)
         self._checkers = Checkers(connection, self._mirror)
+        self._relay = Relay(connection, self._mirror)
         self.observers = self._mirror.observers
         self.recent = RecentEdits(self._mirror.get)
         self.observers.append(self.recent.observe)
@@ -85,6 +87,10 @@ class LspEditor:
     @property
     def can_save(self) -> bool:
         return self._client.handles("save")
+
+    @property
+    def navigator(self) -> Relay | None:
+        return self._relay if self._client.handles("relay") else None
 
     def text(self, path: Path) -> str | None:
         """As the editor holds it, so that the editor's positions fit."""

@@ -47,3 +47,32 @@ class DiagnosticsParams:
     uri: str
     diagnostics: tuple[Any, ...]
     check: int | None = None
+
+
+@dataclass(frozen=True)
+class RelayParams:
+    """A request. Put the LSP `request` (definition, references, hover or rename) to the file's other language
+    server, adding the document and the position to `params`. `columns` has the column under each position
+    encoding's name. Send unsent changes to both servers first, and answer `{status}` without waiting for the
+    result: `asked`, `starting`, or `none` if no server takes that request."""
+
+    method: ClassVar[str] = "ghostline/relay"
+    id: int
+    request: str
+    uri: str
+    line: int
+    columns: dict[str, int]
+    params: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class RelayedParams:
+    """A notification from the client, after `asked`: that server's `result` as JSON text, with its position
+    `encoding`, or else its `error` and `code`. A rename's edits are not applied."""
+
+    method: ClassVar[str] = "ghostline/relayed"
+    id: int
+    encoding: str | None = None
+    result: str | None = None
+    error: str | None = None
+    code: int | None = None

@@ -1,14 +1,23 @@
 """The three plugins, each beside another real language server."""
 
+import json
 import os
 from pathlib import Path
 
 from tests.editors.clients.base import quoted
 from tests.editors.clients.emacs import PluginEmacs
 from tests.editors.clients.neovim import PluginNeovim
-from tests.editors.clients.vscode import VSCode
+from tests.editors.clients.vscode import MANIFEST, VSCode
+from tests.editors.vscode import EXTENSION
 from tests.support import needs
 from tests.support.neovim import lua
+
+WRAPPER = """
+const { LanguageClient } = require("vscode-languageclient/node");
+const [command, ...args] = %s;
+const options = { documentSelector: ["python"] };
+exports.activate = () => new LanguageClient("other", { command, args }, options).start();
+"""
 
 
 def command_of(server):
@@ -19,7 +28,7 @@ def command_of(server):
 
 
 def beside(editor, server):
-    """A class of client. VS Code has its own TypeScript support."""
+    """A class of client. VS Code gets the server from the smallest extension that can start one."""
 
     class Neovim(PluginNeovim):
         def configuration(self):
@@ -44,4 +53,13 @@ def beside(editor, server):
                     (unless (eglot-current-server) (apply #'eglot (eglot--guess-contact))) t""",
                 )
 
-    return {"neovim": Neovim, "emacs": Emacs, "vscode": VSCode}[editor]
+    class Code(VSCode):
+        def launch(self, stack):
+            (folder := self.scratch / "extensions" / "tests.other-1.0.0").mkdir(parents=True)
+            own = {"name": "other", "main": "other.js", "activationEvents": ["onLanguage:python"]}
+            (folder / "package.json").write_text(json.dumps(MANIFEST | own))
+            (folder / "other.js").write_text(WRAPPER % json.dumps(command_of(server)))
+            (folder / "node_modules").symlink_to(EXTENSION / "node_modules")
+            super().launch(stack)
+
+    return {"neovim": Neovim, "emacs": Emacs, "vscode": Code}[editor]

@@ -6,6 +6,7 @@ local routes = {
   ["ghostline/sync"] = { "buffers", "sync" },
   ["ghostline/save"] = { "buffers", "save" },
   ["ghostline/check"] = { "diagnostics", "check" },
+  ["ghostline/relay"] = { "relay", "ask" },
   ["ghostline/event"] = { "chat", "on_event" },
   ["ghostline/transcript"] = { "chat", "on_transcript", draws = true },
   ["ghostline/hunks"] = { "hunks", "on_hunks" },

@@ -63,6 +63,7 @@ export class Client extends LanguageClient {
         sync: true,
         save: true,
         diagnostics: true,
+        relay: true,
       },
     };
   }

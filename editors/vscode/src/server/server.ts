@@ -13,6 +13,7 @@ import { Client } from "./client";
 import { relayDiagnostics } from "./diagnostics";
 import { findProgram } from "./executable";
 import { storedKeys } from "./keys";
+import { relayQuestions } from "./relay";
 import { serverCommand, serverSettings } from "./settings";
 
 export class Server {
@@ -105,7 +106,7 @@ export class Server {
     });
     await Promise.race([started, gone]);
     if (!this.current || !client.isRunning()) return;
-    this.current.relay = vscode.Disposable.from(relayDiagnostics(client), relayAutoSave(client));
+    this.current.relay = vscode.Disposable.from(relayDiagnostics(client), relayQuestions(client), relayAutoSave(client));
     await client.sendSettings();
     this.started.fire();
   }
