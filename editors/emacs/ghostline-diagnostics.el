@@ -63,8 +63,10 @@
 With CHECK, the id of a check that they complete, send them in any case."
   (when-let* ((document (ghostline-sync-document workspace))
               ((or check (ghostline-diagnostics--differ-p (ghostline-document-diagnostics document))
-                   ;; That a buffer has been found clean is news too.
-                   (not (eql ghostline-diagnostics--sent ghostline-diagnostics--published)))))
+                   ;; That a buffer has been found clean is news too.  One
+                   ;; that Flymake has yet to start in only looks clean.
+                   (and (not (eql ghostline-diagnostics--sent ghostline-diagnostics--published))
+                        flymake-mode (flymake-reporting-backends)))))
     (setf (ghostline-document-diagnostics document) (ghostline-diagnostics--all)
           ghostline-diagnostics--sent ghostline-diagnostics--published)
     (ghostline-workspace-notify workspace 'ghostline/diagnostics

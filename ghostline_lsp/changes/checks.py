@@ -97,13 +97,14 @@ class Checks:
             typed |= set(lines).difference(_lines(known.text or live))
         typed -= written
         found = [each for each in found if _line_of(each, lines) not in typed]
-        if known and not half_typed:
-            return found
-        # The file's earlier state is unknown, or the typing may have confused the checker about other lines.
+        # These may be old, or the typing may have confused the checker about other lines.
+        doubtful = set(map(_message, known.cleared if known and not half_typed else found))
         return [
             each
             for each in found
-            if _line_of(each, lines) in written or watch.words.intersection(QUOTED_WORD.findall(each.message))
+            if _message(each) not in doubtful
+            or _line_of(each, lines) in written
+            or watch.words.intersection(QUOTED_WORD.findall(each.message))
         ]
 
     async def _typing(self, path: Path, live: str) -> tuple[set[str], bool]:

@@ -31,6 +31,8 @@ class Diagnosis:
     found: tuple[Diagnostic, ...]
     text: str | None
     """What the file's buffer held when the report came."""
+    cleared: tuple[Diagnostic, ...] = ()
+    """What an empty report replaced, unless it confirmed a check. Checkers also clear while they work."""
 
 
 CheckState = Literal["checked", "late", "unchecked"]

@@ -86,3 +86,14 @@ async def test_in_a_file_never_checked_before_old_errors_are_not_blamed_on_the_e
     path = desk.file("a.txt", "OLD\ndef A\nok\nuse A\n")
     await desk.edit(path, "def A", "gone", "ok", "NEW")
     assert await news(desk) == ['a.txt:3 "NEW"', 'a.txt:4 "A"']
+
+
+@at_desk(PLUGIN)
+async def test_what_a_checker_had_only_cleared_is_old_unless_the_edit_explains_it(desk):
+    path = await checked(desk, "a.txt", "use OLD\nuse A\nok\n")
+    desk.editor.checker = lambda text: []
+    await desk.type(path, "ok", "ok\ndef A")
+    await desk.workspace.editor.recheck([path], 2)
+    desk.editor.checker = undefined_names
+    await desk.edit(path, "def A", "gone")
+    assert await news(desk) == ['a.txt:2 "A"']

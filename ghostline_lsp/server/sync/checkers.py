@@ -79,8 +79,10 @@ class Checkers:
             for each in params.diagnostics or ()
         )
         buffer = self._mirror.get(path)
-        self.latest[path] = Diagnosis(found, buffer.reported if buffer else None)
-        if check := getattr(params, "check", None):
+        check, last = getattr(params, "check", None), self.latest.get(path)
+        cleared = (last.found or last.cleared) if last and not found and not check else ()
+        self.latest[path] = Diagnosis(found, buffer.reported if buffer else None, cleared)
+        if check:
             self._confirmed[path] = max(check, self._confirmed.get(path, 0))
             self._silent.discard(path.suffix)
         self._mirror.wake()

@@ -42,8 +42,14 @@ function M.watch(client)
     vim.api.nvim_create_autocmd(event, { group = group, callback = callback })
   end
   on("DiagnosticChanged", function(event)
-    -- Pyright answers a cancelled pull with an empty list, and Neovim believes it.
-    if not confirmed[event.buf] or #vim.diagnostic.get(event.buf) >= confirmed[event.buf] then
+    if not vim.api.nvim_buf_is_valid(event.buf) then
+      return
+    end
+    -- Pyright answers a cancelled pull with an empty list, and Neovim believes it. So a hidden buffer's first
+    -- report proves nothing if it is empty, and neither does one with less than a confirmed check had.
+    local count, state = #vim.diagnostic.get(event.buf), vim.b[event.buf]
+    state.ghostline_diagnosed = state.ghostline_diagnosed or count > 0 or vim.fn.bufwinid(event.buf) ~= -1
+    if state.ghostline_diagnosed and count >= (confirmed[event.buf] or 0) then
       push(client, event.buf)
     end
   end)
@@ -75,6 +81,7 @@ function M.check(params, client)
       return not has_reported()
     end, waiting)
     if #waiting == 0 then
+      vim.b[buf].ghostline_diagnosed = true
       confirmed[buf] = #vim.diagnostic.get(buf)
       push(client, buf, params.id)
     end

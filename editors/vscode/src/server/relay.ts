@@ -34,7 +34,9 @@ export function relayQuestions(client: BaseLanguageClient): vscode.Disposable {
     );
     // VS Code has the same empty answer for "no provider" as for "nothing found".
     if (!hasExtension(document.languageId) && (await answer).result === "[]") return { status: "none" };
-    void answer.then((fields) => client.sendNotification("ghostline/relayed", { id: question.id, ...fields }));
+    void answer.then((fields) =>
+      client.sendNotification("ghostline/relayed", { id: question.id, ...fields }),
+    );
     return { status: "asked" };
   });
 }

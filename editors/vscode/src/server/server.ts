@@ -106,7 +106,11 @@ export class Server {
     });
     await Promise.race([started, gone]);
     if (!this.current || !client.isRunning()) return;
-    this.current.relay = vscode.Disposable.from(relayDiagnostics(client), relayQuestions(client), relayAutoSave(client));
+    this.current.relay = vscode.Disposable.from(
+      relayDiagnostics(client),
+      relayQuestions(client),
+      relayAutoSave(client),
+    );
     await client.sendSettings();
     this.started.fire();
   }
