@@ -139,5 +139,8 @@ def test_beside_a_python_server(editor, server, shop_project, model):
 @pytest.mark.xdist_group("vscode")
 def test_in_vscode_beside_its_typescript_support_and_pyright(shop_project, model):
     with beside("vscode", "pyright")(shop_project, model, **PATIENT) as client:
-        try_everything(client, TYPESCRIPT)
-        try_everything(client, PYTHON)
+        for language in (TYPESCRIPT, PYTHON):
+            try_everything(client, language)
+            assert client.js("return vscode.window.activeTextEditor.document.fileName").endswith(
+                f"shop{language.suffix}"
+            )

@@ -7,6 +7,8 @@ import { isTypeScript, pullFromTypeScript } from "./typescript";
 
 /** Nothing says that the last checker has reported, so a check ends after this much quiet. */
 const QUIET_MS = 100;
+/** How long a file may go without a report before it is given a tab. */
+const TAB_MS = 300;
 
 interface Check {
   id: number;
@@ -63,7 +65,8 @@ export function relayDiagnostics(client: BaseLanguageClient): vscode.Disposable 
       pulled.set(document, { version, found });
       return send(document, id);
     }
-    checks.set(document, { id });
+    clearTimeout(checks.get(document)?.timer);
+    checks.set(document, { id, timer: setTimeout(() => giveTab(document.uri), TAB_MS) });
     confirmSoon(document);
   }
 
@@ -84,6 +87,14 @@ export function relayDiagnostics(client: BaseLanguageClient): vscode.Disposable 
     vscode.workspace.onDidOpenTextDocument(sendKnown),
     vscode.languages.onDidChangeDiagnostics(({ uris }) => uris.forEach(reported)),
   );
+}
+
+/** Many servers check only the files that have a tab. This one opens behind the user's. */
+function giveTab(uri: vscode.Uri): void {
+  const inputs = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.map(({ input }) => input));
+  if (inputs.some((input) => input instanceof vscode.TabInputText && input.uri.path === uri.path)) return;
+  const options = { background: true, preserveFocus: true, preview: false };
+  void vscode.commands.executeCommand("vscode.open", uri, options);
 }
 
 /** VS Code does not say who serves a file. An extension that starts for its language probably does. */
