@@ -50,10 +50,12 @@ def edit(path, old, new):
 
 def reply(client, *made):
     """The request that follows these calls."""
-    client.model.script(calls(*made), says("Done."))
+    client.model.script(calls(*made))
+    client.model.otherwise = says("Done.")  # A run that has added errors is sent back once.
+    earlier = len(client.model.requests)
     done = client.relay.execute("ask", prompt="Go.", wait=True)
     assert done["status"] == "done", done
-    return client.model.requests[-1]
+    return client.model.requests[earlier + 1]
 
 
 def checks_end_when_the_server_has_reported(client, shop, hidden):

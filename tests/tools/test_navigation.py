@@ -33,7 +33,8 @@ class Relaying:
             if not (path := self.editor.root / file).exists():
                 path.parent.mkdir(exist_ok=True)
                 path.write_bytes(text.encode())
-        self.model.script(calls(call(name, **arguments)), says("Done."))
+        self.model.script(calls(call(name, **arguments)))
+        self.model.otherwise = says("Done.")
         await self.editor.ask("Go.")
         return self.model.requests[-1].tool_results[-1]
 
