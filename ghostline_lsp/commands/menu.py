@@ -17,7 +17,7 @@ from ghostline_lsp.runtime import Project
 async def completions(project: Project, text: str) -> list[Completion]:
     """What could follow `text`, the input up to the cursor."""
     if text.startswith("/") and text.split() == [text]:
-        offered = await _slash_descriptions(project) | prompt_descriptions(project.extensions.mcp)
+        offered = await _slash_descriptions(project)
         return [
             Completion(f"/{name}", f"/{name}", 0, "keyword", description)
             for name, description in offered.items()
@@ -43,7 +43,7 @@ class Complete(Command):
 
 async def _slash_descriptions(project: Project) -> dict[str, str]:
     built_in = {name: slash.description for name, slash in registry.slashes().items()}
-    return built_in | await registry.own_slashes(project)
+    return built_in | await registry.own_slashes(project) | prompt_descriptions(project.extensions.mcp)
 
 
 async def _menu(typed: Typed) -> Done | None:

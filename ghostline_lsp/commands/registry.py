@@ -18,6 +18,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Done, camel_case
 from ghostline_lsp.extensions.discovery import PROMPTS
 from ghostline_lsp.extensions.files import discover
+from ghostline_lsp.extensions.mcp.prompts import is_prompt_command
 from ghostline_lsp.messages import ToolCall
 from ghostline_lsp.permissions.intent import UsersLine
 from ghostline_lsp.runtime import Project, Run
@@ -89,7 +90,7 @@ async def submit(
         if name not in own and (slash := slashes().get(name)):
             typed = Typed(project, "".join(rest).strip(), session_id or project.current_session_id, ask)
             return project.lifetime.spawn(_run_slash(slash, typed))
-        if name not in own and not rest and LONE_COMMAND.fullmatch(word):
+        if name not in own and not rest and LONE_COMMAND.fullmatch(word) and not is_prompt_command(word):
             closest = difflib.get_close_matches(name.lower(), [*slashes(), *own], n=1)
             remedy = f"Did you mean /{closest[0]}?" if closest else "/help lists them."
             raise GhostlineError(f"There is no command {word}. {remedy}")

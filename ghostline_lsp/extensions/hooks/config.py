@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import ConfigDict, Field, ValidationError
 
@@ -24,6 +24,7 @@ Event = Literal["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse",
 EVENTS: tuple[Event, ...] = get_args(Event)
 MAX_HOOKS = 200
 FORM = 'Write them as {"PreToolUse": [{"matcher": "Bash", "hooks": [{"command": "…"}]}]}'
+_Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 _PLAIN_MATCHER = re.compile(r"[\w|, -]*")
 
 
@@ -31,8 +32,8 @@ class _Entry(Section):
     model_config = ConfigDict(extra="ignore")
 
     matcher: str | None = None
-    command: str = Field(pattern=r"\S")
-    args: tuple[str, ...] | None = None
+    command: _Text = Field(min_length=1)
+    args: tuple[_Text, ...] | None = None
     timeout: float | None = Field(None, gt=0)
     condition: str = Field("", alias="if")
     advisory: bool = Field(False, alias="async")

@@ -13,11 +13,13 @@ _PROJECT = re.compile(
 )
 _HOME = re.compile(r"\$HOME\b|\$\{HOME\}")
 _RUNNER = re.compile(
-    r"(?:ba|z|da)?sh|fish|pwsh|source|\.|python[\d.]*|node|deno|bunx?|tsx|ts-node|ruby|perl|php|lua|awk|jq|go"
+    r"(?:ba|z|da)?sh|fish|pwsh|source|\.|python[\d.]*|node|deno|bunx?|tsx|ts-node|ruby|perl|php|lua|go"
     r"|uvx?|npx|pnpm|yarn|poetry|pipenv|pdm|bundle|env|exec|command|timeout|nohup|xargs|time"
 )
 """Programs that take what they run as an argument."""
-_SCRIPT = re.compile(r".+\.(?:(?:ba|z)?sh|fish|ps1|py|[cm]?[jt]s|rb|pl|php|lua|awk|jq|go)")
+_SCRIPT = re.compile(r".+\.(?:(?:ba|z)?sh|fish|ps1|py|[cm]?[jt]s|rb|pl|php|lua|go)")
+_LEADS_ON = re.compile(rf"run|tool|dlx|x|-.*|[\d.]+[sm]?|\w+=.*|(?:.*/)?(?:{_RUNNER.pattern})")
+"""Words between a runner and what it runs."""
 _KEYWORD = re.compile(r"if|then|else|elif|do|while|until|[!{]|\w+=.*", re.DOTALL)
 
 
@@ -44,17 +46,16 @@ def _run_by(words: list[str]) -> Iterator[Path]:
         elif previous == "-m":
             yield from (Path(word.replace(".", "/") + ending) for ending in (".py", "/__main__.py"))
             return
-        elif _SCRIPT.fullmatch(word) or ("/" in word and _is_own(word) and word[0] != "-"):
+        elif (_SCRIPT.fullmatch(word) or ("/" in word and _is_own(word))) and not _LEADS_ON.fullmatch(word):
             yield _path(word)
-            if not previous.startswith("-"):  # else it may be an option's value, with the script to come
-                return
+        # After an option, a word may be its value, with the script still to come.
+        if not (previous.startswith("-") or _LEADS_ON.fullmatch(word)):
+            return
 
 
 def _is_own(word: str) -> bool:
     """Unlike an installed program, whose updates are no reason to ask again."""
-    return not word.startswith(("/", "~")) or bool(
-        _SCRIPT.fullmatch(word) or re.search(r"hooks/|\.claude/", word)
-    )
+    return not re.match(r"/dev/|[/~].*(?<=/)s?bin/", word) or bool(_SCRIPT.fullmatch(word))
 
 
 def _path(word: str) -> Path:

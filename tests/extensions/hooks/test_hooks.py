@@ -330,6 +330,8 @@ def test_the_documented_hooks_load():
         ("$(git rev-parse --show-toplevel)/a", ["a"]),
         ("python -m checks.lint", ["checks/lint.py", "checks/lint/__main__.py"]),
         ("jq -r .tool_input.file_path | xargs ruff format; cat docs/TODO.md", []),
+        ("npx eslint src/a.js; jq . logs/a.json; /usr/local/bin/lint", []),
+        ("timeout 5 uv run python /opt/team/check", ["/opt/team/check"]),
         ("./a.sh # it's fine", ["a.sh"]),
     ],
 )
