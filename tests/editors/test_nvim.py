@@ -466,7 +466,6 @@ def test_the_models_questions_take_a_choice_or_words(start, model):
         nvim.wait_for(question)
         nvim.command("Ghostline review")
         nvim.wait_for("3: Something else")
-        print(nvim.screen())
         nvim.type(f"{choice}\r")
     nvim.until(lambda: nvim.lua("vim.fn.getcmdtype()") == "@")
     nvim.type("Valkey\r")

@@ -272,7 +272,6 @@ def test_the_models_questions_take_a_choice_or_words(shell, model):
         terminal.until(lambda: re.search(rf"^{asking.NAME}.*\n>\s*$", terminal.screen(), re.MULTILINE))
         terminal.type("marsh\r")
         terminal.wait_for("exit 0")
-        print(terminal.screen())
     assert asking.was_answered(model)
 
 
