@@ -601,7 +601,6 @@ def test_the_models_questions_take_a_choice_or_words(code, model):
     code.ask("Set it up")
     code.chat.get_by_role("button", name="Postgres", exact=True).click()
     expect(code.chat.locator(".card.question")).to_contain_text(asking.CACHE)
-    code.page.screenshot(path="/tmp/tools_vs.png")
     code.chat.get_by_role("button", name="Something else…").click()
     for question, words in ((asking.CACHE, "Valkey"), (asking.NAME, "marsh")):
         code.chat.get_by_role("textbox", name=question).fill(words)

@@ -52,7 +52,7 @@ async def test_an_editor_with_no_plugin_takes_words_in_a_file(start_editor, mode
     run = asyncio.create_task(editor.ask("Set it up"))
     for count, words in enumerate(("Valkey", "marsh"), 1):
         await eventually(
-            lambda wanted=count: sum(path.name == "answer.md" for path, _ in editor.shown) == wanted
+            lambda wanted=count: sum(path.match("answer.*") for path, _ in editor.shown) == wanted
         )
         path = editor.shown[-1][0]
         editor.open(path)
