@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import io
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
@@ -12,6 +11,12 @@ from ghostline_lsp.workspace.disk import read_bytes
 
 SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".gif", ".webp"})
 MAX_IMAGE_BYTES = 20_000_000
+_STARTS = {
+    b"\x89PNG": "image/png",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"GIF8": "image/gif",
+    b"RIFF": "image/webp",
+}
 
 
 async def read_image(scope: Scope, path: Path) -> Image:
@@ -32,11 +37,8 @@ def _check_size(size: int, name: str) -> None:
 
 
 def from_bytes(content: bytes, name: str) -> Image:
-    from PIL import Image as Pillow
-
     _check_size(len(content), name)
-    try:
-        with Pillow.open(io.BytesIO(content), formats=("PNG", "JPEG", "GIF", "WEBP")) as opened:
-            return Image(Pillow.MIME[opened.format or ""], base64.b64encode(content).decode())
-    except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError) as error:
-        raise GhostlineError(f"{name} is not a PNG, JPEG, GIF or WebP image that can be read.") from error
+    for start, media_type in _STARTS.items():
+        if content.startswith(start):
+            return Image(media_type, base64.b64encode(content).decode())
+    raise GhostlineError(f"{name} is not a PNG, JPEG, GIF or WebP image.")
