@@ -15,32 +15,40 @@ from ghostline_lsp.agent.strategies.audit import work_until_audited
 from ghostline_lsp.agent.strategies.execution import Execution
 from ghostline_lsp.agent.strategies.planning import draw_up
 from ghostline_lsp.agent.strategies.submissions import ReportStep, SubmitPlan
-from ghostline_lsp.agent.subagents import Delegate
+from ghostline_lsp.agent.subagents import Delegate, DelegateByName
 from ghostline_lsp.agent.todos import SetTodos
 from ghostline_lsp.agent.toolset import tools_for, with_extra
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.history import History
 from ghostline_lsp.errors import LimitReached, RunStopped
 from ghostline_lsp.events import Notice
+from ghostline_lsp.extensions.files import discover
+from ghostline_lsp.extensions.markdown.agents import AGENTS
 from ghostline_lsp.messages import Attachment, Strategy, UserMessage
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.tools.asking import AskUser
 from ghostline_lsp.tools.base import Tool
 from ghostline_lsp.tools.toolbox import Toolbox
 from ghostline_lsp.wording import one_line
+from ghostline_lsp.workspace.workspace import Workspace
 
 
-def own_tools(settings: Settings) -> list[type[Tool]]:
+async def own_tools(settings: Settings, workspace: Workspace) -> list[type[Tool]]:
     """The lead agent's tools that sub-agents do not get."""
-    offered: dict[type[Tool], bool] = {Delegate: settings.delegate, SetTodos: settings.todos, AskUser: True}
+    delegate = DelegateByName if (await discover(AGENTS, workspace)).items else Delegate
+    offered: dict[type[Tool], bool] = {delegate: settings.delegate, SetTodos: settings.todos, AskUser: True}
     return [tool for tool in offered if offered[tool]]
+
+
+async def lead_tools(scope: AgentScope) -> list[type[Tool]]:
+    return with_extra(await tools_for(scope), await own_tools(scope.settings, scope.workspace))
 
 
 async def run_request(scope: AgentScope, history: History, inbox: deque[Ask]) -> str:
     """Do what the first request in the inbox asks, and return the last reply. Steering arrives behind it."""
     ask, run = inbox[0], scope.run
     run.inbox = inbox
-    tools = with_extra(await tools_for(scope), own_tools(scope.settings))
+    tools = await lead_tools(scope)
     if ask.call:
         scope = replace(scope, shell=replace(scope.shell, lets_go_on=False))
         return await call_directly(scope, history, Toolbox(scope, tools), inbox)

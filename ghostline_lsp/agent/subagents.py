@@ -1,12 +1,12 @@
 """Agents with a context of their own. They share their run's budget, rules, undo and cancel."""
 
 import contextlib
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import replace
 
 from pydantic import Field
 
-from ghostline_lsp.agent import system_prompt
+from ghostline_lsp.agent import named, system_prompt
 from ghostline_lsp.agent.agent import Agent
 from ghostline_lsp.agent.state import AgentScope
 from ghostline_lsp.agent.toolset import tools_for, with_extra
@@ -41,15 +41,44 @@ class Delegate(Tool):
     async def run(self, scope: Scope, permit: Permit) -> Result:
         assert isinstance(scope, AgentScope)
         async with scope.run.seats:
-            agent = await subagent(scope, Ask(self.task))
+            agent = await self._start(scope)
             try:
                 return Result(await agent.follow(system_prompt.SUBAGENT))
             except RunStopped as error:
                 raise GhostlineError(f"The sub-agent did not finish. {error}") from error
 
+    async def _start(self, scope: AgentScope) -> Agent:
+        return await subagent(scope, Ask(self.task))
+
+
+class DelegateByName(Delegate):
+    """Give a self-contained task to a sub-agent with a fresh context, and get its report.
+
+    Several run at once.
+    """
+
+    agent: str | None = Field(None, description="One of the available sub-agents. By default, a general one.")
+
+    def intent(self) -> Intent:
+        if not self.agent:
+            return super().intent()
+        return Intent(f"Delegate to {one_line(self.agent, 64)}: {one_line(self.task, 80)}")
+
+    async def _start(self, scope: AgentScope) -> Agent:
+        if not self.agent:
+            return await super()._start(scope)
+        agent = await named.find_agent(scope, self.agent)
+        own = await named.scope_for(scope, agent)
+        ask = Ask(self.task, attachments=await named.first_skills(own, agent))
+        return await subagent(own, ask, offered=agent.tools.offers)
+
 
 async def subagent(
-    scope: AgentScope, ask: Ask, role: Role = "subagent", extra_tools: Iterable[type[Tool]] = ()
+    scope: AgentScope,
+    ask: Ask,
+    role: Role = "subagent",
+    extra_tools: Iterable[type[Tool]] = (),
+    offered: Callable[[str], bool] = lambda _: True,
 ) -> Agent:
     """Start an agent whose work is shown and stored under the call `scope.call_id`. It cannot delegate."""
     sessions = Sessions(scope.workspace.database, scope.workspace.root)
@@ -59,7 +88,7 @@ async def subagent(
     await history.writer.claim()
     emit = scope.run.emitter(parent=scope.call_id)
     own = replace(scope, mode=ask.mode or scope.mode, seen=Seen(scope.workspace), emit=emit)
-    tools = with_extra(await tools_for(scope), extra_tools)
+    tools = with_extra([tool for tool in await tools_for(scope) if offered(tool.tool_name)], extra_tools)
     return await Agent.create(own, history, tools, scope.run.open_inbox(ask), role)
 
 

@@ -3,17 +3,21 @@
 from collections.abc import Iterable
 
 from ghostline_lsp.agent.state import AgentScope
+from ghostline_lsp.context.sources.skills import UseSkill
 from ghostline_lsp.events import Notice
 from ghostline_lsp.extensions.discovery import OPTIONAL
+from ghostline_lsp.extensions.files import discover
+from ghostline_lsp.extensions.markdown.skills import SKILLS
 from ghostline_lsp.permissions.rule_warnings import rule_warnings
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.tools import commands, editing, patching, reading, searching
 from ghostline_lsp.tools.base import Tool
 from ghostline_lsp.workspace.editor import Editor
+from ghostline_lsp.workspace.workspace import Workspace
 
 RESERVED = ("delegate", "set_todos")
 RELAYED = ("find_references", "rename_symbol", "get_diagnostics")
-NEWER = frozenset({*RELAYED, "apply_patch", "ask_user"})
+NEWER = frozenset({*RELAYED, "apply_patch", "ask_user", "use_skill"})
 """Added after the first release, so a user's own tool of the same name wins."""
 SOMETIMES_OFFERED = ("search_symbols", "search_by_meaning", "remember", *RELAYED)
 
@@ -42,7 +46,7 @@ async def tools_for(scope: AgentScope) -> list[type[Tool]]:
     """The tools that every agent of a run has."""
     run = scope.run
     if not run.tools:
-        own = [*built_in(scope.settings), *relayed(scope.workspace.editor)]
+        own = await shared_tools(scope.settings, scope.workspace)
         found = await scope.extensions.find_tools(scope, taken_names(own))
         found.problems += unmatchable_rules(scope.settings, found.items)
         for problem in found.problems:
@@ -52,6 +56,12 @@ async def tools_for(scope: AgentScope) -> list[type[Tool]]:
         run.known_problems.update(found.problems)
         run.tools = with_added(own, found.items)
     return run.tools
+
+
+async def shared_tools(settings: Settings, workspace: Workspace) -> list[type[Tool]]:
+    """Ours that any agent can have here. `use_skill` is among them only where there are skills."""
+    has_skills = any(skill.for_model for skill in (await discover(SKILLS, workspace)).items)
+    return [*built_in(settings), *relayed(workspace.editor), *([UseSkill] if has_skills else [])]
 
 
 def taken_names(ours: Iterable[type[Tool]]) -> set[str]:

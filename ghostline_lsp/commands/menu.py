@@ -7,7 +7,7 @@ from ghostline_lsp.commands import registry
 from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.completion import Completion
 from ghostline_lsp.events import Done, to_json
-from ghostline_lsp.extensions.discovery import PROMPTS
+from ghostline_lsp.extensions.discovery import SLASH_KINDS
 from ghostline_lsp.extensions.files import discover
 from ghostline_lsp.extensions.mcp.prompts import prompt_descriptions
 from ghostline_lsp.permissions.questions import visible
@@ -61,7 +61,8 @@ async def _menu(typed: Typed) -> Done | None:
 async def _help(typed: Typed) -> None:
     offered = await _slash_descriptions(typed.project)
     typed.say("\n".join(f"/{name}: {description}" for name, description in offered.items()))
-    if problems := (await discover(PROMPTS, typed.project.workspace)).problems:
+    found = [await discover(kind, typed.project.workspace) for kind in SLASH_KINDS]
+    if problems := [problem for each in found for problem in each.problems]:
         typed.say("\n".join(map(visible, problems)), "warning")
 
 

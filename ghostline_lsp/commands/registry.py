@@ -16,8 +16,7 @@ from ghostline_lsp.commands.base import Command, Slash, Typed
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Done, camel_case
-from ghostline_lsp.extensions.discovery import PROMPTS
-from ghostline_lsp.extensions.files import discover
+from ghostline_lsp.extensions.discovery import OWN_PREFIX, users_slashes
 from ghostline_lsp.extensions.mcp.prompts import is_prompt_command
 from ghostline_lsp.messages import ToolCall
 from ghostline_lsp.permissions.intent import UsersLine
@@ -73,8 +72,8 @@ def parse(known: Mapping[str, type[Model]], name: str, argument: object) -> Mode
 
 async def own_slashes(project: Project) -> dict[str, str]:
     """The descriptions of the user's own commands, by name. The run that gets one expands it."""
-    prompts = (await discover(PROMPTS, project.workspace)).items
-    return {prompt.name: prompt.description for prompt in prompts if prompt.name not in RESERVED}
+    own = await users_slashes(project.workspace)
+    return {OWN_PREFIX + name if name in RESERVED else name: own[name].menu_line for name in own}
 
 
 async def submit(

@@ -5,7 +5,7 @@ import shlex
 from typing import Any
 
 from ghostline_lsp.agent.request import own_tools
-from ghostline_lsp.agent.toolset import built_in, relayed, taken_names, with_added
+from ghostline_lsp.agent.toolset import shared_tools, taken_names, with_added
 from ghostline_lsp.commands.base import Command, Slash, Typed, run_result
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.errors import GhostlineError
@@ -89,13 +89,14 @@ class RunTool(Command):
         return await project.ask(Ask(prompt, call=call), self.session_id, queue=True)
 
 
-def _ours(project: Project) -> list[type[Tool]]:
-    return [*built_in(project.settings), *relayed(project.workspace.editor), *own_tools(project.settings)]
+async def _ours(project: Project) -> list[type[Tool]]:
+    settings, workspace = project.settings, project.workspace
+    return [*await shared_tools(settings, workspace), *await own_tools(settings, workspace)]
 
 
 async def _everything(project: Project) -> Found[type[Tool]]:
     await project.reload()
-    ours = _ours(project)
+    ours = await _ours(project)
     found = await project.extensions.find_tools(project, taken_names(ours))
     found.items[:] = with_added(ours, found.items)
     return found
@@ -111,7 +112,7 @@ async def _tools(typed: Typed) -> None:
         raise GhostlineError("Use /tools to list them, /tools approve, or /tool NAME to run one.")
     found = await _everything(typed.project)
     if not typed.argument:
-        ours = _ours(typed.project)
+        ours = await _ours(typed.project)
         added = [_describe(tool) for tool in found.items if tool not in ours]
         typed.say("\n".join([f"Built in: {', '.join(tool.tool_name for tool in ours)}.", *added]))
     if found.problems:

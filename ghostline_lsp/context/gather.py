@@ -10,20 +10,18 @@ from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.base import Query, Source
 from ghostline_lsp.context.history import History
 from ghostline_lsp.context.scope import ContextScope
+from ghostline_lsp.context.sources import skills
 from ghostline_lsp.context.sources.attached import attached
 from ghostline_lsp.context.sources.editor_state import EditorState, new_diagnostics
 from ghostline_lsp.context.sources.environment import Environment
 from ghostline_lsp.context.sources.extensions import extra_sources
 from ghostline_lsp.context.sources.instructions import Instructions
 from ghostline_lsp.context.sources.mentions import Files, Symbols, mentions_in
+from ghostline_lsp.context.sources.slashes import expanded
 from ghostline_lsp.context.sources.uncommitted import Uncommitted
 from ghostline_lsp.context.tokens import attachment_tokens, fit
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Notice
-from ghostline_lsp.extensions.discovery import PROMPTS
-from ghostline_lsp.extensions.files import discover
-from ghostline_lsp.extensions.mcp.prompts import fetch_prompt, is_prompt_command
-from ghostline_lsp.extensions.user_prompts import expand
 from ghostline_lsp.messages import Attachment, Role, UserMessage
 from ghostline_lsp.providers.base import ModelInfo
 
@@ -46,14 +44,10 @@ async def for_ask(
     scope: ContextScope, ask: Ask, history: History, turn: Turn, role: Role
 ) -> tuple[str, tuple[Attachment, ...]]:
     """The prompt, with a user's `/name` expanded, and what goes with it."""
-    if is_prompt_command(ask.prompt):
-        fetched = await fetch_prompt(scope, scope.extensions.mcp, ask.prompt)
-        ask = replace(ask, attachments=(*ask.attachments, *fetched))
-    elif ask.prompt.startswith("/"):
-        ask = replace(ask, prompt=expand(ask.prompt, (await discover(PROMPTS, scope.workspace)).items))
+    ask, written = await expanded(scope, ask, by_user=role == "main")
     model = await scope.models.info(role)
     turn.instructions, turn.without_files = Instructions(), ask
-    names = mentions_in(ask.prompt)
+    names = mentions_in(written)
     sources = [*_optional_sources(scope, names), *await extra_sources(scope)]
 
     budget = _budget(scope, history, model)
@@ -68,7 +62,8 @@ async def for_ask(
 
     files = [*filter(None, [ask.path]), *scope.seen.paths]
     instructions = await turn.instructions.for_files(scope, files, history.messages, model.context_tokens)
-    return ask.prompt, (*instructions, *dict.fromkeys([*found, *given]))
+    offers = await skills.new_offers(scope, history.request(scope.session_id), model.context_tokens)
+    return ask.prompt, (*instructions, *offers, *dict.fromkeys([*found, *given]))
 
 
 async def for_step(scope: ContextScope, history: History, turn: Turn, role: Role) -> tuple[Attachment, ...]:

@@ -2,7 +2,7 @@
 
 from ghostline_lsp.context.clearing import is_cleared
 from ghostline_lsp.context.summary import is_summary
-from ghostline_lsp.context.tokens import message_tokens, text_tokens
+from ghostline_lsp.context.tokens import message_tokens, text_tokens, tool_tokens
 from ghostline_lsp.messages import AssistantMessage, Message, Request
 from ghostline_lsp.providers.base import ModelInfo
 from ghostline_lsp.providers.text_protocol.tools import as_text
@@ -65,5 +65,4 @@ class Gauge:
 
 
 def _opening_tokens(request: Request) -> int:
-    tools = (f"{tool.name} {tool.description} {tool.parameters}" for tool in request.tools)
-    return text_tokens("".join([request.system, *tools]))
+    return text_tokens(request.system) + tool_tokens(request.tools)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ghostline_lsp.context.sources import instructions
+from ghostline_lsp.context.sources import standing
 from ghostline_lsp.context.summary import is_summary
 from ghostline_lsp.messages import (
     AssistantMessage,
@@ -118,7 +118,7 @@ def _without_earlier(messages: Sequence[Message]) -> list[Message]:
 
 def _notice(dropped: Sequence[Message]) -> UserMessage:
     """Stands for these messages, and keeps the project's instructions that came with them."""
-    return UserMessage("", (*instructions.given(dropped).values(), Attachment("earlier_messages", SET_ASIDE)))
+    return UserMessage("", (*standing.held(dropped).values(), Attachment("earlier_messages", SET_ASIDE)))
 
 
 def has_asked_again(messages: Sequence[Message]) -> bool:

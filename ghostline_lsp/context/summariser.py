@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from ghostline_lsp.context.scope import ContextScope
-from ghostline_lsp.context.sources import instructions
+from ghostline_lsp.context.sources import standing
 from ghostline_lsp.context.summary import SUMMARY
 from ghostline_lsp.context.tokens import shorten, text_tokens
 from ghostline_lsp.errors import ContextOverflow, ModelChanged, RunStopped
@@ -82,6 +82,6 @@ def _transcribe(message: Message, detail: int) -> str:
     shown = (
         part.render() if part.source == SUMMARY else shorten(part.render(), detail)
         for part in message.attachments
-        if part.source != instructions.SOURCE
+        if part.source not in standing.SOURCES
     )
     return "\n".join(["[user]", *shown, message.text])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ghostline_lsp.context.sources import instructions
+from ghostline_lsp.context.sources import standing
 from ghostline_lsp.context.tokens import attachment_tokens, fit, shorten, text_tokens
 from ghostline_lsp.messages import AssistantMessage, Attachment, Message, ToolMessage, UserMessage
 from ghostline_lsp.text.patch_format import paths_in
@@ -14,7 +14,7 @@ PREFACE = Attachment(
     "The conversation so far was summarised to make room. Go on from where it stands: do not redo finished "
     "work, and read a file again before you rewrite it.",
 )
-_OWN_SOURCES = (PREFACE.source, SUMMARY, REQUEST, FILES, instructions.SOURCE)
+_OWN_SOURCES = (PREFACE.source, SUMMARY, REQUEST, FILES, *standing.SOURCES)
 LEAST_REQUEST_TOKENS = 50
 
 
@@ -33,6 +33,8 @@ class Carried:
     requests: list[str]
     files: list[str]
     instructions: list[Attachment]
+    skills: list[Attachment]
+    """The latest first."""
 
     @classmethod
     def of(cls, dropped: Sequence[Message], kept: Sequence[Message]) -> "Carried":
@@ -42,13 +44,16 @@ class Carried:
             start = max(at for at, message in enumerate(dropped) if any(_requests([message])))
             context = [part for part in _attachments(dropped[start:]) if part.source not in _OWN_SOURCES]
             latest = UserMessage(dropped[start].text, tuple(sorted(context, key=lambda part: len(part.text))))
-        still_held = instructions.given(kept)
-        given = [part for origin, part in instructions.given(dropped).items() if origin not in still_held]
-        return cls(latest, requests, list(dict.fromkeys(_files(dropped))), given)
+        still_held = standing.held(kept)
+        given = [part for key, part in standing.held(dropped).items() if key not in still_held]
+        instructions = [part for part in given if part.source != standing.SKILL]
+        skills = [part for part in reversed(given) if part.source == standing.SKILL]
+        return cls(latest, requests, list(dict.fromkeys(_files(dropped))), instructions, skills)
 
     def message(self, prose: str, tokens: int, context_tokens: int) -> UserMessage:
         """The latest request's words, and `tokens` more, of which its context has up to `context_tokens`."""
         parts = fit(self.instructions, tokens * 2 // 5)
+        parts += fit(self.skills, (tokens - attachment_tokens(parts)) * 3 // 5)
         parts += fit([Attachment(SUMMARY, prose)] if prose else [], (tokens - attachment_tokens(parts)) // 2)
         files = [Attachment(FILES, "\n".join(self.files))] if self.files else []
         parts += fit(files, (tokens - attachment_tokens(parts)) // 4)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ghostline_lsp.messages import AssistantMessage, Attachment, Message, ToolMessage
+from ghostline_lsp.messages import AssistantMessage, Attachment, Message, ToolMessage, ToolSpec
 
 BYTES_PER_TOKEN = 3.6
 IMAGE_TOKENS = 1_600
@@ -20,6 +20,10 @@ def text_tokens(text: str) -> int:
 
 def attachment_tokens(attachments: Iterable[Attachment]) -> int:
     return sum(text_tokens(part.render()) + IMAGE_TOKENS * bool(part.image) for part in attachments)
+
+
+def tool_tokens(tools: Iterable[ToolSpec]) -> int:
+    return text_tokens("".join(f"{tool.name} {tool.description} {tool.parameters}" for tool in tools))
 
 
 def message_tokens(message: Message) -> int:

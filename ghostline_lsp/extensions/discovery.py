@@ -1,4 +1,4 @@
-"""All that users add to Ghostline: prompts, tools, MCP servers and plugins.
+"""All that users add to Ghostline: prompts, skills, sub-agents, rules, tools, MCP servers and plugins.
 
 A kind of file is one row of `KINDS`. That gets it found, approved by /trust, and its problems named.
 """
@@ -11,13 +11,17 @@ from typing import Any, TypeVar
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.extensions.approval import Guarded
+from ghostline_lsp.extensions.claude_permissions import PERMISSIONS
 from ghostline_lsp.extensions.files import File, Found, Kind, Place, discover
 from ghostline_lsp.extensions.foreign import ForeignTool, Host
 from ghostline_lsp.extensions.hooks.config import HOOKS, with_settings
+from ghostline_lsp.extensions.markdown.agents import AGENTS
+from ghostline_lsp.extensions.markdown.rules import RULES
+from ghostline_lsp.extensions.markdown.skills import COMMANDS, SKILLS, Skill
 from ghostline_lsp.extensions.mcp.config import MCP_SERVERS, configured
 from ghostline_lsp.extensions.mcp.pool import Pool
 from ghostline_lsp.extensions.plugins import Plugins
-from ghostline_lsp.extensions.user_prompts import parse_prompt
+from ghostline_lsp.extensions.user_prompts import UserPrompt, parse_prompt
 from ghostline_lsp.locations import PROJECT_FOLDER, config_folder
 from ghostline_lsp.permissions.questions import visible
 from ghostline_lsp.process.environment import LoginPath
@@ -26,6 +30,9 @@ from ghostline_lsp.tools.base import Tool
 from ghostline_lsp.workspace.workspace import Workspace
 
 T = TypeVar("T")
+
+OWN_PREFIX = "my:"
+"""`/my:review` is the user's own command, since `/review` is Ghostline's."""
 
 
 def _parse_tool(file: File) -> type[ForeignTool]:
@@ -48,7 +55,8 @@ TOOLS = Kind(
     describe=lambda tool: tool.tool_name,
     max_files=200,
 )
-KINDS: tuple[Kind[Any], ...] = (PROMPTS, TOOLS, MCP_SERVERS, HOOKS)
+SLASH_KINDS: tuple[Kind[Any], ...] = (PROMPTS, SKILLS, COMMANDS)
+KINDS: tuple[Kind[Any], ...] = (*SLASH_KINDS, AGENTS, RULES, PERMISSIONS, TOOLS, MCP_SERVERS, HOOKS)
 
 OPTIONAL: dict[OptionalTool, tuple[str, str]] = {
     "fetch_page": ("tools.optional.web", "FetchPage"),
@@ -85,6 +93,13 @@ class Catalog:
         for file in self.waiting:
             names.setdefault("/trust" if is_for_trust(file) else "/tools approve", []).append(str(file.path))
         return [f"Not used until you approve it with {how}: {', '.join(names[how])}." for how in names]
+
+
+async def users_slashes(workspace: Workspace) -> dict[str, UserPrompt | Skill]:
+    """The user's slash commands by name. A prompt beats a skill, and a skill beats a command."""
+    skills = [*(await discover(COMMANDS, workspace)).items, *(await discover(SKILLS, workspace)).items]
+    slashes: dict[str, UserPrompt | Skill] = {skill.name: skill for skill in skills if skill.for_user}
+    return slashes | {prompt.name: prompt for prompt in (await discover(PROMPTS, workspace)).items}
 
 
 def is_for_trust(file: Guarded) -> bool:

@@ -35,15 +35,6 @@ class Place:
     def is_users_own(self) -> bool:
         return self.base in ("config", "home")
 
-    def owners(self, workspace: Workspace) -> list[Path]:
-        """The nearest first."""
-        if self.base == "repository":
-            folders = (each for root in workspace.roots for each in (root, *reversed(folders_above(root))))
-            return list(dict.fromkeys(folders))
-        if self.base == "project":
-            return [workspace.root]
-        return [config_folder() if self.base == "config" else Path.home()]
-
 
 @dataclass(frozen=True)
 class File:
@@ -94,14 +85,20 @@ class Found(Generic[T]):
     """Those that needed approval, and have it."""
     paths: list[Path] = field(default_factory=list)
     """The file of each item, where they come from files."""
+    hidden: list[Path] = field(default_factory=list)
+    """The files whose names an earlier one has taken."""
 
 
-async def discover(kind: Kind[T], workspace: Workspace) -> Found[T]:
-    """Every file of a kind, in a stable order. A broken one is named, and the rest load."""
+async def discover(kind: Kind[T], workspace: Workspace, folders: list[Path] | None = None) -> Found[T]:
+    """Every file of a kind, in a stable order. A broken one is named, and the rest load.
+
+    With `folders`, it looks in those alone, as if they were the repository's.
+    """
     found: Found[T] = Found()
     seen: set[Path] = set()
+    owners = _owners(workspace) if folders is None else {"repository": folders}
     for place in kind.places:
-        for owner in place.owners(workspace):
+        for owner in owners.get(place.base, ()):
             paths = await _paths(owner / place.path, place.pattern, workspace)
             if len(paths) > kind.max_files:
                 found.problems.append(
@@ -121,24 +118,46 @@ async def discover(kind: Kind[T], workspace: Workspace) -> Found[T]:
         for index, item in enumerate(found.items):
             first.setdefault(kind.name(item), index)
         kept = [first[name] for name in sorted(first)]
+        found.hidden = [
+            path for at, path in enumerate(found.paths) if first[kind.name(found.items[at])] != at
+        ]
         found.items, found.paths = [found.items[at] for at in kept], [found.paths[at] for at in kept]
     return found
 
 
+def _owners(workspace: Workspace) -> dict[str, list[Path]]:
+    """The folders that each base stands for, the nearest first."""
+    repository = (each for root in workspace.roots for each in (root, *reversed(folders_above(root))))
+    return {
+        "project": [workspace.root],
+        "repository": list(dict.fromkeys(repository)),
+        "config": [config_folder()],
+        "home": [Path.home()],
+    }
+
+
+async def read_within_limit(path: Path, workspace: Workspace, max_bytes: int = MAX_BYTES) -> str | None:
+    """None if there is no such file. One that is too large is refused unread."""
+    if _size(path) <= max_bytes:
+        if (document := await workspace.find(path)) is None:
+            return None
+        if len(document.text) <= max_bytes:
+            return document.text
+    raise GhostlineError(f"It is over the limit of {max_bytes // 1024:,} KB. Shorten it.")
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
+
+
 async def _read(path: Path, real: Path, max_bytes: int, workspace: Workspace) -> str | None:
-    """None for what only looks like such a file: a folder, or the lock that Emacs makes."""
-    too_large = GhostlineError(f"It is over the limit of {max_bytes // 1024:,} KB. Shorten it.")
-    if os.path.isdir(real) or path.name.startswith((".#", "._")):  # noqa: ASYNC240, PTH112
-        return None
-    if os.path.isfile(real) and os.path.getsize(real) > max_bytes:  # noqa: ASYNC240, PTH113, PTH202
-        raise too_large
-    if (document := await workspace.find(real)) is None:
-        if await asyncio.to_thread(path.is_symlink):
-            raise GhostlineError("It links to a file that does not exist.")
-        return None
-    if len(document.text) > max_bytes:
-        raise too_large
-    return document.text
+    text = await read_within_limit(real, workspace, max_bytes)
+    if text is None and await asyncio.to_thread(path.is_symlink):
+        raise GhostlineError("It links to a file that does not exist.")
+    return text
 
 
 async def _add(found: Found[T], kind: Kind[T], file: File, real: Path, workspace: Workspace) -> None:
@@ -183,7 +202,7 @@ async def _paths(target: Path, pattern: str, workspace: Workspace) -> dict[Path,
 
 def _list(target: Path, pattern: str, open_paths: list[Path]) -> dict[Path, Path]:
     if not pattern:
-        return {target: _real(target)}
+        return _real_files([target])
     real = _real(target)
     opened = [target / path.relative_to(real) for path in open_paths if path.is_relative_to(real)]
     paths: set[Path] = set()
@@ -194,7 +213,13 @@ def _list(target: Path, pattern: str, open_paths: list[Path]) -> dict[Path, Path
         paths.update(
             target.glob(glob), (each for each in opened if len(each.parts) == length and each.match(glob))
         )
-    return {path: _real(path) for path in sorted(paths)}
+    return _real_files(paths)
+
+
+def _real_files(paths: Iterable[Path]) -> dict[Path, Path]:
+    """Without what only looks like such a file: a folder, Emacs's lock, or the attributes that macOS adds."""
+    files = (path for path in paths if not (path.name.startswith((".#", "._")) or os.path.isdir(path)))  # noqa: PTH112
+    return {path: _real(path) for path in sorted(files)}
 
 
 def _real(path: Path) -> Path:

@@ -16,6 +16,10 @@ class UserPrompt:
     description: str
     text: str
 
+    @property
+    def menu_line(self) -> str:
+        return self.description
+
 
 def parse_prompt(file: File) -> UserPrompt:
     fields, text = split_front_matter(file.text)

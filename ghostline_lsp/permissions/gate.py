@@ -1,6 +1,8 @@
 """The one check that every tool call passes."""
 
 import asyncio
+import copy
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
@@ -16,6 +18,7 @@ from ghostline_lsp.permissions.policy import MAX_FOLDERS, SANDBOXED_COMMANDS, Ca
 from ghostline_lsp.permissions.questions import TimedUser, approval, rejection
 from ghostline_lsp.permissions.rules import RuleBook, rule_book
 from ghostline_lsp.permissions.shell import Words, read_line
+from ghostline_lsp.permissions.tool_list import ToolList
 from ghostline_lsp.search import git
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.grants import Grant, add_grant, load_grants
@@ -48,6 +51,9 @@ class Gate:
         self._session_grants = session_grants
         self._run_grants: set[Grant] = set()
         self._users_line: UsersLine | None = None
+        self._skill_grants: set[Grant] = set()
+        self._tools: ToolList | None = None
+        self._narrower: list[Gate] = []
         self._asking = asyncio.Lock()
         self.user = TimedUser(user, settings)
         """Whom to ask for any approval in this run."""
@@ -57,6 +63,19 @@ class Gate:
         self._settings = self.user.settings = settings
         self._book: RuleBook = rule_book(settings.rules, tuple(self._workspace.roots))
         self._policy = Policy(settings, self._book)
+        for gate in self._narrower:
+            gate.configure(settings)
+
+    def limited_to(self, tools: ToolList) -> "Gate":
+        """This gate, with the same answers and grants, for a sub-agent that may use only these tools."""
+        gate = copy.copy(self)
+        gate._tools, gate._narrower = tools, []
+        self._narrower.append(gate)
+        return gate
+
+    def allow_for_run(self, rules: Iterable[str]) -> None:
+        """What a trusted skill allows."""
+        self._skill_grants.update(map(Grant, rules))
 
     def approve_once(self, line: UsersLine) -> None:
         """The next call is not asked about if it runs this line. Deny rules and the sandbox still hold."""
@@ -95,7 +114,13 @@ class Gate:
     async def _examine(self, tool: str, effect: Effect, intent: Intent, mode: Mode) -> tuple[Call, Permit]:
         paths = {path: self._workspace.resolve(path) for path in intent.paths}
         call = Call(
-            tool, effect, intent, mode, tuple(paths.values()), lone_files=tuple(self._workspace.lone_files)
+            tool,
+            effect,
+            intent,
+            mode,
+            tuple(paths.values()),
+            lone_files=tuple(self._workspace.lone_files),
+            skill_folders=tuple(self._workspace.skill_folders),
         )
         self._require_folder(call)
         if intent.process:
@@ -105,6 +130,8 @@ class Gate:
         if tool == "rename_file" and len(call.paths) == 2:
             carried = await asyncio.to_thread(guarded_by_move, self._book, *call.paths)
             call = replace(call, carried=tuple(carried))
+        if self._tools and not intent.internal:
+            self._policy.refuse_unlisted(call, self._tools)
         return call, Permit(paths, enclosure=call.enclosure, extras=call.extras)
 
     def _require_folder(self, call: Call) -> None:
@@ -161,6 +188,7 @@ class Gate:
 
     async def _decide(self, call: Call) -> Decision:
         grants = [*self._session_grants, *(() if call.intent.mutates else self._run_grants)]
+        grants += self._skill_grants
         decision = self._policy.decide(call, grants)
         if decision.ask and (stored := await load_grants(self._database, self._workspace.root)):
             return self._policy.decide(call, grants + stored)

@@ -6,18 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ghostline_lsp.errors import Rejected
-from ghostline_lsp.locations import PROJECT_FOLDER
 from ghostline_lsp.messages import Mode
 from ghostline_lsp.permissions import programs
 from ghostline_lsp.permissions.intent import Effect, Enclosure, Extra, Intent
+from ghostline_lsp.permissions.protected import protected_part
 from ghostline_lsp.permissions.rules import Rule, RuleBook
 from ghostline_lsp.permissions.shell import Line, Words
+from ghostline_lsp.permissions.tool_list import ToolList
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.grants import Grant
 from ghostline_lsp.workspace.paths import within
 
-PROTECTED_FOLDERS = (".git", PROJECT_FOLDER)
-"""What is written there runs later, outside any sandbox."""
 MAX_FOLDERS = 32
 MAX_READ_CHARS = 2_000
 """Past these, a line is not searched for paths, and is asked."""
@@ -44,6 +43,8 @@ class Call:
     """The repository's settings name a program, which even `git status` may start."""
     lone_files: tuple[Path, ...] = ()
     """See `Workspace.lone_files`."""
+    skill_folders: tuple[Path, ...] = ()
+    """See `Workspace.skill_folders`."""
 
     @property
     def must_not_change(self) -> bool:
@@ -115,6 +116,13 @@ class Policy:
             True, reason, bool(call.no_sandbox), _offers(call, unknown), read_only, offers_sandbox=plain
         )
 
+    def refuse_unlisted(self, call: Call, tools: ToolList) -> None:
+        """Raises `Rejected` for a call that a sub-agent's list of tools does not cover."""
+        listed = [rule for rule in tools.allowed if rule.names(call.tool, call.effect)]
+        parts = self._parts_that_may_change(call, trust_reads=False)
+        if not self._covering(listed, call, parts) or self._restricting(tools.denied, call):
+            raise Rejected(f"Your list of tools does not cover this call. It is: {tools}.")
+
     def _refuse_denied(self, call: Call) -> None:
         rule = self._restricting(self._book.deny, call)
         for path in call.paths:
@@ -126,10 +134,12 @@ class Policy:
 
     def _unusual_place(self, call: Call) -> str:
         paths = [path for path in call.paths if path not in call.lone_files]
+        if call.effect == "read" or call.intent.process:
+            paths = [path for path in paths if not any(within(path, each) for each in call.skill_folders)]
         if outside := [str(path) for path in paths if not self._contains(path)]:
             return f"outside the workspace: {', '.join(outside)}"
         for path in call.paths if call.effect == "edit" else ():
-            if folder := protected_folder(path, self._book.roots):
+            if folder := protected_part(path, self._book.roots):
                 return f"what is written in {folder} can run later, outside the sandbox"
         if call.carried:
             return f"it moves {call.carried[0][0]}, which is a secret or under an ask rule"
@@ -237,11 +247,6 @@ class Policy:
 
     def _matches_path(self, rule: Rule, path: Path) -> bool:
         return bool(rule.pattern) and rule.matches_path(path, self._book.roots, is_folder=path.is_dir())
-
-
-def protected_folder(path: Path, roots: Sequence[Path]) -> str | None:
-    parts = (part for root in roots if within(path, root) for part in path.parts[len(root.parts) :])
-    return next((part for part in parts if part.lower() in PROTECTED_FOLDERS), None)
 
 
 def _refuse_change(call: Call) -> None:

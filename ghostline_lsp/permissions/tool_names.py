@@ -75,8 +75,8 @@ def our_rules(text: str) -> list[str]:
     """A rule in Claude Code's form, such as `Bash(npm test:*)`, in ours. Any other rule stays as it is."""
     if not (form := RULE.fullmatch(text)):
         return [text]
-    if not (pattern := form["pattern"]):
-        return list(our_tools(text))
+    if not (pattern := form["pattern"]) or text == "Bash(*)":
+        return list(our_tools(form["tool"]))
     if not (row := _BY_THEIR_NAME.get(form["tool"])):
         return [text]
     if row.ours == "run_command" and pattern.endswith(":*"):
@@ -85,6 +85,12 @@ def our_rules(text: str) -> list[str]:
     if row.ours == "fetch_page":
         return [f"{tool}({pattern.removeprefix('domain:')})" for tool in (row.ours, *row.also)]
     return [f"{row.ours}({pattern[1:] if pattern.startswith('//') else pattern})"]
+
+
+def granted_rules(text: str) -> list[str]:
+    """`our_rules`, for a skill's `allowed-tools`. It leaves out what Claude Code's tool cannot do."""
+    wider = ("delete_file", "rename_file", "http_request")
+    return [rule for rule in our_rules(text) if rule == text or not rule.startswith(wider)]
 
 
 def to_claude(tool: str, arguments: Arguments, locate: Callable[[str], Path]) -> tuple[str, dict[str, Any]]:

@@ -12,7 +12,7 @@ from typing import Literal
 from ghostline_lsp.changes.without_typing import WithoutTyping
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.lifetime import uncancellable
-from ghostline_lsp.permissions.policy import PROTECTED_FOLDERS, protected_folder
+from ghostline_lsp.permissions.protected import protected_part, reserved_paths
 from ghostline_lsp.permissions.rules import RuleBook, rule_book
 from ghostline_lsp.permissions.secrets import SECRET_VARIABLE
 from ghostline_lsp.process.launch import Launch
@@ -67,10 +67,10 @@ async def enclose(
     unsaved = {
         path: (text, await host.workspace.encode(path, text)) for path, text in (texts | stand_ins).items()
     }
-    made = ExitStack()
+    made, skills = ExitStack(), tuple(host.workspace.skill_folders)
 
     def build(backend: Backend) -> Enclosed:
-        places = Places(roots, territories(roots), private_caches(roots[0]), temp)
+        places = Places(roots, territories(roots), private_caches(roots[0]), temp, skills)
         survey = host.surveyor.survey(book) if powers.read else Survey()
         if powers.read and powers.write:
             survey.protected += _protect({*roots, *places.tops}, made, backend)
@@ -102,7 +102,7 @@ async def _unsaved(workspace: Workspace, book: RuleBook) -> dict[Path, str]:
     return {
         path: text
         for path, text in (await workspace.overlays()).items()
-        if workspace.contains(path) and not book.closes(path) and not protected_folder(path, book.roots)
+        if workspace.contains(path) and not book.closes(path) and not protected_part(path, book.roots)
     }
 
 
@@ -112,8 +112,11 @@ async def _stand_ins(workspace: Workspace, texts: Mapping[Path, str]) -> dict[Pa
 
 
 def _protect(folders: set[Path], made: ExitStack, backend: Backend) -> list[Path]:
-    """The folders that a command must not create, which it cannot once they are there and read-only."""
-    paths = [folder / name for folder in folders for name in PROTECTED_FOLDERS]
+    """What a command must not create, which it cannot once that is there and read-only.
+
+    A folder stands in for a file too, since git takes no notice of an empty folder.
+    """
+    paths = [path for folder in folders for path in reserved_paths(folder)]
     for path in paths:
         if backend.mounts and os.access(path.parent, os.W_OK):
             made.enter_context(mount_point(path, is_folder=True))

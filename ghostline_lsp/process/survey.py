@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ghostline_lsp.permissions.policy import PROTECTED_FOLDERS
+from ghostline_lsp.permissions.protected import is_protected
 from ghostline_lsp.permissions.rules import RuleBook
 from ghostline_lsp.search.ignore import IGNORE_FILES, Ignored
 from ghostline_lsp.workspace.repository import territories
@@ -150,7 +150,7 @@ def _any_changed(stamps: dict[str, Stamp]) -> bool:
 
 def _kind(entry: os.DirEntry[str], rules: Ignored | None, book: RuleBook) -> Kind:
     path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
-    if entry.name in PROTECTED_FOLDERS:
+    if is_protected(path.parent.name, entry.name):
         return "protected"
     if book.closes(path, is_folder=entry.is_dir()):
         return "closed"

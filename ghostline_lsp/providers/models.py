@@ -1,6 +1,7 @@
 """Every model that the settings name, as the rest of Ghostline sees them."""
 
 import asyncio
+import copy
 import hashlib
 import logging
 import time
@@ -24,6 +25,7 @@ from ghostline_lsp.providers.model import Model
 from ghostline_lsp.providers.retries import Call
 from ghostline_lsp.providers.routing import chosen, find_endpoint
 from ghostline_lsp.settings import Settings
+from ghostline_lsp.settings.models import RoleSettings
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.store.replies import cache_reply, cached_reply
 
@@ -55,8 +57,25 @@ class Models:
     def reopen(self) -> None:
         """After a key has changed. Nothing is closed yet, since a run may be streaming."""
         self._retired += self._open.values()
-        self._open = {}
+        self._open.clear()
         self.configure(self._settings)
+
+    def using(self, reference: str) -> "Models":
+        """These models and their connections, but with this one for sub-agents."""
+        roles = self._settings.roles
+        role = roles.get("subagent", RoleSettings()).model_copy(update={"model": reference})
+        models = copy.copy(self)
+        models.configure(self._settings.model_copy(update={"roles": {**roles, "subagent": role}}))
+        return models
+
+    async def names(self, role: Role) -> list[str]:
+        """The models that the role's service lists."""
+        model = await self._model(self._line(role)[0])
+        try:
+            with unreadable_as_error():
+                return list(await model.provider.models())
+        except ServiceError as error:
+            raise explain(error, model.endpoint, model.info.name) from None
 
     async def warm(self) -> None:
         """Do now whatever would delay the first request. That request reports any failure."""

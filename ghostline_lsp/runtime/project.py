@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ghostline_lsp.agent.request import own_tools
 from ghostline_lsp.agent.state import AgentScope, RunState
-from ghostline_lsp.agent.toolset import built_in, relayed
+from ghostline_lsp.agent.toolset import shared_tools
 from ghostline_lsp.changes.edits import RunEdits
 from ghostline_lsp.changes.pending.inline import InlineReview
 from ghostline_lsp.context.ask import Ask
@@ -20,6 +20,7 @@ from ghostline_lsp.context.history import History
 from ghostline_lsp.context.index.indexes import Indexes
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Envelope, Notice, Publish, SessionOpened
+from ghostline_lsp.extensions import claude_permissions
 from ghostline_lsp.extensions.discovery import Extensions
 from ghostline_lsp.extensions.hooks.events import Hooks
 from ghostline_lsp.extensions.hooks.runner import Runner
@@ -150,7 +151,9 @@ class Project:
 
     async def load_settings(self, more: Mapping[str, object] | None = None) -> configuration.Loaded:
         """Without the user's picks."""
-        return await configuration.load(self.workspace.roots, self.database, {**self.given, **(more or {})})
+        theirs = await claude_permissions.restrictions(self.workspace)
+        layers = {"Claude Code's settings": theirs, **self.given, **(more or {})}
+        return await configuration.load(self.workspace.roots, self.database, layers)
 
     async def recall_last_run(self) -> None:
         """So that its undo is offered after a restart."""
@@ -162,7 +165,8 @@ class Project:
         """Do now what the first request would otherwise wait for. Its problems are left for that request."""
         with contextlib.suppress(GhostlineError):
             await self.recovery.run(self.settings)
-        tools = [*built_in(self.settings), *relayed(self.workspace.editor), *own_tools(self.settings)]
+        tools = await shared_tools(self.settings, self.workspace)
+        tools += await own_tools(self.settings, self.workspace)
         await asyncio.to_thread(lambda: [tool.spec() for tool in tools])
         await self.extensions.plugins.scan()
         await self.models.warm()

@@ -49,7 +49,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     doctor = command("doctor", "check the settings, the model, the tools, the sandbox and the editors")
     doctor.add_argument("--prove", action="store_true", help="give the model a small real task, at its price")
     _add_settings(doctor)
-    command("trust", "look at this project's settings, and trust them")
+    command("trust", "look at this project's settings, hooks and tools, and trust them")
 
     run = command("run", "do one task in the current folder", EXIT_CODES)
     run.add_argument("prompt", nargs="*", help="piped input goes with it, or stands for it")

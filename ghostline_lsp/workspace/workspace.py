@@ -44,6 +44,8 @@ class Workspace:
         self.roots = [root.resolve() for root in roots]
         self.lone_files: list[Path] = []
         """Open files that belong to the workspace although their folder does not."""
+        self.skill_folders: set[Path] = set()
+        """Those of the skills in use that lie outside the roots. Tools and commands may read them."""
         self.database = database
         self.runs: list[str] = []
         """The runs that changed files in this process, oldest first."""

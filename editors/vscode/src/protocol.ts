@@ -24,6 +24,7 @@ export type Commands = {
   "ghostline.compact": { sessionId?: string | null };
   "ghostline.complete": { text: string };
   "ghostline.completion.pause": { minutes?: number | null };
+  "ghostline.context": { sessionId?: string | null };
   "ghostline.decide": { id?: string | null; verdict: "accept" | "reject" | "reopen"; hunk?: number | null; reason?: string | null; rest?: boolean | null };
   "ghostline.finish": { uri?: string | null; sessionId?: string | null; wait?: boolean | null };
   "ghostline.history": { sessionId?: string | null; limit?: number };

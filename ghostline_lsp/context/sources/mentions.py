@@ -24,11 +24,11 @@ _WITH_LINES = re.compile(r"(.+?)(?::(\d{1,9})(?:-(\d{1,9}))?)?")
 _SYMBOL = re.compile(r"\w+(?:(?:\.|::)\w+)*")
 
 
-def mentions_in(text: str) -> list[str]:
+def mentions_in(text: str, limit: int | None = MAX_MENTIONS) -> list[str]:
     """Addresses, and decorators in code spans, are not mentions. The sentence's punctuation is left off."""
     found = _MENTION.findall(_CODE.sub(" ", text))
     names = (quoted or bare.removesuffix("'s").rstrip(".,;:!?)]'") for quoted, bare in found)
-    return list(dict.fromkeys(filter(None, names)))[:MAX_MENTIONS]
+    return list(dict.fromkeys(filter(None, names)))[:limit]
 
 
 def spell_mention(name: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ghostline_lsp.permissions.secrets import credential_paths
+from ghostline_lsp.permissions.secrets import credential_paths, is_secret_name
 from ghostline_lsp.process.launch import Launch
 from ghostline_lsp.process.sandbox.bubblewrap import RUNTIME_FOLDERS, TEMP
 from ghostline_lsp.process.sandbox.fence import Fence, Powers
@@ -23,6 +23,8 @@ class Places(NamedTuple):
     caches: Path
     """This project's, beside those of the others."""
     temp: Path
+    skills: Sequence[Path] = ()
+    """Can be read, although they may lie in a hidden folder such as `~/.claude`."""
 
 
 def writable_folders(roots: Sequence[Path], settings: Settings) -> list[Path]:
@@ -33,7 +35,7 @@ def writable_folders(roots: Sequence[Path], settings: Settings) -> list[Path]:
 def lay_out(
     launch: Launch, powers: Powers, settings: Settings, places: Places, survey: Survey, guarded: Guarded
 ) -> Fence:
-    roots, tops, caches, temp = places
+    roots, tops, caches, temp, skills = places
 
     def inside(path: Path) -> bool:
         return any(within(path, top) for top in tops)
@@ -52,6 +54,8 @@ def lay_out(
         # A command can plant a link named `.git`, which must not bring its target in.
         read_only.update(filter(inside, survey.protected))
         hidden.update(guarded.closed)
+        read_only.update(skills)
+        hidden.update(path for skill in skills for path in skill.glob("*") if is_secret_name(path.name))
         if powers.write:
             writable.update(writable_folders(roots, settings))
         else:

@@ -1,0 +1,1 @@
+"""Skills, commands, sub-agents and rules, in the Markdown files that other agents read too."""
