@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.lifetime import Lifetime
-from ghostline_lsp.messages import AssistantMessage, Request, Usage
+from ghostline_lsp.messages import AssistantMessage, Request, Usage, well_formed
 from ghostline_lsp.predict import prompts
 from ghostline_lsp.providers.base import Endpoint
 from ghostline_lsp.providers.failures import Refused, ServiceError, describe, explain
@@ -19,6 +19,8 @@ from ghostline_lsp.providers.routing import find_endpoint
 from ghostline_lsp.providers.wires.fill import Filling, Gap, fill
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.settings.completion import CompletionApi
+from ghostline_lsp.store.usage import COMPLETION_SESSION
+from ghostline_lsp.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -35,6 +37,11 @@ QUICK = {
     "requests_per_minute": None,
 }
 """In place of the agent's settings. A profile's own values still hold."""
+
+
+def meter_for(workspace: Workspace, settings: Settings) -> Meter:
+    """Keeps the cost on record for `stats`."""
+    return Meter(workspace.database, settings, COMPLETION_SESSION + well_formed(str(workspace.root)), "")
 
 
 class Service:

@@ -78,6 +78,12 @@ TAGGED = (
     '{"path":"a.py","edits":[{"old":"one","new":"two"}]}}</tool_call>'
 )
 JINJA = {"caller": jinja(primer(TAGGED), JINJA_TOOLS, JINJA_CALLS), "talker": jinja(primer(BLOCK))}
+JINJA["filler"] = JINJA["talker"]
+FILL_IN_TOKENS = "".join(
+    f" --override-kv tokenizer.ggml.fim_{part}_token_id=int:{token}"
+    for token, part in enumerate(["pre", "suf", "mid"], 3)
+)
+"""The model has none, and llama.cpp refuses /infill without. These three are spare."""
 
 
 def free_port():
@@ -164,6 +170,7 @@ def llama_cpp(ollama, tmp_path_factory):
             (file := folder / f"{name}.jinja").write_text(JINJA[name])
             urls[name] = f"http://127.0.0.1:{(port := free_port())}"
             options = f"--jinja --temp 0 -c 8192 -np 1 -t 1 --no-warmup --host 127.0.0.1 --port {port}"
+            options += FILL_IN_TOKENS if name == "filler" else ""
             command = [program, "-m", weights, "--chat-template-file", file, *options.split()]
             environment = {"HOME": str(folder), "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
             servers.enter_context(

@@ -10,12 +10,10 @@ from lsprotocol import types
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import to_json
 from ghostline_lsp.locations import config_folder
-from ghostline_lsp.messages import well_formed
 from ghostline_lsp.predict.completion import Completer, Cursor
 from ghostline_lsp.predict.context import Context
 from ghostline_lsp.predict.next_edit import NextEdits
-from ghostline_lsp.predict.service import Service
-from ghostline_lsp.providers.meter import Meter
+from ghostline_lsp.predict.service import Service, meter_for
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.runtime.configuration import FILE_NAME, PROJECT_FILE
 from ghostline_lsp.server import positions
@@ -24,7 +22,6 @@ from ghostline_lsp.server.predict.protocol import CompletionState, NextEditParam
 from ghostline_lsp.server.sync.editor import LspEditor
 from ghostline_lsp.server.uris import to_path
 from ghostline_lsp.settings import Settings
-from ghostline_lsp.store.usage import COMPLETION_SESSION
 from ghostline_lsp.text.lines import with_lf
 from ghostline_lsp.workspace.recent import Edit
 from ghostline_lsp.workspace.stamps import stamp
@@ -123,8 +120,7 @@ class Suggestions:
         self._completer = self._next_edits = None
         if not settings.completion_model:
             return
-        session = COMPLETION_SESSION + well_formed(str(self._project.workspace.root))
-        meter = Meter(self._project.database, settings, session, "")
+        meter = meter_for(self._project.workspace, settings)
         service = Service(settings, settings.completion_model, settings.completion_api, meter, self._report)
         service.warm()
         self._completer = Completer(self.context, service)
