@@ -2,7 +2,7 @@
 
 The scripted model answers at once, and `completionDelay` is 0. Each round types a key in a file of 5,000
 lines, with three more of that size open, and asks 20 ms later. Then it types the answer's first character,
-and asks again, which the cache answers. The agent's run reads files for as long as the rounds last.
+and asks again, which the cache answers. The agent's run reads five files a second meanwhile.
 """
 
 import itertools
@@ -18,7 +18,7 @@ from tests.support import calls, says
 ROUNDS = 200
 ANSWER = "width * height"
 HALF = "".join(f"def area_{n}(width, height):\n    return width * height + {n}\n" for n in range(1250))
-PAUSE_SECONDS = 0.02
+PAUSE_SECONDS, AGENT_SECONDS = 0.02, 0.2
 
 
 def rounds(server, uri, numbers):
@@ -54,7 +54,7 @@ def measure(project, model, api):
         del model.requests[:]
         if request.body["model"] == "filler":
             return says(ANSWER)
-        time.sleep(PAUSE_SECONDS)
+        time.sleep(AGENT_SECONDS)
         return calls("read_file", path=f"note_{next(reads) % 1000}.txt") if working else says("Done.")
 
     model.otherwise = reply
@@ -73,6 +73,7 @@ def measure(project, model, api):
 
 
 def main():
+    sys.setswitchinterval(0.0002)  # The scripted model has threads in this process.
     with scratch() as (project, model):
         for number in range(1000):
             (project / f"note_{number}.txt").write_text(f"Note {number}\n")

@@ -18,6 +18,7 @@ FROM_CONDA_FORGE = {
     "vscode": ["code-server", "nodejs=22"],
     "ollama": ["ollama=0.24.0=cpu*"],
     "llama": ["llama.cpp=9222=cpu*"],  # Apart from Ollama, which crashes on this one's libggml.
+    "oldest-nvim": ["nvim=0.11"],
     "newest-python": ["python"],
 }
 FROM_NPM = {"pyright": "pyright@1.1", "mcp": "@modelcontextprotocol/server-everything@2026.8.31"}

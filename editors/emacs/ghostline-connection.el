@@ -40,7 +40,7 @@ False is `:json-false'.  A change applies from the next request."
      :textDocument ( :synchronization (:didSave t)
                      :codeAction (:codeActionLiteralSupport (:codeActionKind (:valueSet []))))
      :experimental (:ghostline ( :items t :hunks t :events t :questions t :secrets t
-                                 :sync t :save t :diagnostics t :relay t)))
+                                 :sync t :save t :diagnostics t :relay t :suggestions t)))
   "What this package can do, in the words of LSP.")
 
 (defvar ghostline-connection-lost-functions nil

@@ -16,7 +16,9 @@
 ;;; Code:
 
 (require 'ghostline-chat)
+(require 'ghostline-completion)
 (require 'ghostline-hunks)
+(require 'ghostline-next-edit)
 (require 'ghostline-review)
 
 (autoload 'ghostline-eglot-contact "ghostline-eglot")
@@ -183,6 +185,8 @@ Accept no question unseen."
   :doc "Ghostline's commands, under `ghostline-keymap-prefix'."
   "a" #'ghostline-ask
   "e" #'ghostline-edit
+  "E" #'ghostline-finish
+  "t" #'ghostline-pause
   "c" #'ghostline-chat
   "." #'ghostline-code-actions
   "r" #'ghostline-review
@@ -218,6 +222,7 @@ It is read when `global-ghostline-mode' is turned on."
     ["Ask..." ghostline-ask] ["Quick Edit..." ghostline-edit] ["Chat" ghostline-chat]
     ["Code Actions..." ghostline-code-actions] ["Review" ghostline-review] ["Stop" ghostline-stop]
     ["Undo Run" ghostline-undo] ["Redo Run" ghostline-redo]
+    ["Finish What I Started" ghostline-finish] ["Pause or Resume Completion" ghostline-pause]
     "--"
     ["Next Hunk" ghostline-next-hunk] ["Previous Hunk" ghostline-previous-hunk]
     ["Keep Hunk" ghostline-keep-hunk] ["Reject Hunk" ghostline-reject-hunk]
@@ -233,7 +238,7 @@ It is read when `global-ghostline-mode' is turned on."
 (defun ghostline--lighter ()
   "Return the mode line's text for the current buffer's workspace."
   (when-let* ((workspace (cl-find-if #'ghostline-sync-document ghostline-workspaces)))
-    (let ((state (ghostline-chat-state workspace)))
+    (let ((state (or (ghostline-chat-state workspace) (ghostline-completion-state workspace))))
       (concat " Ghostline" (and state ":") state))))
 
 ;;;###autoload
@@ -250,6 +255,7 @@ servers that Eglot does not own.
   (dolist (key (where-is-internal ghostline-command-map (list global-ghostline-mode-map)))
     (define-key global-ghostline-mode-map key nil 'remove))
   (remove-hook 'find-file-hook #'ghostline-hunks-wake)
+  (ghostline-completion-watch global-ghostline-mode)
   (if (not global-ghostline-mode)
       (ghostline-connection-stop-all)
     (when ghostline-keymap-prefix

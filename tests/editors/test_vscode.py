@@ -9,8 +9,8 @@ from threading import Event
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode import vscode, write_settings
-from tests.support import ScriptedModel, asking, call, calls, fails, large_task, says, until
+from tests.editors.vscode import BESIDE_LINES, vscode, write_settings
+from tests.support import ScriptedModel, asking, call, calls, fails, large_task, says, suggestions, until
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
 
@@ -607,3 +607,40 @@ def test_the_models_questions_take_a_choice_or_words(code, model):
         code.chat.get_by_role("button", name="Done", exact=True).click()
     code.expect_reply(asking.ENDING)
     assert asking.was_answered(model)
+
+
+def test_complete_take_the_next_edit_and_finish(code, model, project, tmp_path):
+    suggestions.stage(project, model)
+    code.use(model, "suggesting", more=suggestions.SETTINGS)
+    expect(code.status).to_contain_text("· completion")
+    code.open(project / "till.py")
+    for key in ("ArrowDown", "End", "0"):
+        code.press(key)
+    ghost = code.editor.locator(".ghost-text-decoration, .ghost-text")
+    expect(ghost.last).to_contain_text("tip")
+    code.page.screenshot(path=tmp_path / "ghost.png")
+    for key, taken in {
+        "Control+ArrowRight": "Col 1[4-9]",
+        "Control+ArrowDown": "(Col 34|Ln 3,)",
+        "Tab": "Ln 4,",
+    }.items():
+        code.press(key)
+        expect(code.page.locator("[id='status.editor.selection']")).to_contain_text(re.compile(taken))
+    expect(ghost).to_have_count(0)
+    assert f"tax = 10{suggestions.COMPLETION}\n" in code.text()
+
+    for key in ("Control+Home", "End", "ArrowLeft", "ArrowLeft", "s"):
+        code.press(key)
+    until(lambda: "Next edit, line 67" in code.editor.evaluate(BESIDE_LINES))
+    code.go_to_hunk("Alt+g", "till.py", 67)
+    until(lambda: "→ print(total(prices=3))" in code.editor.evaluate(BESIDE_LINES))
+    code.page.screenshot(path=tmp_path / "next.png")
+    code.press("Alt+t")
+    until(lambda: "print(total(prices=3))" in code.text(), code.text)
+
+    code.run("Ghostline: Finish What I Started")
+    expect(code.status).to_contain_text("1 to review")
+    code.run("Ghostline: Pause or Resume Completion")
+    expect(code.status).to_contain_text("completion paused")
+    code.run("Ghostline: Pause or Resume Completion")
+    expect(code.status).not_to_contain_text("paused")

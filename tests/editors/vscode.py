@@ -58,6 +58,8 @@ MARKED = """editor => [...editor.querySelectorAll(".view-overlays > div")]
         const coloured = mark => getComputedStyle(mark).backgroundColor !== "rgba(0, 0, 0, 0)";
         return marks.some(coloured) ? [index + 1] : [];
     })"""
+BESIDE_LINES = """editor => [...editor.querySelectorAll(".view-line span")]
+    .map(part => getComputedStyle(part, "::after").content).join()"""
 CLICK_TWICE = """first => new Promise(resolve => {
     const watcher = new MutationObserver(() => {
         const buttons = [...document.querySelectorAll(".card button")];

@@ -11,6 +11,7 @@ return {
       ghostline = {
         items = true,
         hunks = true,
+        suggestions = true,
         events = true,
         questions = true,
         secrets = true,

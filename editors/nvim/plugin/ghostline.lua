@@ -21,7 +21,7 @@ end, {
 
 local mapped = "ask edit toggle review accept reject stop new sessions model mode approval undo redo menu"
   .. " keep-hunk reject-hunk reject-why keep-file reject-file keep-all reject-all take-back"
-  .. " next previous comment hunks"
+  .. " next previous comment hunks finish pause"
 for name in mapped:gmatch("%S+") do
   local plug, options = ("<Plug>(ghostline-%s)"):format(name), { silent = true, desc = "Ghostline: " .. name }
   vim.keymap.set("n", plug, function()
@@ -30,4 +30,12 @@ for name in mapped:gmatch("%S+") do
   if name == "ask" or name == "edit" then
     vim.keymap.set("x", plug, (":Ghostline %s<CR>"):format(name), options)
   end
+end
+
+local suggesting = "complete complete-word complete-line complete-dismiss"
+  .. " next-edit-go next-edit-take next-edit-dismiss"
+for name in suggesting:gmatch("%S+") do
+  vim.keymap.set({ "n", "i" }, ("<Plug>(ghostline-%s)"):format(name), function()
+    require("ghostline.suggestions").press(name)
+  end, { desc = "Ghostline: " .. name })
 end

@@ -14,6 +14,8 @@ import { askForKey } from "./server/keys";
 import { Server } from "./server/server";
 import { openSettings } from "./server/settings";
 import { showStatus } from "./status";
+import { followCompletion } from "./suggestions/completion";
+import { NextEdit } from "./suggestions/nextEdit";
 
 let running: Server | undefined;
 
@@ -24,6 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const questions = new Questions(server, guard);
   const reviews = new Reviews(server, guard);
   const pending = new Pending(server);
+  const nextEdit = new NextEdit(server);
   const hunks = new Hunks(server, pending);
   const chat = new Chat(server, page, questions, reviews, pending, guard);
 
@@ -51,6 +54,11 @@ export function activate(context: vscode.ExtensionContext): void {
       if (reviews.cards.length > 0) return reviews.focus(id);
       return questions.cards.size === 0 && pending.files.length > 0 ? hunks.step(1) : page.focus("question");
     },
+    finish: () => chat.finish(),
+    pauseCompletion: () => server.execute("ghostline.completion.pause", {}),
+    goToNextEdit: () => nextEdit.go(),
+    takeNextEdit: () => nextEdit.take(),
+    dismissNextEdit: () => nextEdit.dismiss(),
     ...reviewCommands(reviews, hunks),
     setup: () => chat.ask("/setup"),
     setKey: async () => (await askForKey(context.secrets)) && server.restart(),
@@ -63,6 +71,8 @@ export function activate(context: vscode.ExtensionContext): void {
     server.log,
     showStatus(server),
     showMarks(pending),
+    followCompletion(server),
+    nextEdit.register(),
     page.register(),
     reviews.register(),
     chat.register(),

@@ -15,6 +15,7 @@ local COMPLETION_MS = 1000
 local commands = vim.tbl_extend(
   "error",
   hunks.commands,
+  require("ghostline.suggestions").commands,
   { toggle = panel.toggle, stop = chat.stop, restart = server.restart }
 )
 

@@ -16,6 +16,7 @@ local routes = {
   ["ghostline/decided"] = { "pending", "update", draws = true },
   ["ghostline/owner"] = { "pending", "update", draws = true },
   ["ghostline/closed"] = { "pending", "remove", draws = true },
+  ["ghostline/nextEdit"] = { "suggestions.next_edit", "on_next_edit" },
 }
 
 --- JSON's null arrives as `vim.NIL`, which is truthy.

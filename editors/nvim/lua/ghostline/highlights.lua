@@ -5,6 +5,7 @@ local links = {
   GhostlineUser = "Function",
   GhostlinePrompt = "CursorLine",
   GhostlineMuted = "Comment",
+  GhostlineSuggestion = "Comment",
   GhostlineCode = "CursorLine",
   GhostlineKey = "Special",
   GhostlineOk = "DiagnosticOk",

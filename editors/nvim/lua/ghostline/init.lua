@@ -4,7 +4,7 @@ local M = {}
 ---@class ghostline.Options
 ---@field cmd? string[] The server's command line. By default `ghostline-lsp`, wherever it is installed.
 ---@field settings? table<string, any> The server's settings, such as `model` and `approval`.
----@field keys? false|table<string, string|false> The keys for pending hunks, by command.
+---@field keys? false|table<string, string|false> The keys for pending hunks and suggestions, by command.
 
 --- Attach Ghostline to every file, open already or later.
 ---@param options? ghostline.Options
@@ -23,7 +23,7 @@ function M.setup(options)
   end
   vim.cmd.runtime("plugin/ghostline.lua") -- Some plugin managers turn 'loadplugins' off.
   require("ghostline.server").configure(options.cmd, options.settings)
-  require("ghostline.hunks.keys").configure(options.keys)
+  require("ghostline.hunks.keys").configure(require("ghostline.suggestions.keys").configure(options.keys))
   require("ghostline.buffers").watch()
 end
 

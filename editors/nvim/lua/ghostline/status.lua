@@ -12,6 +12,7 @@ M.current = nil
 function M.on_status(status)
   M.current = status
   require("ghostline.hunks").on_status(status)
+  require("ghostline.suggestions").on_status(status)
   vim.api.nvim_exec_autocmds("User", { pattern = "GhostlineStatus", modeline = false })
   vim.cmd("redrawstatus!")
 end
@@ -33,6 +34,7 @@ function M.item()
   return status.pending > 0 and "Ghostline: waiting for you"
     or (status.hunks or 0) > 0 and ("Ghostline: %d to review"):format(status.hunks)
     or status.running > 0 and "Ghostline: working"
+    or status.completion == "on" and "Ghostline: completion"
     or ""
 end
 

@@ -67,6 +67,11 @@ export class Chat {
     if (prompt?.trim()) this.unsentEdit = (await this.ask(prompt, { mode: "edit" }, editor)) ? "" : prompt;
   }
 
+  finish(): Promise<unknown> {
+    const uri = workingEditor()?.document.uri.toString() ?? null;
+    return this.server.execute("ghostline.finish", { uri, sessionId: this.sessionId });
+  }
+
   async stop(): Promise<void> {
     const sessionId = this.session.running ? this.sessionId : undefined;
     await this.server.execute("ghostline.cancel", { sessionId });

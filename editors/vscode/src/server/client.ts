@@ -18,6 +18,7 @@ export class Client extends LanguageClient {
     child: ChildProcess,
     log: vscode.LogOutputChannel,
     private readonly settings: () => object,
+    completes: () => boolean,
   ) {
     super("ghostline-lsp", "Ghostline", async () => child, {
       documentSelector: [{ scheme: "file" }],
@@ -31,6 +32,9 @@ export class Client extends LanguageClient {
       initializationFailedHandler: () => false,
       middleware: {
         ...sizeLimit(),
+        // A request sends the whole file first, which a key should not pay for while completion is off.
+        provideInlineCompletionItems: (document, position, context, token, next) =>
+          completes() ? next(document, position, context, token) : undefined,
         workspace: {
           configuration: ({ items }) =>
             items.map(({ section }) => (section === "ghostline" ? settings() : null)),
@@ -58,6 +62,7 @@ export class Client extends LanguageClient {
       ghostline: {
         items: true,
         hunks: true,
+        suggestions: true,
         questions: true,
         secrets: true,
         sync: true,

@@ -39,6 +39,11 @@ export class Server {
     });
   }
 
+  /** Whether to ask it for inline completions. */
+  get completes(): boolean {
+    return this.status?.completion === "on" || this.status?.completion === "down";
+  }
+
   /** Handle a notification, from this server process and every later one. */
   on<Method extends keyof Messages>(method: Method, handler: (params: Messages[Method]) => unknown): void {
     this.handlers.set(method, [...(this.handlers.get(method) ?? []), handler]);
@@ -95,7 +100,12 @@ export class Server {
     const env = { ...process.env, ...keys, GHOSTLINE_VSCODE_KEYS: Object.keys(keys).join(" ") };
     // Not in the workspace: `python -m` would import that folder's code in place of the server's.
     const child = spawn(program, args, { env, cwd: __dirname, windowsHide: true });
-    const client = new Client(child, this.log, () => serverSettings(keys));
+    const client = new Client(
+      child,
+      this.log,
+      () => serverSettings(keys),
+      () => this.completes,
+    );
     this.current = { client, child };
     this.listen(client);
     const gone = this.watch(child);

@@ -1,4 +1,4 @@
-/** VS Code draws inline completions by itself. This asks for them only while they are on. */
+/** VS Code draws inline completions by itself. This turns on the key for a line, and tells of an outage. */
 
 import * as vscode from "vscode";
 import { notify } from "../notify";

@@ -76,9 +76,9 @@ export class NextEdit {
 
   /** Keeps the hint beside the cursor, or drops the suggestion if the text has changed. */
   private follow(): void {
+    if (this.shown?.editor.document.version !== this.shown?.edit.version) this.clear();
     if (!this.shown) return;
     const { edit, editor } = this.shown;
-    if (editor.document.version !== edit.version) return this.clear();
     const alt = process.platform === "darwin" ? "⌃⌥" : "Alt+";
     const text = `Next edit, line ${firstLine(edit) + 1}: ${alt}G go, ${alt}T take`;
     editor.setDecorations(hint, [atEndOf(editor.document, editor.selection.active.line, text)]);

@@ -1,7 +1,7 @@
 --- Draws pending hunks in the user's own buffer. Extmarks follow typing, so a new list redraws little.
 local M = {}
 
-local PADDING = (" "):rep(400) -- Carries a virtual line's colour to the window's edge.
+M.PADDING = (" "):rep(400) -- Carries a virtual line's colour to the window's edge.
 local namespace = vim.api.nvim_create_namespace("ghostline.hunks")
 
 ---@class ghostline.Drawn
@@ -12,7 +12,7 @@ local namespace = vim.api.nvim_create_namespace("ghostline.hunks")
 local drawn = {} ---@type table<integer, table<integer, ghostline.Drawn>> By buffer, then by first mark.
 
 --- The bytes that differ between two lines, widened to whole words: from where, and to where in each.
-local function difference(old, new)
+function M.difference(old, new)
   local head, tail, shortest = 0, 0, math.min(#old, #new)
   while head < shortest and old:byte(head + 1) == new:byte(head + 1) do
     head = head + 1
@@ -46,13 +46,13 @@ local function draw_hunk(buf, hunk, lines)
     local from, to = 0, 0
     if #old_lines == #lines then
       local new_to
-      from, to, new_to = difference(old, lines[index])
+      from, to, new_to = M.difference(old, lines[index])
       mark(first + index - 1, from, { end_col = new_to, hl_group = "GhostlineNewText", priority = 91 })
     end
     removed[index] = {
       { old:sub(1, from), "GhostlineOldLine" },
       { old:sub(from + 1, to), "GhostlineOldText" },
-      { old:sub(to + 1) .. PADDING, "GhostlineOldLine" },
+      { old:sub(to + 1) .. M.PADDING, "GhostlineOldLine" },
     }
   end
   if #removed > 0 then

@@ -78,9 +78,12 @@ local function accept(...)
     M.clear()
     return false
   end
-  local part = vim.iter({ ... }):map(function(pattern)
-    return text:match(pattern)
-  end):next() or text
+  local part = vim
+    .iter({ ... })
+    :map(function(pattern)
+      return text:match(pattern)
+    end)
+    :next() or text
   vim.cmd("let &l:undolevels = &l:undolevels") -- Ends the undo step.
   vim.api.nvim_paste(part, false, -1)
   show(text:sub(#part + 1))
@@ -114,7 +117,12 @@ function M.request(client)
   M.follow()
   local stock = vim.lsp.inline_completion -- From Neovim 0.12, and it draws for itself.
   local place = here()
-  if shown or vim.fn.mode() ~= "i" or vim.fn.pumvisible() == 1 or stock and stock.is_enabled({ bufnr = place.buf }) then
+  if
+    shown
+    or vim.fn.mode() ~= "i"
+    or vim.fn.pumvisible() == 1
+    or stock and stock.is_enabled({ bufnr = place.buf })
+  then
     return
   end
   local params = vim.lsp.util.make_position_params(0, client.offset_encoding)

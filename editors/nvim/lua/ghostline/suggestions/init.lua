@@ -49,7 +49,10 @@ function M.on_status(status)
   local now = status.completionProblem or ""
   if now ~= problem and now ~= "" then
     -- The whole of it waits in the chat, which stays closed.
-    require("ghostline.chat.transcript").apply({ op = "add", item = { kind = "notice", text = now, level = "warning" } })
+    require("ghostline.chat.transcript").apply({
+      op = "add",
+      item = { kind = "notice", text = now, level = "warning" },
+    })
     require("ghostline.chat").mention(now)
   end
   problem = now

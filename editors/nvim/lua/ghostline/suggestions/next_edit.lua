@@ -23,7 +23,10 @@ end
 
 --- Whether there is a suggestion for the current text. One for older text is dropped.
 local function holds()
-  if edit and not (edit.buf == vim.api.nvim_get_current_buf() and buffers.is_at_version(edit.buf, edit.version)) then
+  if
+    edit
+    and not (edit.buf == vim.api.nvim_get_current_buf() and buffers.is_at_version(edit.buf, edit.version))
+  then
     M.clear()
   end
   return edit ~= nil
@@ -47,16 +50,26 @@ function M.hint()
   local text = { { ("  Next edit, line %d:"):format(first_line()), "GhostlineMuted" } }
   for _, action in ipairs({ "go", "take" }) do
     local key = keys.chosen["next-edit-" .. action]
-    vim.list_extend(text, key and { { " " .. key, "GhostlineKey" }, { " " .. action, "GhostlineMuted" } } or {})
+    vim.list_extend(
+      text,
+      key and { { " " .. key, "GhostlineKey" }, { " " .. action, "GhostlineMuted" } } or {}
+    )
   end
-  vim.api.nvim_buf_set_extmark(0, hints, vim.fn.line(".") - 1, 0, { id = 1, virt_text = text, hl_mode = "combine" })
+  vim.api.nvim_buf_set_extmark(
+    0,
+    hints,
+    vim.fn.line(".") - 1,
+    0,
+    { id = 1, virt_text = text, hl_mode = "combine" }
+  )
 end
 
 local function draw()
   local old, added = vim.api.nvim_buf_get_lines(0, edit.start, edit.start + edit.count, false), {}
   for index, line in ipairs(edit.lines) do
-    local from, old_to, to = 0, 0, 0
+    local from, to = 0, 0
     if #old == #edit.lines then
+      local old_to
       from, old_to, to = marks.difference(old[index], line)
       local changed = { end_col = old_to, hl_group = "GhostlineOldText", priority = 91 }
       vim.api.nvim_buf_set_extmark(0, namespace, edit.start + index - 1, from, changed)
@@ -110,7 +123,11 @@ M.actions = {
 function M.on_next_edit(params)
   M.clear()
   local buf = vim.api.nvim_get_current_buf()
-  if vim.uri_to_bufnr(params.uri) == buf and buffers.is_at_version(buf, params.version) and vim.bo.modifiable then
+  if
+    vim.uri_to_bufnr(params.uri) == buf
+    and buffers.is_at_version(buf, params.version)
+    and vim.bo.modifiable
+  then
     edit = vim.tbl_extend("error", params, { buf = buf, give_back = keys.borrow({ "n", "i" }, M.actions) })
     draw()
   end
