@@ -1,6 +1,7 @@
 """The models that make suggestions. Nothing is retried: a failure is told once, and the model is rested."""
 
 import asyncio
+import re
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -37,6 +38,8 @@ QUICK = {
     "requests_per_minute": None,
 }
 """In place of the agent's settings. A profile's own values still hold."""
+_FOR_THE_AGENT = re.compile(r", or (choose another model with /model|name other models in `fallbacks`)")
+"""Remedies that would not help here."""
 
 
 def meter_for(workspace: Workspace, settings: Settings) -> Meter:
@@ -130,7 +133,7 @@ class Service:
         if self._opened is None:
             self._opening = None
         if not self.problem:
-            self.problem = problem
+            self.problem = _FOR_THE_AGENT.sub("", problem).replace("the `model` setting", "the model's name")
             self._changed()
 
     async def _open(self) -> Model | GhostlineError:

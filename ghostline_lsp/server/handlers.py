@@ -135,7 +135,7 @@ class Handlers:
             await self.project.reload()
         except GhostlineError as error:
             self.connection.tell(str(error), types.MessageType.Error)
-        await self.backend.suggestions.configure()
+        self.backend.suggestions.configure()
         self.backend.status.update()
 
     async def _warm(self) -> None:

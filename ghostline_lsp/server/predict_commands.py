@@ -42,7 +42,7 @@ class Pause(ServerCommand):
 
     async def run(self, backend: Backend) -> Any:
         suggestions = backend.suggestions
-        await suggestions.configure()
+        await suggestions.refresh()
         if suggestions.state == "off":
             raise GhostlineError("Completion is off. Set `completionModel` to turn it on.")
         usual = 0 if suggestions.state == "paused" else PAUSE_MINUTES

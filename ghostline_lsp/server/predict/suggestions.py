@@ -60,7 +60,7 @@ class Suggestions:
     @property
     def problem(self) -> str:
         problems = (self._unreadable, *(service.problem for service in self._services))
-        return next((f"No suggestions for now. {each}" for each in problems if each), "")
+        return next((f"Completion failed. {each}" for each in problems if each), "")
 
     @property
     def state(self) -> CompletionState:
@@ -68,8 +68,8 @@ class Suggestions:
             return "off"
         return "paused" if self._pause else "down" if self.problem else "on"
 
-    async def configure(self) -> None:
-        """Follow the settings, as they are in their files now: a new deny rule must not wait for a run."""
+    async def refresh(self) -> None:
+        """Read the settings again if their files have changed: a new deny rule must not wait for a run."""
         project = self._project
         files = [config_folder() / FILE_NAME, *(root / PROJECT_FILE for root in project.workspace.roots)]
         if (stamps := [*files, *map(stamp, files)]) != self._stamps or self._unreadable:
@@ -80,10 +80,14 @@ class Suggestions:
                 self._unreadable = str(error)
             self._stamps = stamps
             self._report()
-        if project.settings is not self._settings:
-            self._settings, retired = project.settings, self._services
+        self.configure()
+
+    def configure(self) -> None:
+        """Follow the project's settings."""
+        if (settings := self._project.settings) is not self._settings:
+            self._settings, retired = settings, self._services
             self._cancel()
-            self._open(project.settings)
+            self._open(settings)
             self._report()
             for service in retired:
                 self._connection.spawn(service.aclose())
@@ -135,7 +139,7 @@ class Suggestions:
         if problem and not self._told and not client.handles("suggestions"):
             level = types.MessageType.Warning
             self._connection.notify(types.WINDOW_LOG_MESSAGE, types.LogMessageParams(level, problem))
-            brief = "No completion for now. See the LSP log."
+            brief = "Completion failed. See the LSP log."
             self._connection.tell(brief if client.quirks.long_messages_take_a_key else problem, level)
         self._told = bool(problem)
         self._changed()
@@ -161,7 +165,7 @@ class Suggestions:
         # With a selection in the completion menu, Tab is the menu's.
         if not path or (held := self._editor.text(path)) is None or params.context.selected_completion_info:
             return ""
-        await self.configure()
+        await self.refresh()
         if not (completer := self._completer) or not self._is_wanted(path):
             return ""
         text = with_lf(held)
@@ -194,7 +198,7 @@ class Suggestions:
     def _buffer_changed(self, path: Path) -> None:
         """Some editors do not cancel a request when the user types on, and would draw the late answer."""
         if path.name == FILE_NAME and not self._project.runs:
-            self._connection.spawn(self.configure())
+            self._connection.spawn(self.refresh())
         if self._completing and not self._completing[1].done():
             cursor, task = self._completing
             if cursor.path == path and with_lf(self._editor.text(path) or "") != cursor.text:
@@ -208,7 +212,7 @@ class Suggestions:
 
     async def _predict(self, path: Path) -> None:
         await asyncio.sleep(NEXT_EDIT_SECONDS)
-        await self.configure()
+        await self.refresh()
         if self._completing:
             await asyncio.wait([self._completing[1]])  # A local model answers one request at a time.
         next_edits, buffer = self._next_edits, self._editor.buffer(path)
