@@ -73,7 +73,7 @@ def test_neovim(release, settings, project, model, tmp_path, monkeypatch):
         nvim.until(lambda: nvim.text("till.py").count("!") == 1)
         holds(nvim, "tip? RATE_")
         nvim.keys("Escape")
-        nvim.type("F?Dggf)is")
+        nvim.type("F?Dgg0f)is")
         take_the_next_edit(nvim, "M-g", "M-t", tmp_path)
 
         nvim.keys("Escape")
