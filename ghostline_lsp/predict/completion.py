@@ -10,7 +10,7 @@ from ghostline_lsp.predict.context import Context
 from ghostline_lsp.predict.service import Service
 from ghostline_lsp.predict.trim import trim
 
-CACHED = 100
+CACHED = 32
 COMPARED_CHARS = 2000
 """So much on each side of the cursor must be unchanged for a cached completion to hold."""
 MAX_LINE_CHARS = 1000
@@ -45,9 +45,9 @@ class _Cached:
         typed, text = cursor.offset - self.offset, cursor.text
         fits = (
             0 <= typed < max(len(self.completion), 1)
-            and cursor.path == self.path
             and text.endswith(self.before + self.completion[:typed], 0, cursor.offset)
             and text[cursor.offset : cursor.offset + COMPARED_CHARS] == self.after
+            and cursor.path == self.path
         )
         return self.completion[typed:] if fits else None
 

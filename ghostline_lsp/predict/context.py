@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -33,9 +34,12 @@ COMMENTS = {suffix: mark for mark, suffixes in _COMMENTS.items() for suffix in s
 class Context:
     def __init__(self, workspace: Workspace, recent: RecentEdits, may_send: Callable[[Path], bool]) -> None:
         self._workspace, self.recent, self.may_send = workspace, recent, may_send
+        self._labels: dict[tuple[Path, Path], str] = {}
 
     def label(self, path: Path) -> str:
-        return well_formed(self._workspace.label(path))
+        if (key := (self._workspace.root, path)) not in self._labels:
+            self._labels[key] = well_formed(self._workspace.label(path))
+        return self._labels[key]
 
     def edits(self) -> list[Edit]:
         """The user's latest, the oldest first."""
@@ -91,19 +95,23 @@ class Context:
         return Attachment("file", _clean("".join(parts)), self.label(edit.path))
 
     def _neighbours(self, path: Path, near: str) -> Iterator[Attachment]:
-        """From open files, the most alike first: the part that first uses the names near the cursor."""
+        """Parts of the open files that are most like this one."""
         editor = self._workspace.editor
         others = [other for other in editor.open_paths()[:RECENT_FILES] if other != path]
         others.sort(key=lambda other: (other.suffix != path.suffix, other.parent != path.parent))
-        names = sorted(sorted(set(NAME.findall(near))), key=len, reverse=True)[:NAMES]
         for other in sorted(islice(filter(self.may_send, others), NEIGHBOURS)):
-            buffer = editor.buffer(other)
-            text = with_lf(buffer.held[: _line_end(buffer.held, SEARCHED_CHARS, 0)]) if buffer else ""
-            hits = [place for name in names if (place := text.find(name)) >= 0]
-            best = max(hits, key=lambda at: sum(at <= hit < at + NEIGHBOUR_CHARS for hit in hits), default=0)
-            start = text.rfind("\n", 0, best) + 1
-            if excerpt := text[start : _line_end(text, start + NEIGHBOUR_CHARS, start)]:
+            if (buffer := editor.buffer(other)) and (excerpt := _excerpt(buffer.held, near)):
                 yield Attachment("open_file", _clean(excerpt), self.label(other))
+
+
+@lru_cache(maxsize=NEIGHBOURS)
+def _excerpt(text: str, near: str) -> str:
+    """The part of a file that first uses most of the longer names in `near`."""
+    names = sorted(sorted(set(NAME.findall(near))), key=len, reverse=True)[:NAMES]
+    hits = [place for name in names if (place := text.find(name, 0, SEARCHED_CHARS)) >= 0]
+    best = max(hits, key=lambda at: sum(at <= hit < at + NEIGHBOUR_CHARS for hit in hits), default=0)
+    start = text.rfind("\n", 0, best) + 1
+    return with_lf(text[start : _line_end(text, start + NEIGHBOUR_CHARS, start)])
 
 
 def _clean(text: str) -> str:

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
-from urllib.parse import unquote
 
 from lsprotocol import types
 
@@ -19,11 +19,13 @@ from ghostline_lsp.runtime.configuration import FILE_NAME, PROJECT_FILE
 from ghostline_lsp.server import positions
 from ghostline_lsp.server.connection import Connection
 from ghostline_lsp.server.predict.protocol import CompletionState, NextEditParams
+from ghostline_lsp.server.predict.sendable import Sendable
 from ghostline_lsp.server.sync.editor import LspEditor
 from ghostline_lsp.server.uris import to_path
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.text.lines import with_lf
 from ghostline_lsp.workspace.recent import Edit
+from ghostline_lsp.workspace.repository import folders_above
 from ghostline_lsp.workspace.stamps import stamp
 
 NEXT_EDIT_SECONDS = 0.5
@@ -41,8 +43,8 @@ class Suggestions:
     ) -> None:
         """`is_ours` knows Ghostline's own files. `changed` is called when the `state` may have."""
         self._connection, self._editor, self._project = connection, editor, project
-        self._is_ours, self._changed = is_ours, changed
-        self.context = Context(project.workspace, editor.recent, self._may_send)
+        self._changed = changed
+        self.context = Context(project.workspace, editor.recent, Sendable(editor, project, is_ours).allows)
         self._settings: Settings | None = None
         self._stamps: list[object] = []
         self._unreadable = ""
@@ -71,7 +73,7 @@ class Suggestions:
     async def refresh(self) -> None:
         """Read the settings again if their files have changed: a new deny rule must not wait for a run."""
         project = self._project
-        files = [config_folder() / FILE_NAME, *(root / PROJECT_FILE for root in project.workspace.roots)]
+        files = _settings_files(*project.workspace.roots)
         if (stamps := [*files, *map(stamp, files)]) != self._stamps or self._unreadable:
             try:
                 await project.reload()
@@ -143,14 +145,6 @@ class Suggestions:
             self._connection.tell(brief if client.quirks.long_messages_take_a_key else problem, level)
         self._told = bool(problem)
         self._changed()
-
-    def _may_send(self, path: Path) -> bool:
-        project = self._project
-        # The name that it was opened by counts too: `.env` may be a link.
-        names = {path, path.with_name(unquote(self._editor.uri(path).rpartition("/")[2]).replace("/", "_"))}
-        return (
-            project.workspace.contains(path) and all(map(project.may_read, names)) and not self._is_ours(path)
-        )
 
     def _is_wanted(self, path: Path) -> bool:
         if self._pause or self._unreadable:
@@ -226,3 +220,9 @@ class Suggestions:
                 self._editor.uri(path), buffer.version, offer.start, len(offer.old), lines
             )
             self._connection.notify(params.method, to_json(params))
+
+
+@lru_cache(maxsize=1)
+def _settings_files(*roots: Path) -> list[Path]:
+    folders = dict.fromkeys(folder for root in roots for folder in (root, *folders_above(root)))
+    return [config_folder() / FILE_NAME, *(folder / PROJECT_FILE for folder in folders)]
