@@ -619,13 +619,16 @@ def test_complete_take_the_next_edit_and_finish(code, model, project, tmp_path):
     ghost = code.editor.locator(".ghost-text-decoration")
     expect(code.editor).to_contain_text("tip")
     code.page.screenshot(path=tmp_path / "ghost.png")
-    for key, taken in {
-        "Control+ArrowRight": "Col 1[4-9]",
-        "Control+ArrowDown": "(Col 34|Ln 3,)",
-        "Tab": "Ln 4,",
-    }.items():
+    # VS Code's Tab first indents a new line.
+    for key, place in [
+        ("Control+ArrowRight", "Col 1[4-9]"),
+        ("Control+ArrowDown", "Ln 3,"),
+        ("Tab", "Col 5"),
+        ("Tab", "Ln 4,"),
+    ]:
+        expect(ghost.first).to_be_attached()
         code.press(key)
-        expect(code.page.locator("[id='status.editor.selection']")).to_contain_text(re.compile(taken))
+        expect(code.page.locator("[id='status.editor.selection']")).to_contain_text(re.compile(place))
     expect(ghost).to_have_count(0)
     assert f"tax = 10{suggestions.COMPLETION}\n" in code.text()
 
