@@ -30,16 +30,26 @@
                        (ghostline-sync-range (region-beginning) (region-end))
                      (ghostline-sync-range (point) (point)))))))
 
-(defun ghostline-ask-send (workspace prompt &optional options on-failure)
+(defun ghostline-ask--excerpt ()
+  "Return the region as an :excerpt, in a buffer that the server does not see."
+  (when (and (use-region-p) (not (buffer-file-name (buffer-base-buffer))))
+    `(:excerpt ( :name ,(buffer-name)
+                 :text ,(replace-regexp-in-string
+                         ;; JSON cannot hold raw bytes, which a program's output may have.
+                         "[\x3fff80-\x3fffff]" "\ufffd"
+                         (buffer-substring-no-properties (region-beginning) (region-end)))))))
+
+(defun ghostline-ask-send (workspace prompt &optional options on-failure from-input)
   "Send PROMPT to the current session of WORKSPACE.
-OPTIONS are more arguments for the server.  Call ON-FAILURE if it fails."
+OPTIONS are more arguments for the server.  Call ON-FAILURE if it fails.
+FROM-INPUT says that it was typed in the chat, where it may be a shell line."
   (when (string-blank-p prompt)
     (user-error "Say what Ghostline should do"))
   (ghostline-connection-configure workspace)
   (ghostline-connection-execute
-   workspace "ghostline.ask"
+   workspace (if from-input "ghostline.send" "ghostline.ask")
    `( :prompt ,(substring-no-properties prompt) :sessionId ,(ghostline-workspace-session workspace)
-      ,@(ghostline-ask-place workspace) ,@options)
+      ,@(ghostline-ask-place workspace) ,@(unless from-input (ghostline-ask--excerpt)) ,@options)
    on-failure))
 
 (defun ghostline-ask--completions (workspace text)

@@ -109,14 +109,15 @@ Ask about this project, or for a change.
 
 (defun ghostline-chat-state (workspace)
   "Return what WORKSPACE is doing, for a mode line, or nil when it is at rest."
-  (pcase-let (((map :running :pending) (ghostline-workspace-status workspace))
+  (pcase-let (((map :running :pending :jobs) (ghostline-workspace-status workspace))
               (hunks (ghostline-workspace-hunks workspace)))
     (cond ((not (ghostline-workspace-connection workspace)) nil)
           ((not (ghostline-workspace-ready workspace)) "starting")
           ((and pending (> pending 0)) (propertize "waiting for you" 'face 'ghostline-waiting))
           ((and running (> running 0))
            (propertize (if (> hunks 0) (format "working, %d to review" hunks) "working") 'face 'mode-line-emphasis))
-          ((> hunks 0) (propertize (format "%d to review" hunks) 'face 'mode-line-emphasis)))))
+          ((> hunks 0) (propertize (format "%d to review" hunks) 'face 'mode-line-emphasis))
+          ((and jobs (> jobs 0)) (format (ngettext "%d job" "%d jobs" jobs) jobs)))))
 
 (defun ghostline-chat--footer ()
   "Return the chat's mode line: what is going on, and what it has cost."
@@ -178,6 +179,8 @@ That is those which show its end, or with ALWAYS all of them."
          (when ghostline-chat-commanded
            (setq ghostline-chat-commanded nil)
            (ghostline-chat-show workspace)))
+        ("draft" (ghostline-chat--give-back (plist-get change :text)))
+        ("leave" (quit-windows-on))
         ("state" (setq ghostline-chat--usage (unless (string-empty-p usage) usage))))
       (ghostline-chat--follow (equal kind "prompt"))
       (ghostline-chat--apply change)
@@ -228,14 +231,23 @@ That is those which show its end, or with ALWAYS all of them."
   (goto-char (point-max))
   (insert text))
 
-(defun ghostline-chat-submit (workspace prompt &optional options)
-  "Send PROMPT with OPTIONS to WORKSPACE.  If that fails, put it in the input."
+(defun ghostline-chat--give-back (text)
+  "Put TEXT in the input, ahead of anything that is typed there, and show it."
+  (let ((typed (ghostline-chat--typed)))
+    (ghostline-chat--set-input (if (string-empty-p typed) text (concat text "\n" typed))))
+  (when-let* ((window (ghostline-chat-show ghostline-workspace)))
+    (set-window-point window (point-max))))
+
+(defun ghostline-chat-submit (workspace prompt &optional options from-input)
+  "Send PROMPT with OPTIONS to WORKSPACE.  If that fails, put it in the input.
+FROM-INPUT says that it was typed there."
   (add-to-history 'ghostline-history prompt)
   (ghostline-ask-send workspace prompt options
                       (lambda ()
                         (with-current-buffer (ghostline-chat-buffer workspace)
                           (when (string-empty-p (ghostline-chat--typed))
-                            (ghostline-chat--set-input prompt))))))
+                            (ghostline-chat--set-input prompt))))
+                      from-input))
 
 (defun ghostline-chat-send (&optional queue)
   "Send the input.  During a run this steers it, or with QUEUE waits for its end.
@@ -243,7 +255,7 @@ In the transcript, go to the input."
   (interactive "P" ghostline-chat-mode)
   (if (< (point) ghostline-chat--input)
       (goto-char (point-max))
-    (ghostline-chat-submit ghostline-workspace (ghostline-chat--typed) (when queue '(:queue t)))
+    (ghostline-chat-submit ghostline-workspace (ghostline-chat--typed) (when queue '(:queue t)) 'from-input)
     (ghostline-chat--set-input "")
     (setq ghostline-chat--recalled nil)))
 

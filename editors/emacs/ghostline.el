@@ -154,6 +154,7 @@ Accept no question unseen."
 (ghostline--define-slash ghostline-sessions "/sessions" "Choose an earlier chat to go on with.")
 (ghostline--define-slash ghostline-undo "/undo" "Undo the last run, and keep what you typed.")
 (ghostline--define-slash ghostline-redo "/redo" "Redo the run that was undone.")
+(ghostline--define-slash ghostline-retry "/retry" "Send the last prompt again, as after a failure.")
 (ghostline--define-slash ghostline-setup "/setup" "Set up a model: its service, its key and its name.")
 (ghostline--define-slash ghostline-pick-model "/model" "Choose the model.")
 (ghostline--define-slash ghostline-pick-mode "/mode" "Choose the mode.")
@@ -202,6 +203,7 @@ Accept no question unseen."
   "k" #'ghostline-stop
   "u" #'ghostline-undo
   "U" #'ghostline-redo
+  "R" #'ghostline-retry
   "N" #'ghostline-new
   "s" #'ghostline-sessions
   "m" #'ghostline-pick-model

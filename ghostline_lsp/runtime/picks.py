@@ -55,6 +55,8 @@ class Picks:
         self._picks: dict[str, Pick] = {}
         self._session_id: str | None = None
         """The session that they belong to. With none, they go to the next one."""
+        self._notices: list[Notice] = []
+        """What the last switch changed, until the user goes on."""
 
     def over(self, settings: Settings) -> dict[str, Any]:
         """The values to lay over these settings. A pick whose setting has changed is forgotten."""
@@ -67,7 +69,7 @@ class Picks:
 
     async def make(self, values: Mapping[str, Any], origin: Origin) -> None:
         """A wrong value changes nothing."""
-        before = self._picks
+        before, self._notices = self._picks, []
         self._picks = before | {key: Pick(value, origin) for key, value in values.items()}
         try:
             await self._host.reload()
@@ -79,12 +81,20 @@ class Picks:
     def carry_to(self, session_id: str) -> None:
         """A request has started this session. It gets what was picked since this process started."""
         self._forget("store")
-        self._session_id = session_id
+        self._session_id, self._notices = session_id, []
         self._store()
+
+    async def show(self, session_id: str) -> None:
+        """The session has been drawn anew, as after a reload, which wipes what was said of its picks."""
+        if session_id != self._session_id:
+            await self.switch_to(session_id)
+        else:
+            for notice in self._notices:
+                self._host.publish(Envelope(notice, session_id))
 
     async def switch_to(self, session_id: str | None) -> None:
         """Change to this session's picks, and say what that changed. None is a new chat."""
-        left, self._session_id = self._session_id, session_id
+        left, self._session_id, self._notices = self._session_id, session_id, []
         # All runs share the settings, which must not change under one that is going.
         if left == session_id or self._host.runs:
             return
@@ -123,6 +133,7 @@ class Picks:
             self._host.sessions.keep_picks(self._session_id, kept)
 
     def _say(self, notice: Notice) -> None:
+        self._notices.append(notice)
         self._host.publish(Envelope(notice, self._session_id))
 
 

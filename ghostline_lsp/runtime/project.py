@@ -118,7 +118,7 @@ class Project:
         spent = [Envelope(past.spent, session_id)] if past.spent else []
         for envelope in [opening, *as_events(session_id, items), *spent]:
             self._tell_listeners(envelope)
-        await self.picks.switch_to(session_id)
+        await self.picks.show(session_id)
 
     def _tell_listeners(self, envelope: Envelope) -> None:
         for listen in self.listeners:

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from tests.support import REPO, SERVER, asking, calls, large_task, needs, says
+from tests.support import REPO, SERVER, asking, calls, fails, large_task, needs, says
 from tests.support.examples import example
 from tests.support.terminal_editors import Emacs
 
@@ -413,3 +413,30 @@ def test_the_models_questions_take_a_choice_or_words(start, model):
     emacs.press("C-c", "C-c")
     emacs.wait_for(asking.ENDING)
     assert asking.was_answered(model)
+
+
+def test_the_input_runs_shell_lines_gets_prompts_back_and_a_compilation_can_be_asked_about(
+    start, model, project
+):
+    model.script(fails(400, "try later"), says("It is the answer."))
+    emacs = start()
+    emacs.lisp(r'(progn (compile "printf \'got %s \\\\377\' $((6 * 7))") nil)')
+    emacs.wait_for("got 42")
+    emacs.press("C-x", "o", "C-x", "h")
+    emacs.ask("What is this?")
+    emacs.wait_for("Retry")
+    emacs.ghostline("R")
+    emacs.wait_for("It is the answer.")
+    [sent] = model.requests[-1].said_by("user")
+    assert '<selection from="*compilation*">' in sent and "got 42" in sent
+
+    emacs.ghostline("c")
+    emacs.type("!touch made; echo ran $((5 * 5))\r")
+    emacs.wait_for("ran 25")
+    emacs.finishes(3)
+    emacs.type("/retry\r")
+    emacs.until(lambda: emacs.screen().count("❯ !touch made") == 2)
+    assert (project / "made").exists() and len(model.requests) == 2
+    emacs.press("C-a", "C-k")
+    emacs.type("/exit\r")
+    emacs.until(lambda: "ran 25" not in emacs.screen())

@@ -473,3 +473,29 @@ def test_the_models_questions_take_a_choice_or_words(start, model):
     nvim.command("Ghostline ask marsh")
     nvim.wait_for(asking.ENDING)
     assert asking.was_answered(model)
+
+
+def test_the_input_runs_shell_lines_gets_prompts_back_and_a_terminal_can_be_asked_about(
+    start, model, project
+):
+    model.script(fails(400, "try later"), says("It is the answer."))
+    nvim = start()
+    nvim.command("terminal echo got $((6 * 7)); cat")
+    nvim.wait_for("got 42")
+    nvim.type("ggV:Ghostline ask What is this?\r")
+    nvim.wait_for("Retry")
+    nvim.command("Ghostline retry")
+    nvim.wait_for("It is the answer.")
+    [sent] = model.requests[-1].said_by("user")
+    assert '<selection from="terminal">\ngot 42\n' in sent
+
+    nvim.command("Ghostline")
+    nvim.type("!touch made; echo ran $((5 * 5))\r")
+    nvim.wait_for("ran 25")
+    nvim.wait_for_runs(3)
+    nvim.type("/retry\r")
+    nvim.until(lambda: nvim.text("ghostline://prompt").startswith("!touch made"))
+    assert (project / "made").exists() and len(model.requests) == 2
+    nvim.keys("Escape")
+    nvim.type("cc/exit\r")
+    nvim.until(lambda: "ran 25" not in nvim.screen() and nvim.mode() == "n")

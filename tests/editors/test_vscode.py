@@ -9,7 +9,7 @@ from threading import Event
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode import BESIDE_LINES, vscode, write_settings
+from tests.editors.vscode import BESIDE_LINES, START_SECONDS, vscode, write_settings
 from tests.support import ScriptedModel, asking, call, calls, fails, large_task, says, suggestions, until
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
@@ -647,3 +647,82 @@ def test_complete_take_the_next_edit_and_finish(code, model, project, tmp_path):
     expect(code.status).to_contain_text("completion paused")
     code.run("Ghostline: Pause or Resume Completion")
     expect(code.status).not_to_contain_text("paused")
+
+
+PASTE_IMAGE = """async input => {
+    const blob = await new Promise(done => Object.assign(document.createElement("canvas"), {width: 8}).toBlob(done));
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File([blob], "image.png", {type: "image/png"}));
+    input.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true, cancelable: true}));
+}"""
+
+
+def test_the_input_takes_an_image_and_a_shell_line_and_names_what_is_withheld(
+    code, model, cart, project, tmp_path
+):
+    code.use(model, f"{cart.stem}-sees", vision=True, approval="auto")
+    (secret := project / ".env").write_text("PASSWORD=hunter2\n")
+    code.open(secret)
+    code.press("Control+a")
+    model.script(calls("run_command", command="sleep 600", background=True), says("A blank."))
+
+    code.input.evaluate(PASTE_IMAGE)
+    expect(code.chat.get_by_label("Remove image.png")).to_be_visible()
+    expect(code.chat.locator(".context")).to_have_text(".env:1 is not sent")
+    code.page.screenshot(path=tmp_path / "pasted.png")
+    code.ask("What is this?")
+    code.expect_reply("A blank.")
+    assert "data:image/png;base64," in str(model.requests[0].body) and "hunter2" not in model.requests[0].text
+    expect(code.chat.get_by_label("Remove image.png")).to_be_hidden()
+
+    code.ask("!echo ran $((5 * 5))")
+    expect(code.chat.locator(".call .output").last).to_contain_text("ran 25")
+    expect(code.status).to_contain_text("1 job")
+    code.page.screenshot(path=tmp_path / "job.png")
+    code.chat.get_by_label("Stop a background job").click()
+    code.pick("sleep 600")
+    expect(code.status).not_to_contain_text("1 job")
+    code.ask("/retry")
+    expect(code.input).to_have_value("!echo ran $((5 * 5))")
+    code.input.fill("/exit")
+    code.input.press("Enter")
+    expect(code.page.locator(".part.sidebar")).to_be_hidden()
+
+
+def test_an_untitled_file_is_edited_after_a_retry(code, model, cart, tmp_path):
+    code.use(model, f"{cart.stem}-inline")
+    code.run("View: Close Primary Side Bar")
+    code.run("File: New Untitled Text File")
+    code.expect_focus(code.editor)
+    code.type("hello wrold")
+    edit = calls("edit_file", path="Untitled-1", edits=[{"old": "wrold", "new": "world"}])
+    model.script(fails(400, "try later"), edit, says("Spelt."))
+
+    code.run("Ghostline: Quick Edit")
+    code.reply("Edit Untitled-1", "Spell it")
+    code.toasts.get_by_role("button", name="Retry").click()
+    code.expect_text("hello world")
+    code.expect_marked(1)
+    code.expect_idle()
+    code.page.screenshot(path=tmp_path / "untitled.png")
+    assert model.requests[1].text.count("Spell it") == 1 and "hello wrold" in model.requests[1].text
+
+    code.run("Ghostline: Reject All Changes")
+    code.expect_text("hello wrold")
+    code.run("View: Revert and Close Editor")
+
+
+def test_a_reload_goes_on_with_the_chat_and_its_picks(code, model, cart):
+    model.script(says("Before the reload."), says("After it."))
+    for typed in ("/mode ask", "/approval auto", "One."):
+        code.ask(typed)
+    code.expect_reply("Before the reload.")
+
+    code.page.reload(wait_until="commit")
+
+    expect(code.status).to_contain_text(f"{cart.stem} · ask · you", timeout=START_SECONDS * 1000)
+    code.run("Ghostline: Open Chat")
+    expect(code.chat.locator(".notice.warning")).to_contain_text("/approval auto brings it back")
+    code.ask("Two.")
+    code.expect_reply("After it.")
+    assert "Before the reload." in model.requests[-1].text

@@ -47,9 +47,10 @@ async def test_picks_return_with_their_session_and_not_with_a_new_one(start_benc
 async def test_a_looser_approval_is_named_and_not_kept(start_bench):
     session_id = await picked(start_bench, "/approval auto")
     bench = await start_bench()
-    await bench.project.resume(session_id)
+    for _ in range(2):  # as VS Code does, once for the server and once for the chat's page
+        await bench.project.resume(session_id)
 
-    assert "/approval auto brings it back" in bench.events(Notice)[-1].text
+    assert "/approval auto brings it back" in bench.screen.lines[-1]
     assert await in_use(bench) == ("scripted", "agent", "write")
 
 

@@ -21,7 +21,7 @@ end, {
 
 local mapped = "ask edit toggle review accept reject stop new sessions model mode approval undo redo menu"
   .. " keep-hunk reject-hunk reject-why keep-file reject-file keep-all reject-all take-back"
-  .. " next previous comment hunks finish pause"
+  .. " retry next previous comment hunks finish pause"
 for name in mapped:gmatch("%S+") do
   local plug, options = ("<Plug>(ghostline-%s)"):format(name), { silent = true, desc = "Ghostline: " .. name }
   vim.keymap.set("n", plug, function()

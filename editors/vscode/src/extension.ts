@@ -28,7 +28,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const pending = new Pending(server);
   const nextEdit = new NextEdit(server);
   const hunks = new Hunks(server, pending);
-  const chat = new Chat(server, page, questions, reviews, pending, guard);
+  const chat = new Chat(server, page, questions, reviews, pending, guard, context.workspaceState);
 
   const commands: Record<string, Parameters<typeof vscode.commands.registerCommand>[1]> = {
     chat: () => page.focus("input"),
@@ -47,6 +47,8 @@ export function activate(context: vscode.ExtensionContext): void {
     approval: () => chat.ask("/approval"),
     undo: () => chat.ask("/undo"),
     redo: () => chat.ask("/redo"),
+    retry: () => chat.ask("/retry"),
+    stopJob: () => chat.ask("/jobs stop"),
     reviewRun: () => chat.ask("/review"),
     menu: () => chat.ask("/menu"),
     showPending: (id) => {

@@ -48,7 +48,7 @@ function receive(message: ToPage): void {
       filesFound(message.paths);
       break;
     case "unsent":
-      composer.restore(message.text);
+      composer.restore(message.text, message.images);
       break;
     case "focus":
       if (message.on === "question") cards.focusQuestion();

@@ -1,13 +1,17 @@
 /** Where the user writes, with the pickers and the running total. */
 
 import type { PanelState } from "../src/chat/messages";
+import type { PastedImage } from "../src/protocol";
 import { button, element, icon, labelled } from "./dom";
 import { act, host } from "./host";
+import { Images } from "./images";
 import { Suggestions } from "./suggestions";
 
 export class Composer {
   readonly input = element("textarea");
   readonly suggestions = new Suggestions(this.input);
+  private readonly images = new Images(this.input);
+  private readonly jobs = button("quiet", act("stopJob"));
   private readonly context = element("span", "context");
   private readonly usage = element("span", "usage");
   private readonly mode = button("quiet", act("mode"));
@@ -26,6 +30,7 @@ export class Composer {
     element(
       "div",
       "box",
+      this.images.root,
       this.input,
       element(
         "div",
@@ -34,6 +39,7 @@ export class Composer {
         this.model,
         this.approval,
         element("span", "space"),
+        this.jobs,
         this.stop,
         this.submit,
       ),
@@ -61,8 +67,10 @@ export class Composer {
     this.input.placeholder = running
       ? "Steer it, or queue with Alt+Enter"
       : "Ask, @ to mention, / for commands";
-    this.context.replaceChildren(...(context ? [icon("file"), context] : []));
-    this.context.title = "Goes with your message";
+    this.showContext(context);
+    this.jobs.hidden = !status?.jobs;
+    labelled("Stop a background job", this.jobs).textContent =
+      status?.jobs === 1 ? "1 job" : `${status?.jobs} jobs`;
     this.showChoice(this.mode, "Mode", status?.mode);
     this.showChoice(this.model, "Model", status && (status.model?.replace(/^[^/]*\//, "") ?? "no model"));
     this.showChoice(this.approval, "Approval", status?.approvalText, icon("shield"));
@@ -70,8 +78,17 @@ export class Composer {
   }
 
   /** Put back a message that could not be sent, ahead of anything typed since. */
-  restore(text: string): void {
+  restore(text: string, images: PastedImage[] = []): void {
+    if (this.images.all.length === 0) this.images.all = images;
     this.write([text, this.input.value].filter(Boolean).join("\n"));
+  }
+
+  private showContext(context: PanelState["context"]): void {
+    const [mark, remark, title] = context?.withheld
+      ? ["lock", " is not sent", "It may hold secrets, or a rule closes it"]
+      : ["file", "", "Goes with your message"];
+    this.context.replaceChildren(...(context ? [icon(mark), context.label + remark] : []));
+    this.context.title = title;
   }
 
   private showChoice(picker: HTMLElement, name: string, value: string | undefined, ...marks: Node[]): void {
@@ -97,7 +114,9 @@ export class Composer {
   private send(queue: boolean): void {
     const text = this.input.value.trim();
     if (!text) return;
-    host.postMessage({ type: "ask", text, queue });
+    host.postMessage({ type: "ask", text, queue, images: this.images.all });
+    // Most commands have no use for them, so they wait for a prompt.
+    if (!/^[/!]/.test(text)) this.images.all = [];
     this.lastSent = text;
     this.write("");
   }

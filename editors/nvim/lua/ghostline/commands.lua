@@ -82,7 +82,7 @@ function commands.log()
   vim.cmd("$")
 end
 
-for name in ("new sessions model mode approval undo redo continue compact menu setup"):gmatch("%S+") do
+for name in ("new sessions model mode approval undo redo continue retry compact menu setup"):gmatch("%S+") do
   commands[name] = function(text)
     chat.ask(vim.trim(("/%s %s"):format(name, text or "")))
   end

@@ -32,7 +32,8 @@ end
 ---@param options? { mode?: "agent"|"ask"|"plan"|"edit", queue?: boolean }
 function M.ask(prompt, options)
   vim.validate("prompt", prompt, "string")
-  require("ghostline.chat").ask(prompt, options)
+  options = options or {}
+  require("ghostline.chat").ask(prompt, { mode = options.mode, queue = options.queue })
 end
 
 --- Text for a status line. Empty while no server runs.

@@ -31,9 +31,25 @@ local function position(buf, row, column)
   return { line = row - 1, character = vim.str_utfindex(line, "utf-16", math.min(column, #line), false) }
 end
 
+--- Were these lines of the current buffer selected by character?
+local function is_characterwise(first, last)
+  return vim.fn.visualmode() == "v" and vim.fn.line("'<") == first and vim.fn.line("'>") == last
+end
+
+--- What is selected in a buffer that the server does not see, such as a terminal.
+local function excerpt(first, last)
+  local lines = is_characterwise(first, last) and vim.fn.getregion(vim.fn.getpos("'<"), vim.fn.getpos("'>"))
+    or vim.api.nvim_buf_get_lines(0, first - 1, last, false)
+  local kind, name = vim.bo.buftype, vim.fn.expand("%:t")
+  return {
+    name = (kind == "terminal" or kind == "quickfix") and kind or name ~= "" and name or "[No Name]",
+    text = table.concat(lines, "\n"),
+  }
+end
+
 local function selection(buf, first, last)
   local from, to = vim.api.nvim_buf_get_mark(buf, "<"), vim.api.nvim_buf_get_mark(buf, ">")
-  if vim.fn.visualmode() ~= "v" or from[1] ~= first or to[1] ~= last then
+  if not is_characterwise(first, last) then
     return { start = position(buf, first, 0), ["end"] = position(buf, last, vim.v.maxcol) }
   end
   local width = vim.o.selection == "exclusive" and 0 or #vim.fn.matchstr(vim.fn.getline(last), ".", to[2])
@@ -42,10 +58,12 @@ end
 
 --- The active file, with the given lines of the current buffer or else the cursor.
 ---@param lines? [integer, integer]
----@return { uri?: string, range?: lsp.Range }
+---@return { uri?: string, range?: lsp.Range, excerpt?: { name: string, text: string } }
 function M.get(lines)
-  local win, buf = M.window(), M.buffer()
-  if not win or not require("ghostline.buffers").is_file(buf) then
+  local win, buf, is_file = M.window(), M.buffer(), require("ghostline.buffers").is_file
+  if lines and not is_file(vim.api.nvim_get_current_buf()) then
+    return { excerpt = excerpt(unpack(lines)) }
+  elseif not win or not is_file(buf) then
     return {}
   end
   local cursor = position(buf, unpack(vim.api.nvim_win_get_cursor(win)))

@@ -6,7 +6,7 @@ local OTHER_COLUMNS = 42
 local BUILT_IN = "%<%f %h%w%m%r %=%-14.(%l,%c%V%) %P"
 
 --- The last `ghostline/status`.
----@type { text: string, model?: string, mode: string, approval: string, approvalText: string, running: integer, pending: integer, hunks: integer }?
+---@type { text: string, model?: string, mode: string, approval: string, approvalText: string, running: integer, pending: integer, hunks: integer, jobs: integer }?
 M.current = nil
 
 function M.on_status(status)
@@ -34,6 +34,7 @@ function M.item()
   return status.pending > 0 and "Ghostline: waiting for you"
     or (status.hunks or 0) > 0 and ("Ghostline: %d to review"):format(status.hunks)
     or status.running > 0 and "Ghostline: working"
+    or (status.jobs or 0) > 0 and ("Ghostline: %d job%s"):format(status.jobs, status.jobs > 1 and "s" or "")
     or status.completion == "on" and "Ghostline: completion"
     or ""
 end

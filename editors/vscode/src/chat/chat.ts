@@ -4,16 +4,20 @@ import * as vscode from "vscode";
 import type { Guard } from "../guard";
 import type { Pending } from "../hunks/pending";
 import { notify } from "../notify";
-import type { Change, Commands, Completion, Item, QuestionParams } from "../protocol";
+import type { Action, Change, Commands, Completion, Item, QuestionParams } from "../protocol";
 import type { Questions } from "../questions";
 import type { Reviews } from "../review/reviews";
 import type { Server } from "../server/server";
+import { Context } from "./context";
 import { describeSelection, findFile, openFile, workingEditor } from "./files";
 import type { FromPage } from "./messages";
 import type { Page } from "./page";
 
+const SESSION = "session";
+
 export class Chat {
-  private sessionId: string | null = null;
+  private sessionId: string | null;
+  private readonly context: Context;
   private session = { title: "", usage: "", running: false };
   private unsentEdit = "";
   /** The user has given a slash command, so another session is one that they want to see. */
@@ -27,12 +31,15 @@ export class Chat {
     private readonly reviews: Reviews,
     private readonly pending: Pending,
     private readonly guard: Guard,
+    private readonly memory: vscode.Memento,
   ) {
+    this.sessionId = memory.get(SESSION, null);
+    this.context = new Context(server);
     server.on("ghostline/transcript", (change) => this.relay(change));
     server.started.event(() => this.redraw());
     questions.cardAdded.event((question) => this.announce(question));
     page.messages.event((message) => this.receive(message));
-    for (const source of [server, questions, reviews, pending, guard])
+    for (const source of [server, questions, reviews, pending, guard, this.context])
       source.changed.event(() => this.update());
   }
 
@@ -44,14 +51,16 @@ export class Chat {
   }
 
   /** Send a request or a slash command. Returns whether the server took it. */
-  async ask(prompt: string, options: Partial<Commands["ghostline.ask"]> = {}, editor = workingEditor()) {
-    const place = editor && {
-      uri: editor.document.uri.toString(),
-      range: { start: editor.selection.start, end: editor.selection.end },
-    };
+  async ask(
+    prompt: string,
+    options: Partial<Commands["ghostline.ask"]> = {},
+    editor = workingEditor(),
+    command: "ghostline.ask" | "ghostline.send" = "ghostline.ask",
+  ) {
+    const place = this.context.place(editor);
     const { sessionId } = this;
     this.commanded = prompt.startsWith("/");
-    const result = await this.server.execute("ghostline.ask", { prompt, sessionId, ...place, ...options });
+    const result = await this.server.execute(command, { prompt, sessionId, ...place, ...options });
     return result !== undefined;
   }
 
@@ -80,14 +89,24 @@ export class Chat {
   /** Have the server send the whole transcript, for a new page or from a new process. */
   private async redraw(): Promise<void> {
     const { sessionId } = this;
-    if (sessionId && !this.server.problem)
-      await this.server.execute("ghostline.session.resume", { sessionId });
+    if (!sessionId || this.server.problem) return;
+    const resumed = await this.server.execute("ghostline.session.resume", { sessionId });
+    // It was deleted meanwhile.
+    if (!resumed && this.server.status && sessionId === this.sessionId) this.show(null);
+  }
+
+  /** Remembered, so that a reload of the window goes on with it. */
+  private show(sessionId: string | null): void {
+    this.sessionId = sessionId;
+    void this.memory.update(SESSION, sessionId);
   }
 
   private relay(change: Change): void {
+    if (change.op === "draft") return void this.page.giveBack(change.text);
+    if (change.op === "leave") return void this.page.hide();
     this.page.post({ type: "transcript", change });
     if (change.op === "reset") {
-      this.sessionId = change.sessionId;
+      this.show(change.sessionId);
       if (this.commanded) void this.page.reveal();
       this.commanded = false;
     } else if (change.op === "add" && !change.item.parent) {
@@ -102,17 +121,21 @@ export class Chat {
   private alert(item: Item): void {
     const open = { "Open Chat": () => this.page.focus("input") };
     if (item.kind === "prompt" && !this.isQuickEdit) void this.page.reveal();
-    else if (item.kind === "notice") {
-      const buttons = item.actions.map((action) => [action.label, () => this.server.act(action)]);
-      notify(item.level, item.text, Object.fromEntries(buttons));
-    } else if (item.kind === "summary" && item.alert) notify(item.level, item.alert, open);
-    else if (item.kind === "summary" && item.status === "done" && !this.isQuickEdit) {
+    else if (item.kind === "notice") notify(item.level, item.text, this.buttons(item.actions));
+    else if (item.kind === "summary" && item.alert) {
+      const ways = item.actions.filter(({ kind }) => ["setup", "retry", "continue"].includes(kind));
+      notify(item.level, item.alert, { ...this.buttons(ways), ...open });
+    } else if (item.kind === "summary" && item.status === "done" && !this.isQuickEdit) {
       const [first, ...others] = item.changed;
       const files = others.length > 0 ? `${item.changed.length} files` : first;
       const review = () => vscode.commands.executeCommand("ghostline.ui.showPending");
       const buttons = this.pending.files.length > 0 ? { Review: review, ...open } : open;
       notify("info", files ? `Done. Changed ${files}.` : "Done.", buttons);
     }
+  }
+
+  private buttons(actions: Action[]): Record<string, () => unknown> {
+    return Object.fromEntries(actions.map((action) => [action.label, () => this.server.act(action)]));
   }
 
   private announce(question: QuestionParams): void {
@@ -134,7 +157,6 @@ export class Chat {
 
   private update(): void {
     const { status, problem } = this.server;
-    const editor = workingEditor();
     this.page.label(this.session.title, status?.pending ?? 0);
     this.page.post({
       type: "state",
@@ -143,7 +165,7 @@ export class Chat {
         problem,
         running: this.session.running && Boolean(status),
         usage: this.session.usage,
-        context: editor ? describeSelection(editor) : "",
+        context: this.context.describe(),
         questions: [...this.questions.cards.values()],
         reviews: this.reviews.cards,
         files: this.pending.files,
@@ -157,11 +179,15 @@ export class Chat {
       case "ready":
         this.update();
         return this.redraw();
+      case "warn":
+        return notify("warning", message.text);
       case "focused":
+        if (message.focused) this.context.recheck();
         return vscode.commands.executeCommand("setContext", "ghostline.chatFocused", message.focused);
       case "ask": {
-        const sent = await this.ask(message.text, { queue: message.queue });
-        return sent || this.page.post({ type: "unsent", text: message.text });
+        const { text, queue, images } = message;
+        const sent = await this.ask(text, { queue, images }, workingEditor(), "ghostline.send");
+        return sent || this.page.post({ type: "unsent", text, images });
       }
       case "complete": {
         if (this.server.problem) return;

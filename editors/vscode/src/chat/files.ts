@@ -3,11 +3,16 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { notify } from "../notify";
+import { FILES } from "../server/buffers";
 
 /** The file that the user is working in, even while the chat or a review has the focus. */
 export function workingEditor(): vscode.TextEditor | undefined {
   const { activeTextEditor, visibleTextEditors } = vscode.window;
-  return [activeTextEditor, ...visibleTextEditors].find((editor) => editor?.document.uri.scheme === "file");
+  return [activeTextEditor, ...visibleTextEditors].find((editor) => editor && isFile(editor));
+}
+
+export function isFile({ document }: vscode.TextEditor): boolean {
+  return FILES.some(({ scheme }) => scheme === document.uri.scheme);
 }
 
 /** Such as `cart.py:12–20`. */
@@ -20,6 +25,10 @@ export function describeSelection({ document, selection }: vscode.TextEditor): s
 }
 
 export async function findFile(name: string): Promise<vscode.Uri | undefined> {
+  const untitled = vscode.workspace.textDocuments.find(
+    ({ isUntitled, fileName }) => isUntitled && fileName === path.basename(name),
+  );
+  if (untitled) return untitled.uri;
   const roots = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
   // With several roots, a name may begin with its root's.
   const bases = roots.length > 1 ? [...roots, ...roots.map(path.dirname)] : roots;

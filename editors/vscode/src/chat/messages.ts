@@ -5,6 +5,7 @@ import type {
   Change,
   Commands,
   Completion,
+  PastedImage,
   QuestionParams,
   ReviewParams,
   StatusParams,
@@ -26,8 +27,8 @@ export interface PanelState {
   problem: string | undefined;
   running: boolean;
   usage: string;
-  /** The file and lines that go with the next message. */
-  context: string;
+  /** The file and lines that go with the next message, unless the server withholds them. */
+  context: { label: string; withheld: boolean } | undefined;
   questions: QuestionParams[];
   reviews: ReviewCard[];
   files: PendingFile[];
@@ -40,12 +41,13 @@ export type ToPage =
   | { type: "state"; state: PanelState }
   | { type: "completions"; text: string; items: Completion[] }
   | { type: "found"; paths: string[] }
-  /** A message that the server did not take, to be put back in the input. */
-  | { type: "unsent"; text: string }
+  /** A message to be put back in the input, such as one that the server did not take. */
+  | { type: "unsent"; text: string; images?: PastedImage[] }
   | { type: "focus"; on: "input" | "question" };
 
 export type UiCommand =
   | "stop"
+  | "stopJob"
   | "model"
   | "mode"
   | "approval"
@@ -62,7 +64,8 @@ export type UiCommand =
 export type FromPage =
   | { type: "ready" }
   | { type: "focused"; focused: boolean }
-  | { type: "ask"; text: string; queue?: boolean }
+  | { type: "ask"; text: string; queue?: boolean; images?: PastedImage[] }
+  | { type: "warn"; text: string }
   | { type: "complete"; text: string }
   | { type: "answer"; answer: Answer }
   /** One of the commands named `ghostline.ui.*`. */

@@ -10,7 +10,7 @@ export class Page {
   private view: vscode.WebviewView | undefined;
   private loaded = false;
   private opening = false;
-  private focusWhenLoaded: ToPage | undefined;
+  private readonly whenLoaded: ToPage[] = [];
 
   constructor(private readonly extension: vscode.Uri) {}
 
@@ -47,8 +47,22 @@ export class Page {
 
   async focus(on: "input" | "question"): Promise<void> {
     await vscode.commands.executeCommand(`${VIEW}.focus`);
-    if (this.loaded) this.post({ type: "focus", on });
-    else this.focusWhenLoaded = { type: "focus", on };
+    this.deliver({ type: "focus", on });
+  }
+
+  /** Put text into the input. */
+  async giveBack(text: string): Promise<void> {
+    await this.reveal();
+    this.deliver({ type: "unsent", text });
+  }
+
+  async hide(): Promise<void> {
+    if (this.view?.visible) await vscode.commands.executeCommand("workbench.action.closeSidebar");
+  }
+
+  private deliver(message: ToPage): void {
+    if (this.loaded) this.post(message);
+    else this.whenLoaded.push(message);
   }
 
   private attach(view: vscode.WebviewView): void {
@@ -67,8 +81,7 @@ export class Page {
   private receive(message: FromPage): void {
     this.loaded = true;
     this.messages.fire(message);
-    if (this.focusWhenLoaded) this.post(this.focusWhenLoaded);
-    this.focusWhenLoaded = undefined;
+    for (const waiting of this.whenLoaded.splice(0)) this.post(waiting);
   }
 }
 

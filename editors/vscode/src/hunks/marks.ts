@@ -3,9 +3,9 @@
 import * as vscode from "vscode";
 import { withoutIcons } from "../plain";
 import type { PendingHunk } from "../protocol";
+import { FILES } from "../server/buffers";
 import { type Pending, rangeOf, summarise } from "./pending";
 
-const FILES = { scheme: "file" };
 const LENS_CHARACTERS = 60;
 
 const added = lineMark("editorOverviewRuler.addedForeground", {

@@ -9,6 +9,9 @@ import {
   type WorkspaceEdit,
 } from "vscode-languageclient/node";
 
+/** The documents that the server sees. */
+export const FILES = [{ scheme: "file" }, { scheme: "untitled" }];
+
 const MAX_CHARACTERS = 10 * 1024 * 1024;
 
 interface Versioned {
@@ -56,7 +59,8 @@ export async function adoptingLineEnds<T>(edit: WorkspaceEdit, apply: () => Prom
 export function serveBuffers(client: BaseLanguageClient): void {
   client.onRequest("ghostline/sync", async ({ uris }: { uris: string[] }) => {
     // A file that is not on disk yet cannot be loaded. The edit that creates it opens it.
-    await Promise.allSettled(uris.map((uri) => vscode.workspace.openTextDocument(vscode.Uri.parse(uri))));
+    const files = uris.map((uri) => vscode.Uri.parse(uri)).filter(({ scheme }) => scheme === "file");
+    await Promise.allSettled(files.map((uri) => vscode.workspace.openTextDocument(uri)));
     await flush(client);
     return null;
   });

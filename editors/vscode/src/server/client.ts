@@ -11,7 +11,7 @@ import {
   LanguageClient,
   RevealOutputChannelOn,
 } from "vscode-languageclient/node";
-import { adoptingLineEnds, flush, sizeLimit } from "./buffers";
+import { adoptingLineEnds, FILES, flush, sizeLimit } from "./buffers";
 
 export class Client extends LanguageClient {
   constructor(
@@ -21,7 +21,7 @@ export class Client extends LanguageClient {
     completes: () => boolean,
   ) {
     super("ghostline-lsp", "Ghostline", async () => child, {
-      documentSelector: [{ scheme: "file" }],
+      documentSelector: FILES,
       outputChannel: log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       // The owner of the process watches it, and tells the user when it ends.

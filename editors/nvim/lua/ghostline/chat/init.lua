@@ -30,7 +30,7 @@ function M.mention(text)
   vim.notify(vim.fn.printf("%.*S", vim.v.echospace - 1, (text:gsub("\n", " "))))
 end
 
----@param options? { place?: table, mode?: string, queue?: boolean, on_failure?: fun() }
+---@param options? { place?: table, mode?: string, queue?: boolean, from_input?: boolean, on_failure?: fun() }
 function M.ask(text, options)
   options = options or {}
   local where = options.place or place.get()
@@ -40,7 +40,7 @@ function M.ask(text, options)
     panel.show()
   end
   panel.scroll_to_end()
-  server.execute("ask", vim.tbl_extend("error", ask, where), function(ok)
+  server.execute(options.from_input and "send" or "ask", vim.tbl_extend("error", ask, where), function(ok)
     if not ok and options.on_failure then
       options.on_failure()
     end
@@ -68,6 +68,12 @@ function M.on_transcript(change)
     panel.show_once(item.runId)
   elseif change.op == "state" then
     panel.refresh()
+  elseif change.op == "draft" then
+    require("ghostline.chat.prompt").give_back(change.text)
+    panel.show()
+  elseif change.op == "leave" and panel.is_open() then
+    vim.cmd.stopinsert()
+    panel.toggle()
   end
 end
 

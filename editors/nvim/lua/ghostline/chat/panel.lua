@@ -54,6 +54,8 @@ local function state()
   local current, selection = status.current or {}, prompt.selection
   if (current.pending or 0) > 0 then
     return bar.text("? Waiting for you", "GhostlineWarning") .. bar.keys({ { " Enter", "opens it" } })
+  elseif selection and selection.excerpt then
+    return bar.text("› " .. selection.excerpt.name, "GhostlineUser")
   elseif selection and selection.range then
     local name, range = vim.fs.basename(vim.uri_to_fname(selection.uri)), selection.range
     return bar.text(

@@ -6,15 +6,24 @@ local M = {}
 local buf = -1
 
 --- The selection that the panel was opened on. It goes with the next message.
----@type { uri: string, range: lsp.Range }?
+---@type { uri?: string, range?: lsp.Range, excerpt?: { name: string, text: string } }?
 M.selection = nil
 
 function M.text()
   return vim.trim(table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, false), "\n"))
 end
 
+--- Put text into the input, ahead of anything that is typed there.
+function M.give_back(text)
+  local lines = vim.split(text, "\r?\n")
+  vim.api.nvim_buf_set_lines(M.buffer(), 0, M.text() == "" and -1 or 0, false, lines)
+  if vim.api.nvim_get_current_buf() == buf and M.text() == vim.trim(text) then
+    vim.fn.cursor(#lines, #lines[#lines] + 1)
+  end
+end
+
 local function send(queue)
-  local text, lines = M.text(), vim.api.nvim_buf_get_lines(buf, 0, -1, false)
+  local text = M.text()
   if text == "" then
     return require("ghostline.pending").open()
   end
@@ -24,9 +33,10 @@ local function send(queue)
   require("ghostline.chat").ask(text, {
     place = selection,
     queue = queue,
+    from_input = true,
     on_failure = function()
       M.selection = selection
-      vim.api.nvim_buf_set_lines(M.buffer(), 0, M.text() == "" and -1 or 0, false, lines)
+      M.give_back(text)
     end,
   })
 end
