@@ -420,7 +420,10 @@ def test_the_input_runs_shell_lines_gets_prompts_back_and_a_compilation_can_be_a
 ):
     model.script(fails(400, "try later"), says("It is the answer."))
     emacs = start()
-    emacs.lisp(r'(progn (compile "printf \'got %s \\\\377\' $((6 * 7))") nil)')
+    emacs.run("compile")
+    emacs.wait_for("Compile command")
+    emacs.press("C-a", "C-k")
+    emacs.type("printf 'got %s \\377' $((6 * 7))\r")
     emacs.wait_for("got 42")
     emacs.press("C-x", "o", "C-x", "h")
     emacs.ask("What is this?")

@@ -497,5 +497,8 @@ def test_the_input_runs_shell_lines_gets_prompts_back_and_a_terminal_can_be_aske
     nvim.until(lambda: nvim.text("ghostline://prompt").startswith("!touch made"))
     assert (project / "made").exists() and len(model.requests) == 2
     nvim.keys("Escape")
-    nvim.type("cc/exit\r")
-    nvim.until(lambda: "ran 25" not in nvim.screen() and nvim.mode() == "n")
+    nvim.type("cc/export\r")
+    nvim.until(lambda: nvim.screen().startswith("# What is this?"))
+    print(nvim.screen())
+    nvim.type("/exit\r")
+    nvim.until(lambda: "Ask" not in nvim.screen() and nvim.mode() == "n")

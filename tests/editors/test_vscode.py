@@ -657,9 +657,7 @@ PASTE_IMAGE = """async input => {
 }"""
 
 
-def test_the_input_takes_an_image_and_a_shell_line_and_names_what_is_withheld(
-    code, model, cart, project, tmp_path
-):
+def test_the_input_takes_an_image_and_a_shell_line_and_names_what_is_withheld(code, model, cart, project):
     code.use(model, f"{cart.stem}-sees", vision=True, approval="auto")
     (secret := project / ".env").write_text("PASSWORD=hunter2\n")
     code.open(secret)
@@ -669,7 +667,6 @@ def test_the_input_takes_an_image_and_a_shell_line_and_names_what_is_withheld(
     code.input.evaluate(PASTE_IMAGE)
     expect(code.chat.get_by_label("Remove image.png")).to_be_visible()
     expect(code.chat.locator(".context")).to_have_text(".env:1 is not sent")
-    code.page.screenshot(path=tmp_path / "pasted.png")
     code.ask("What is this?")
     code.expect_reply("A blank.")
     assert "data:image/png;base64," in str(model.requests[0].body) and "hunter2" not in model.requests[0].text
@@ -678,7 +675,6 @@ def test_the_input_takes_an_image_and_a_shell_line_and_names_what_is_withheld(
     code.ask("!echo ran $((5 * 5))")
     expect(code.chat.locator(".call .output").last).to_contain_text("ran 25")
     expect(code.status).to_contain_text("1 job")
-    code.page.screenshot(path=tmp_path / "job.png")
     code.chat.get_by_label("Stop a background job").click()
     code.pick("sleep 600")
     expect(code.status).not_to_contain_text("1 job")
@@ -689,10 +685,11 @@ def test_the_input_takes_an_image_and_a_shell_line_and_names_what_is_withheld(
     expect(code.page.locator(".part.sidebar")).to_be_hidden()
 
 
-def test_an_untitled_file_is_edited_after_a_retry(code, model, cart, tmp_path):
+def test_an_untitled_file_is_edited_after_a_retry(code, model, cart):
     code.use(model, f"{cart.stem}-inline")
     code.run("View: Close Primary Side Bar")
-    code.run("File: New Untitled Text File")
+    code.press("Control+Alt+n")
+    expect(code.page.locator(".tab.active")).to_contain_text("Untitled-1")
     code.expect_focus(code.editor)
     code.type("hello wrold")
     edit = calls("edit_file", path="Untitled-1", edits=[{"old": "wrold", "new": "world"}])
@@ -704,7 +701,6 @@ def test_an_untitled_file_is_edited_after_a_retry(code, model, cart, tmp_path):
     code.expect_text("hello world")
     code.expect_marked(1)
     code.expect_idle()
-    code.page.screenshot(path=tmp_path / "untitled.png")
     assert model.requests[1].text.count("Spell it") == 1 and "hello wrold" in model.requests[1].text
 
     code.run("Ghostline: Reject All Changes")
@@ -718,7 +714,9 @@ def test_a_reload_goes_on_with_the_chat_and_its_picks(code, model, cart):
         code.ask(typed)
     code.expect_reply("Before the reload.")
 
-    code.page.reload(wait_until="commit")
+    old = code.server()
+    code.run("Developer: Reload Window")
+    until(lambda: not old.is_running())
 
     expect(code.status).to_contain_text(f"{cart.stem} · ask · you", timeout=START_SECONDS * 1000)
     code.run("Ghostline: Open Chat")

@@ -11,7 +11,7 @@ export class Composer {
   readonly input = element("textarea");
   readonly suggestions = new Suggestions(this.input);
   private readonly images = new Images(this.input);
-  private readonly jobs = button("quiet", act("stopJob"));
+  private readonly jobs = button("quiet jobs", act("stopJob"));
   private readonly context = element("span", "context");
   private readonly usage = element("span", "usage");
   private readonly mode = button("quiet", act("mode"));
@@ -26,7 +26,7 @@ export class Composer {
     "div",
     "composer",
     this.suggestions.root,
-    element("div", "facts", this.context, this.usage),
+    element("div", "facts", this.context, this.jobs, this.usage),
     element(
       "div",
       "box",
@@ -39,7 +39,6 @@ export class Composer {
         this.model,
         this.approval,
         element("span", "space"),
-        this.jobs,
         this.stop,
         this.submit,
       ),

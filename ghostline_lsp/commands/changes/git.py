@@ -25,7 +25,7 @@ from ghostline_lsp.wording import counted
 MAX_DIFF_FILES = 500
 MAX_DRAFT_FILES = 60
 LISTED_FILES = 30
-SCISSORS = "# ---- Everything from this line on is left out. An empty message commits nothing. ----"
+SCISSORS = "# This line and those below are left out. No message, no commit."
 CANCEL = Option("reject", "Do not commit")
 COMMIT = Option("allow", "Commit")
 SAVE_AND_COMMIT = Option("allow", "Save, and commit")

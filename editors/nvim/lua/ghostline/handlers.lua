@@ -3,6 +3,7 @@
 local routes = {
   ["workspace/applyEdit"] = { "edits", "apply" },
   ["window/showMessage"] = { "chat", "on_message", draws = true },
+  ["window/showDocument"] = { "place", "show_document" },
   ["ghostline/sync"] = { "buffers", "sync" },
   ["ghostline/save"] = { "buffers", "save" },
   ["ghostline/check"] = { "diagnostics", "check" },

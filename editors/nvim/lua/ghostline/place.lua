@@ -95,4 +95,22 @@ function M.open(path, row)
   return true
 end
 
+--- Show a document, such as that of /diff. Neovim's own handler would split the chat's prompt.
+---@param params lsp.ShowDocumentParams
+function M.show_document(params)
+  local path = vim.uri_to_fname(params.uri)
+  if params.takeFocus then
+    return { success = M.open(path, params.selection and params.selection.start.line + 1) }
+  end
+  local buf = vim.api.nvim_create_buf(false, true)
+  vim.api.nvim_buf_set_name(buf, ("ghostline://%d/%s"):format(buf, vim.fs.basename(path)))
+  vim.api.nvim_buf_set_lines(buf, 0, -1, false, vim.fn.readfile(path))
+  vim.bo[buf].bufhidden, vim.bo[buf].filetype = "wipe", vim.filetype.match({ filename = path }) or ""
+  vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = buf, nowait = true })
+  local win = M.window()
+  local placed =
+    pcall(vim.api.nvim_open_win, buf, false, { split = win and "above" or "left", win = win or -1 })
+  return { success = placed }
+end
+
 return M
