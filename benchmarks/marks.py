@@ -1,9 +1,11 @@
-"""How fast the marks of 200 pending hunks in a 5,000-line file follow a keystroke, in Neovim and Emacs.
+"""How fast the marks of 200 pending hunks in a 5,000-line file follow a keystroke, in each plugin.
 
 `key` is from a key's arrival until the screen is drawn, by which time the editor has moved the marks.
 `list` is how long the editor is busy with the server's next list of hunks, its redraw included.
+VS Code has no such figure, since its extensions run in a process of their own.
 """
 
+import argparse
 import os
 import statistics
 import tempfile
@@ -11,7 +13,8 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.editors.test_emacs import GhostlineEmacs, configuration
-from tests.support import ScriptedModel, calls, says
+from tests.editors.vscode import vscode
+from tests.support import ScriptedModel, calls, says, until
 from tests.support.neovim import PluginNeovim, setup
 
 LINES, HUNKS, ROUNDS = 5_000, 200, 30
@@ -41,6 +44,12 @@ EMACS_TIMERS = """(progn
         (prog1 (funcall handle workspace method params)
           (when (eq method 'ghostline/hunks) (push (since started) list-times)))))
     t)"""
+VSCODE_TIMERS = """() => {
+    window.times = [];
+    addEventListener("keydown", ({ timeStamp }) => {
+        requestAnimationFrame(() => setTimeout(() => times.push(performance.now() - timeStamp)));
+    }, true);
+}"""
 
 
 def type_rounds(editor, times):
@@ -53,8 +62,8 @@ def type_rounds(editor, times):
     return times()
 
 
-def in_neovim(project, settings):
-    with PluginNeovim(setup(settings), project, "big.py") as nvim:
+def in_neovim(project, model):
+    with PluginNeovim(setup(model.settings("ollama")), project, "big.py") as nvim:
         nvim.command("Ghostline ask Go")
         nvim.wait_for_runs(1)
         nvim.wait_for(f"{HUNKS} to review")
@@ -65,8 +74,8 @@ def in_neovim(project, settings):
         return type_rounds(nvim, lambda: nvim.lua("times"))
 
 
-def in_emacs(project, settings):
-    with GhostlineEmacs(configuration(settings), project, "big.py") as emacs:
+def in_emacs(project, model):
+    with GhostlineEmacs(configuration(model.settings("ollama")), project, "big.py") as emacs:
         emacs.ask("Go")
         emacs.finishes()
         emacs.wait_for(f"{HUNKS} to review")
@@ -77,8 +86,28 @@ def in_emacs(project, settings):
         )
 
 
+def in_vscode(project, model):
+    with vscode(project.parent, project, f"{model.url}/nowhere") as code:
+        code.use(model, "scripted")
+        code.open(project / "big.py")
+        code.ask("Go")
+        code.expect_reply("Done.")
+        until(lambda: f"{HUNKS} to review" in code.status.inner_text())
+        code.go_to_editor()
+        code.go_to_hunk("Alt+j", "big.py", CHANGED[0] + 1)
+        code.press("End")
+        code.page.evaluate(VSCODE_TIMERS)
+        for count, key in enumerate(["Enter", "x"] * ROUNDS):
+            code.press(key)
+            until(lambda count=count: code.page.evaluate("times.length") > count)
+        return {"key": code.page.evaluate("times")}
+
+
 def main():
-    for measure in (in_neovim, in_emacs):
+    editors = {"neovim": in_neovim, "emacs": in_emacs, "vscode": in_vscode}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clients", nargs="+", choices=editors, default=list(editors))
+    for measure in map(editors.get, parser.parse_args().clients):
         with tempfile.TemporaryDirectory() as folder, closing(ScriptedModel()) as model:
             for kind in ("CONFIG", "DATA", "STATE", "CACHE"):
                 os.environ[f"XDG_{kind}_HOME"] = f"{folder}/{kind}"
@@ -87,7 +116,7 @@ def main():
             (project / "big.py").write_text("".join(f"value_{n} = old({n})\n" for n in range(LINES)))
             edits = [{"old": f"old({n})", "new": f"new({n})\nmore_{n} = 1"} for n in CHANGED]
             model.script(calls("edit_file", path="big.py", edits=edits), says("Done."))
-            for name, times in sorted(measure(project, model.settings("ollama")).items()):
+            for name, times in sorted(measure(project, model).items()):
                 median, worst = statistics.median(times), max(times)
                 print(f"{measure.__name__[3:]:8}{name:6}median {median:5.1f} ms, worst {worst:5.1f} ms")
 

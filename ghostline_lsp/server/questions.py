@@ -42,6 +42,7 @@ APPLY_REST = Option("rest", "Apply, and the rest of this run")
 ANSWER = Option("edit", "Answer…")
 DECIDE_YOURSELF = Option("reject", "Let it decide")
 BY_HUNK = Option("pick", "Hunk by hunk")
+MAX_LISTED_CHOICES = 5
 SETTLE_SECONDS = 0.4
 """What is sent sooner was typed before the question appeared."""
 
@@ -263,9 +264,11 @@ class Questions:
             await self._screen.show(pending.document)
             await self._screen.drawn()
         actions = [types.MessageActionItem(option.label) for option in pending.options]
-        params = types.ShowMessageRequestParams(
-            types.MessageType.Info, f"Ghostline: {pending.title}", actions
-        )
+        message = f"Ghostline: {pending.title}"
+        if self._connection.client.quirks.shows_only_first_choice:
+            choices = " | ".join(option.label for option in pending.options[:MAX_LISTED_CHOICES])
+            message += f"\n{choices} (M-DEL clears the answer, TAB completes and lists all)"
+        params = types.ShowMessageRequestParams(types.MessageType.Info, message, actions)
         try:
             picked = await self._connection.request(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
         except JsonRpcException:

@@ -29,6 +29,8 @@ class Quirks:
     """So an edit that did not arrive was declined by the user, and was not stale."""
     stalls_after_prompts: bool = False
     """After a prompt it reports no change until the next key, so an edit needs other proof."""
+    shows_only_first_choice: bool = False
+    """A prompt starts with its first choice typed in, and lists no other."""
     hides_carriage_returns: bool = False
     """It shows CRLF as LF and converts back on saving, so a CR that it is sent may be doubled."""
     reports_edits_in_parts: bool = False
@@ -62,6 +64,7 @@ QUIRKS = {
         never_attaches_to_chats=True,
         never_skips_edits=True,
         stalls_after_prompts=True,
+        shows_only_first_choice=True,
         hides_carriage_returns=True,
         plugin_edits_atomically=True,
     ),

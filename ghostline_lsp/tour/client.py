@@ -25,7 +25,11 @@ class MinimalEditor:
         self._buffers: dict[Path, TextDocument] = {}
         self._client = LanguageClient("ghostline-try", __version__)
         self._client.feature(types.WORKSPACE_APPLY_EDIT)(lambda params: self._apply(params.edit))
-        for unshown in (StatusParams.method, types.WINDOW_SHOW_MESSAGE):
+        for unshown in (
+            StatusParams.method,
+            types.WINDOW_SHOW_MESSAGE,
+            types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS,
+        ):
             self._client.feature(unshown)(lambda _: None)  # or pygls warns of each one
 
     def on(self, method: str, handle: Callable[[Any], Awaitable[None]]) -> None:

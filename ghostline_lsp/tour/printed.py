@@ -8,7 +8,7 @@ from pygls.exceptions import JsonRpcException
 from ghostline_lsp import events
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.runtime.transcript.recorder import Recorder
-from ghostline_lsp.server.plugin.protocol import EVENT, QuestionParams, ReviewParams
+from ghostline_lsp.server.plugin.protocol import EVENT, QuestionParams
 from ghostline_lsp.server.uris import to_uri
 from ghostline_lsp.terminal.printer import Printer
 from ghostline_lsp.terminal.styles import styled
@@ -27,28 +27,30 @@ async def play(project: Path, settings: Json, printer: Printer, *, sandboxed: bo
     async def draw(sent: Any) -> None:
         if event := _event(sent):
             recorder.take(event, sent.parent)
-        if sent.type == "tool_result" and sent.diff and not sandboxed:
-            editor.save_all()  # with no sandbox, a command sees only what is saved
+        if sent.type == "tool_result" and sent.diff:
+            show_edit(sent.diff)
 
-    async def review(sent: Any) -> None:
-        printer.say(styled(sent.title, "bold"))
-        printer.show_diff(sent.diff)
+    def show_edit(diff: str) -> None:
+        printer.show_diff(diff)
+        printer.say(styled("That is in the user's buffer, pending. The agent goes on.", "cyan"))
         if TYPED not in editor.open(file).source:
             editor.type(file, f"\n\n{TYPED}\n")
             printer.say(styled(f"The user types a line in {FILE}, and does not save it.", "cyan"))
-        printer.say(styled("The user chooses Apply.", "cyan"))
-        await editor.command("answer", id=sent.id, accepted=list(range(len(sent.hunks))))
+        if not sandboxed:
+            editor.save_all()  # with no sandbox, a command sees only what is saved
 
     async def refuse(sent: Any) -> None:
         printer.say(styled(f"The tour allows only `{TEST_COMMAND}`, and rejects: {sent.title}", "yellow"))
         await editor.command("answer", id=sent.id, option=REJECT.id, text=f"Use only `{TEST_COMMAND}`.")
 
-    for method, handle in {EVENT: draw, ReviewParams.method: review, QuestionParams.method: refuse}.items():
-        editor.on(method, handle)
+    editor.on(EVENT, draw)
+    editor.on(QuestionParams.method, refuse)
     try:
-        async with editor.connected(settings):
+        async with editor.connected(settings | {"review": "inline"}):
             editor.open(file)
             outcome = await editor.command("ask", prompt=PROMPT, uri=to_uri(file), wait=True)
+            kept = await editor.command("hunks.keep")
+            printer.say(styled(f"The user presses the key that keeps everything. {kept['text']}", "cyan"))
             editor.save_all()
     except (JsonRpcException, RuntimeError) as error:
         raise GhostlineError(f"The server failed: {error}") from error

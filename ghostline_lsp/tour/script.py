@@ -33,7 +33,7 @@ TURNS = [
     Turn("", [("search_code", {"query": "subtotal"}), ("read_file", {"path": FILE})]),
     Turn(
         f"Two faults: `subtotal` ({FILE}:17) ignores the quantity, and `delivery` ({FILE}:22) charges at "
-        "exactly the threshold. Type anything in the file before you answer: your text stays.",
+        "exactly the threshold. Type anything in the file meanwhile: your text stays.",
         [("edit_file", {"path": FILE, "edits": FIXES})],
     ),
     Turn("", [RUN_TESTS]),
@@ -49,4 +49,4 @@ def next_turn(messages: list[Json]) -> Turn:
         return Turn(f"The scripted tour knows only its one task. {CONNECT}")
     tested = next(message["content"] for message in reversed(messages) if message["role"] == "tool")
     outcome = "The tests pass" if "\nOK" in tested else "The tests do not pass yet"
-    return Turn(f"{outcome}. Your editor's own undo takes an edit back.\n\nThat was the script. {CONNECT}")
+    return Turn(f"{outcome}. The change is yours to keep or reject.\n\nThat was the script. {CONNECT}")

@@ -1,6 +1,7 @@
 """Pending hunks in Neovim and Emacs, by real keystrokes. Both play the same scenes."""
 
 import json
+import re
 import subprocess
 import threading
 
@@ -252,6 +253,15 @@ def test_an_editor_that_saves_by_itself_says_so(start, model, project):
     editor.ask("Mend it")
     editor.terminal.wait_for("waiting for you")
     assert editor.terminal.text("cart.py") == CART
+
+
+def test_the_keys_of_a_hunk_are_named_where_there_is_room(start, model):
+    model.script(calls(edit("cart.py", ("max(prices)", f"sum(prices)  # {'long ' * 10}"))), says("Done."))
+    editor = start()
+    editor.ask("Mend it")
+    editor.counts(1)
+    editor.do("next")
+    editor.terminal.until(lambda: re.search(r"keep +\S+ reject", editor.terminal.screen()))
 
 
 def test_neovims_keys_are_borrowed_only_where_they_are_needed(project, model):

@@ -9,7 +9,7 @@ from threading import Event
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode import BESIDE_LINES, START_SECONDS, vscode, write_settings
+from tests.editors.vscode import BESIDE_LINES, MARKED, START_SECONDS, vscode, write_settings
 from tests.support import ScriptedModel, asking, call, calls, fails, large_task, says, suggestions, until
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
@@ -724,3 +724,41 @@ def test_a_reload_goes_on_with_the_chat_and_its_picks(code, model, cart):
     code.ask("Two.")
     code.expect_reply("After it.")
     assert "Before the reload." in model.requests[-1].text
+
+
+def test_a_diff_colours_indentation_and_names_only_keys_that_work(code, model, cart):
+    indent = {"old": "    return len(prices)", "new": "        return len(prices)"}
+    model.script(calls("edit_file", path=cart.name, edits=[indent], hold=(left := Event())), says("Done."))
+    code.ask("Indent it")
+    code.go_to_editor()
+    left.set()
+    expect(code.diff).to_contain_text("Ctrl+Alt+R goes here")
+    expect(code.diff).not_to_contain_text("Alt+Y")
+    until(lambda: code.diff.locator(".editor.modified").evaluate(MARKED) == [6])
+    code.go_to_review()
+    expect(code.diff).to_contain_text("Accept (Alt+Y)")
+
+
+def test_a_hidden_chat_tells_of_the_end_and_its_branches_are_a_click_away(code, model, cart):
+    code.use(model, "inline")
+    model.script(calls("edit_file", path=cart.name, edits=[FIX]), says("Fixed.", hold=(hidden := Event())))
+    code.ask("Fix it")
+    expect(code.files).to_have_count(1)
+    code.run("View: Toggle Primary Side Bar Visibility")
+    expect(code.page.locator(".part.sidebar")).to_be_hidden()
+    hidden.set()
+    expect(code.toasts).to_contain_text(f"Done. Changed {cart.name}.")
+    code.toasts.get_by_role("button", name="Open Chat").click()
+
+    def click(title):
+        code.page.locator(".part.sidebar").get_by_role("button", name=title).first.click()
+
+    model.script(says("A second answer."))
+    code.ask("Second")
+    code.expect_reply("A second answer.")
+    click("More Actions")
+    code.page.get_by_role("menuitem", name="Fork This Chat").click(delay=200)
+    code.pick("Fixed.")
+    expect(code.chat.get_by_text("A second answer.")).to_have_count(0)
+    click("Switch to Another Branch")
+    expect(code.toasts).to_contain_text("no other branch")

@@ -36,7 +36,9 @@ def test_with_no_model_and_no_terminal_the_tour_is_scripted_and_printed(no_model
     toured = no_model("try", **{} if sandbox else {"PATH": str(bare)})
 
     steps = ["SCRIPTED", "FAILED (failures=1)", "✓ Read basket.py", f"+    return sum({FIXED}", "\n  OK\n"]
-    places = [toured.stdout.index(step) for step in [*steps, "The tests pass on the saved files."]]
+    places = [
+        toured.stdout.index(step) for step in [*steps, "Kept 2 hunks.", "The tests pass on the saved files."]
+    ]
     assert (toured.returncode, places) == (0, sorted(places))
     assert toured.stdout.splitlines()[-1].startswith("To connect a real model")
     assert FIXED in sample(toured.stdout) and "# Typed by the user" in sample(toured.stdout)

@@ -52,6 +52,9 @@ class Relay:
         self.saves = Counter()
         self.quiet = True
         """Messages and the chat are kept from the editor, where drawing them would be most of the work."""
+        self.questions = []
+        self.option = None
+        """The id of the option that answers a plugin's questions, if not the plain yes."""
         self.before_edit = None
         """Called once, while the next edit is held back on its way to the editor."""
         self.ready = threading.Event()
@@ -117,7 +120,9 @@ class Relay:
     def _intercept(self, message):
         match message:
             case {"method": "ghostline/question", "params": question}:
-                self.start("answer", id=question["id"], choice=question["choices"][1])
+                self.questions.append(question["title"])
+                answer = {"option": self.option} if self.option else {"choice": question["choices"][1]}
+                self.start("answer", id=question["id"], **answer)
             case {"method": "window/showMessageRequest", "params": question}:
                 self._to_server({"id": message["id"], "result": question["actions"][1]})
             case {"method": "window/showDocument"}:

@@ -188,7 +188,20 @@ local function enter_diff_mode(side)
   options.statusline = " %f%=%l,%c "
 end
 
+--- Neovim makes no folds in Insert mode, and only those of the current window when it ends.
+function Review:fold_after_insert_mode()
+  vim.api.nvim_create_autocmd("InsertLeave", {
+    once = true,
+    callback = vim.schedule_wrap(function()
+      for _, win in ipairs(self.buffers and vim.fn.win_findbuf(self.buffers.old) or {}) do
+        vim.fn.win_execute(win, "normal! zX")
+      end
+    end),
+  })
+end
+
 function Review:open()
+  local was_inserting = vim.fn.mode() == "i"
   vim.cmd.stopinsert()
   if self.buffers then
     return vim.fn.win_gotoid(vim.fn.win_findbuf(self.buffers.new)[1])
@@ -212,6 +225,9 @@ function Review:open()
   enter_diff_mode("new")
   self.buffers = buffers
   self:go_to(self.current)
+  if was_inserting then
+    self:fold_after_insert_mode()
+  end
 end
 
 function M.new(request)

@@ -5,6 +5,7 @@ local M = {}
 
 local OUTPUT_TAIL = 5
 local PREVIEW_LINES = 24
+local ASKED_CHARS = 36
 
 ---@class ghostline.Row
 ---@field text string
@@ -144,10 +145,13 @@ end
 
 function render.call(item, block)
   local counted, note = item.added + item.removed > 0, item.undone and "undone" or item.summary
+  -- A question about the call stands below it, and has all of a long command.
+  local is_cut = block.asked and vim.fn.strchars(item.title) > ASKED_CHARS
+  local title = is_cut and vim.fn.strcharpart(item.title, 0, ASKED_CHARS) .. "…" or item.title
   local rows = {
     row(
       CALL_SIGNS[item.status] or CALL_SIGNS.cancelled,
-      { item.title, item.undone and "GhostlineMuted" or nil },
+      { title, item.undone and "GhostlineMuted" or nil },
       { counted and "  +" .. item.added or "", "GhostlineAdded" },
       { counted and " −" .. item.removed or "", "GhostlineRemoved" },
       { note ~= "" and "  " .. note or "", LEVELS[item.status] or "GhostlineMuted" }

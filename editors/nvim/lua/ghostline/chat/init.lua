@@ -8,6 +8,9 @@ local M = {}
 
 local PREFIX = "Ghostline: "
 
+--- The user has given a slash command, so another session is one that they want to see.
+local commanded = false
+
 --- Say something outside the panel. A hit-enter prompt would swallow a key, so a long text opens the panel.
 local function announce(text, level)
   local headless = #vim.api.nvim_list_uis() == 0
@@ -34,6 +37,7 @@ end
 function M.ask(text, options)
   options = options or {}
   local where = options.place or place.get()
+  commanded = vim.startswith(text, "/")
   require("ghostline.projects").enter()
   local ask = { prompt = text, sessionId = transcript.session_id, mode = options.mode, queue = options.queue }
   if not vim.startswith(text, "/") and options.mode ~= "edit" then
@@ -62,6 +66,9 @@ function M.on_transcript(change)
   local item = change.op == "add" and not change.item.parent and change.item or {}
   if item.kind == "notice" then
     announce(item.text, item.level)
+  elseif change.op == "reset" and commanded and #change.items > 0 then
+    commanded = false
+    panel.show()
   elseif item.kind == "summary" then
     announce(item.alert ~= "" and item.alert or item.line, item.level)
   elseif item.kind == "text" then

@@ -1,4 +1,6 @@
 --- Highlights one reply as Markdown. Each is parsed alone, so an open fence cannot colour what follows it.
+local tables = require("ghostline.chat.tables")
+
 local M = {}
 
 local UNCOLOURED = { spell = true, nospell = true, conceal = true }
@@ -23,11 +25,11 @@ local function highlight(rows, text, tree, language)
   end
   for id, node, metadata in query:iter_captures(tree:root(), text) do
     local name, kind = query.captures[id], node:type()
-    if name == "markup.raw.block" then
+    if metadata.conceal and HIDDEN[kind] then
+      mark(rows, node, { conceal = "" })
+    elseif name == "markup.raw.block" then
       local code = kind == "fenced_code_block" or kind == "indented_code_block"
       mark(rows, node, code and { line_hl_group = "GhostlineCode" } or { hl_group = "GhostlineMuted" })
-    elseif metadata.conceal and HIDDEN[kind] then
-      mark(rows, node, { conceal = "" })
     elseif not UNCOLOURED[name] and not vim.startswith(name, "_") then
       mark(rows, node, { hl_group = ("@%s.%s"):format(name, language) })
     end
@@ -48,6 +50,7 @@ function M.rows(text)
     parser:for_each_tree(function(tree, language_tree)
       highlight(rows, text, tree, language_tree:lang())
     end)
+    tables.align(rows, parser:trees()[1]:root())
   end
   return rows
 end

@@ -1,4 +1,5 @@
 --- The buffer that the user types into, with completion of @mentions and /commands.
+local history = require("ghostline.chat.history")
 local server = require("ghostline.server")
 
 local M = {}
@@ -27,6 +28,7 @@ local function send(queue)
   if text == "" then
     return require("ghostline.pending").open()
   end
+  history.add(vim.split(text, "\n"))
   local selection = M.selection
   M.selection = nil
   vim.api.nvim_buf_set_lines(buf, 0, -1, false, {})
@@ -78,6 +80,7 @@ local function complete()
 end
 
 local function map_keys()
+  history.map_keys(buf)
   local function while_menu(key, keys, test)
     vim.keymap.set("i", key, function()
       return test() and keys or key

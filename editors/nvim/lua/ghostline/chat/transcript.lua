@@ -9,6 +9,7 @@ local M = {}
 ---@field children ghostline.Block[]
 ---@field removed? boolean
 ---@field expanded? boolean
+---@field asked? boolean For a call, whether a question about it waits.
 
 M.session_id = nil ---@type string?
 M.title, M.usage, M.running = "", "", false
@@ -22,8 +23,19 @@ local function changing(id)
   return blocks[id]
 end
 
+local function set_asked(question, asked)
+  local call = question.kind == "question"
+    and vim.iter(ordered):rfind(function(block)
+      return block.item.kind == "call" and block.item.callId == question.callId
+    end)
+  if call then
+    changing(call.item.id).asked = asked
+  end
+end
+
 function ops.add(change)
   local item = change.item
+  set_asked(item, true)
   local block, parent = { item = item, children = {} }, item.parent and changing(item.parent)
   blocks[item.id or block] = block
   table.insert(ordered, block)
@@ -54,6 +66,7 @@ end
 
 function ops.remove(change)
   changing(change.id).removed = true
+  set_asked(blocks[change.id].item, false)
 end
 
 function ops.state(change)

@@ -5,6 +5,7 @@ local place = require("ghostline.place")
 local M = {}
 
 local FRAME_MS = 40
+local BLANKS = " \t"
 local TIGHT = { call = true, thinking = true }
 local KEYS = {
   gn = "new",
@@ -168,13 +169,28 @@ local function activate()
   end
 end
 
+--- 'breakat' is global, and by default wraps inside a path. One that the user has set is left alone.
+local function wrap_at_blanks_while_shown()
+  local default = vim.api.nvim_get_option_info2("breakat", {}).default
+  for event, change in pairs({ BufWinEnter = { default, BLANKS }, BufWinLeave = { BLANKS, default } }) do
+    vim.api.nvim_create_autocmd(event, {
+      buffer = buf,
+      callback = function()
+        vim.o.breakat = vim.o.breakat == change[1] and change[2] or vim.o.breakat
+      end,
+    })
+  end
+end
+
 function M.buffer()
   if vim.api.nvim_buf_is_loaded(buf) then
     return buf
   end
   buf, drawn = require("ghostline.chat.scratch")("chat"), nil
   vim.bo[buf].undolevels = -1
-  vim.bo[buf].formatlistpat = [[\v^\s*([-*+›?●✓✗⊘■○│]|\d+\.) ]] -- A wrapped line hangs under these.
+  wrap_at_blanks_while_shown()
+  -- A wrapped line hangs after a diff's numbers and sign, or after one of these marks.
+  vim.bo[buf].formatlistpat = [[\v^[ 0-9]{4,} [-+ ]\s*|^\s*([-*+›?●✓✗⊘■○│]|\d+\.) ]]
   for key, command in pairs(KEYS) do
     vim.keymap.set("n", key, ("<Cmd>Ghostline %s<CR>"):format(command), { buffer = buf })
   end

@@ -68,6 +68,7 @@ local function with_text(text, prompt, callback)
     return callback(text)
   end
   vim.ui.input({ prompt = prompt }, function(entered)
+    vim.cmd("redraw | echo ''") -- The answer would be printed after the input, and might not fit.
     return entered and entered ~= "" and callback(entered)
   end)
 end

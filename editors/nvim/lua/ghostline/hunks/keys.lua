@@ -20,6 +20,7 @@ M.DEFAULTS = {
 local ONLY_ON_A_HUNK = { ["keep-hunk"] = true, ["reject-hunk"] = true }
 local HINTS =
   { { "keep-hunk", "keep" }, { "reject-hunk", "reject" }, { "next", "next" }, { "keep-all", "all" } }
+local HINT_ROWS = 4
 
 local namespace = vim.api.nvim_create_namespace("ghostline.hunks.hint")
 local chosen = M.DEFAULTS
@@ -71,6 +72,22 @@ local function give_back(name)
   end
 end
 
+--- The first of a few rows from `row` that has room for `text` at its end, or else `row`.
+local function with_room(row, text)
+  local window = vim.fn.getwininfo(vim.fn.win_getid())[1]
+  local room = window.width
+    - window.textoff
+    - vim.iter(text):fold(0, function(width, piece)
+      return width + vim.api.nvim_strwidth(piece[1])
+    end)
+  for index, line in ipairs(vim.api.nvim_buf_get_lines(0, row, row + HINT_ROWS, false)) do
+    if vim.fn.strdisplaywidth(line) < room then
+      return row + index - 1
+    end
+  end
+  return row
+end
+
 --- Name the keys beside the hunk at the cursor, but not while the user types.
 function M.hint()
   if vim.api.nvim_buf_is_valid(hinted) then
@@ -87,7 +104,13 @@ function M.hint()
   marks.reveal()
   if #text > 0 then
     hinted = vim.api.nvim_get_current_buf()
-    vim.api.nvim_buf_set_extmark(0, namespace, row, 0, { virt_text = text, hl_mode = "combine" })
+    vim.api.nvim_buf_set_extmark(
+      0,
+      namespace,
+      with_room(row, text),
+      0,
+      { virt_text = text, hl_mode = "combine" }
+    )
   end
 end
 
