@@ -49,7 +49,8 @@ def split_calls(text: str, tools: Sequence[ToolSpec]) -> tuple[str, list[ToolCal
     if not opening or len(_FENCE.findall(answer, 0, opening.start())) % 2:
         return text, []
     written = answer[opening.start() :]
-    return text[:start] + answer[: opening.start()], _parse(written, specs) or _broken(written, specs)
+    calls = _parse(written, specs) or _broken(written, specs)
+    return text[:start] + answer[: opening.start()] if calls else text, calls
 
 
 def answer_start(text: str) -> int:
@@ -99,9 +100,11 @@ def _parameters(body: str, spec: ToolSpec | None) -> Any:
     if body.lstrip().startswith("{"):
         return body
     schemas = spec.parameters.get("properties", {}) if spec else {}
+    # Past the last closing tag, each opening one would scan to the end.
+    closed = "".join(body.rpartition("</parameter>")[:2])
     return {
         name: text if schemas.get(name, {}).get("type", "string") == "string" else _DECODER.decode(text)
-        for name, text in _PARAMETER.findall(body)
+        for name, text in _PARAMETER.findall(closed)
     }
 
 

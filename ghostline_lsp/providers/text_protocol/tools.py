@@ -42,7 +42,7 @@ def from_text(reply: AssistantMessage, tools: Sequence[ToolSpec]) -> AssistantMe
     start = answer_start(reply.text)
     prose, edits = split_edits(reply.text[start:])
     words, calls = split_calls(prose, tools)
-    return with_calls(reply, words if calls else prose, [*edits, *calls])
+    return with_calls(reply, words, [*edits, *calls])
 
 
 def _instructions(tools: Sequence[ToolSpec]) -> Iterator[str]:
