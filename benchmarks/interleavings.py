@@ -2,7 +2,8 @@
 
 Each is ten seeded actions on one file, with random pauses and latencies on a virtual clock. The tools, the
 edit path, the LSP editor and the journal are real. The client is simulated, in turn as Neovim, Eglot, Helix,
-VS Code, a plugin and one that checks no versions. Every word is unique, so a lost or doubled one shows.
+VS Code, a plugin and one that checks no versions. In half of them, edits land as pending hunks, which
+are kept or rejected. Every word is unique, so a lost or doubled one shows.
 Typing that a stock editor would apply an edit over without having sent it is sent just before the edit.
 """
 
@@ -20,18 +21,17 @@ from tests.simulation.interleaving import EDITS, HABITS, PAUSES, TYPING, Interle
 async def play(seed: int, root: Path, database: InlineDatabase) -> Counter[str]:
     dice = random.Random(seed)
     habits, ending = HABITS[seed % len(HABITS)], dice.choice(["\n", "\r\n"])
-    game = Interleaving(root, database, habits, is_open=dice.random() < 0.7, ending=ending)
+    inline = dice.random() < 0.5
+    game = Interleaving(root, database, habits, is_open=dice.random() < 0.7, ending=ending, inline=inline)
     game.editor.up.latency, game.editor.down.latency = dice.choices([0.001, 0.003, 0.03], k=2)
-    for action in dice.choices(["type", "edit", "undo", "save"], [10, 5, 1, 1], k=10):
+    for action in dice.choices(["type", "edit", "undo", "save", "keep", "reject"], [10, 5, 1, 1, 1, 2], k=10):
         match action:
             case "type":
                 game.type(dice.choice(TYPING), dice.randrange(100))
             case "edit":
                 game.edit(dice.choice(EDITS), dice.randrange(100), dice.choice(["auto", "accept", "reject"]))
-            case "undo":
-                game.undo()
-            case "save":
-                game.save()
+            case _:
+                getattr(game, action)()
         await asyncio.sleep(dice.choice(PAUSES))
     lost, wrong = await game.finish()
     if lost or wrong:

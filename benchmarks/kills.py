@@ -1,8 +1,9 @@
 """`kill -9` of a busy server at random points. The argument is how many kills, 200 by default.
 
-The model reads and writes files without end while the editor steers and queues prompts. After each kill a
-new server goes on in the session. Every acknowledged prompt must be there once, every result that the model
-had been sent must be sent again, but for the last read, and the model's service must accept the request. A
+The model reads and writes files without end, with a hook after each write, while the editor steers, queues
+prompts and asks for completions. After each kill a new server goes on in the session. Every acknowledged
+prompt must be there once, every result that the model had been sent must be sent again, but for the last
+read, each of those writes must still be a pending hunk, and the model's service must accept the request. A
 session lasts ten kills. To save time, each server is forked from a process that has done the imports, and
 gets a socket as its stdio.
 """
@@ -18,8 +19,9 @@ import sys
 from benchmarks.setting import scratch
 from ghostline_lsp import cli
 from ghostline_lsp.store.database import Database
+from tests.support.completion import Filler
 from tests.support.editor import Editor
-from tests.support.kills import Killer
+from tests.support.kills import Killer, busy_settings
 
 KILLS_A_SESSION = 10
 PRELOADED = [
@@ -58,8 +60,8 @@ class QuickEditor(Editor):
 
 async def main(kills):
     FORKS.set_forkserver_preload(PRELOADED)
-    with scratch() as (project, model):
-        settings = model.settings() | {"approval": "auto", "contextTokens": 1_000_000}
+    with scratch() as (project, model), contextlib.closing(Filler()) as filler:
+        settings = model.settings() | busy_settings(filler)
         killers = [Killer(model, seed) for seed in range(kills // KILLS_A_SESSION + 1)]
         editor = await QuickEditor(project).start(settings, plugin=True)
         for number in range(kills):
@@ -74,6 +76,8 @@ async def main(kills):
             (interrupted,) = store.execute(count).fetchone()
     prompts = sum(len(killer.prompts) for killer in killers)
     print(f"{kills} kills: none of {prompts:,} acknowledged prompts lost, {interrupted} open calls closed")
+    hunks = sum(killer.hunks for killer in killers)
+    print(f"{hunks:,} pending hunks found again, {len(filler.requests):,} completions")
 
 
 if __name__ == "__main__":

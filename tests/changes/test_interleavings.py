@@ -26,10 +26,10 @@ def test_no_interleaving_loses_a_keystroke_or_doubles_an_edit(project, habits):
 
             runner.run(act())
 
-        @initialize(is_open=st.booleans(), ending=st.sampled_from(["\n", "\r\n"]))
-        def sit_down(self, is_open, ending):
+        @initialize(is_open=st.booleans(), ending=st.sampled_from(["\n", "\r\n"]), inline=st.booleans())
+        def sit_down(self, **choices):
             def start():
-                self.game = Interleaving(project, database, habits, is_open=is_open, ending=ending)
+                self.game = Interleaving(project, database, habits, **choices)
 
             self.then_wait(0, start)
 
@@ -46,9 +46,9 @@ def test_no_interleaving_loses_a_keystroke_or_doubles_an_edit(project, habits):
         def edit(self, kind, place, verdict, seconds):
             self.then_wait(seconds, self.game.edit, kind, place, verdict)
 
-        @rule(seconds=WAITS)
-        def undo(self, seconds):
-            self.then_wait(seconds, self.game.undo)
+        @rule(action=st.sampled_from(["undo", "keep", "reject"]), seconds=WAITS)
+        def decide(self, action, seconds):
+            self.then_wait(seconds, getattr(self.game, action))
 
         @rule(seconds=WAITS)
         def save(self, seconds):

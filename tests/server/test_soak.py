@@ -7,3 +7,4 @@ async def test_each_fault_loses_nothing_and_leaves_nothing(project, model):
     await soak.run(FAULTS)
 
     assert {("none", "done"), ("dropped stream", "done"), ("cancel", "cancelled")} <= set(soak.outcomes)
+    assert soak.filler.requests

@@ -5,6 +5,7 @@ import uuid
 from types import SimpleNamespace
 
 from ghostline_lsp.changes.edits import RunEdits
+from ghostline_lsp.changes.pending.inline import InlineReview
 from ghostline_lsp.changes.undo import reverse
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.permissions.intent import Permit
@@ -45,7 +46,7 @@ class Reviewer:
 class Desk:
     """With no habits, the editor is the terminal's."""
 
-    def __init__(self, root, database, habits):
+    def __init__(self, root, database, habits, *, inline=False):
         self.root = root
         self.user = Reviewer()
         self.events = []
@@ -55,11 +56,15 @@ class Desk:
             editor = LspEditor(self.editor)
         self.workspace = Workspace(editor, [root], database)
         self.seen = Seen(self.workspace)
+        self.inline = InlineReview(self.workspace, lambda _: False)
+        self.inline.display = "plugin" if inline else "none"
         self.new_run()
 
     def new_run(self, **settings):
         self.journal = Journal(self.workspace.database, "session", uuid.uuid4().hex)
-        self.edits = RunEdits(self.workspace, self.user, Settings(**settings), "session", self.journal.run_id)
+        self.edits = RunEdits(
+            self.workspace, self.user, Settings(**settings), "session", self.journal.run_id, self.inline
+        )
 
     def file(self, name, content):
         path = self.root / name

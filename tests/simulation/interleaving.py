@@ -2,8 +2,11 @@
 
 import asyncio
 from collections import Counter
+from dataclasses import dataclass, field
 from itertools import count
 
+from ghostline_lsp.changes.pending.inline import Choice
+from ghostline_lsp.settings import Settings
 from ghostline_lsp.text.lines import split_lines
 from ghostline_lsp.user import Verdict
 from tests.simulation.desk import Desk, accept_all
@@ -13,11 +16,20 @@ HABITS = [*STOCK, PLUGIN, NAIVE]
 TYPING = ("line", "word", "indent")
 EDITS = ("replace", "insert", "delete", "rewrite")
 PAUSES = (0, 0.001, 0.002, 0.004, 0.02, 0.16, 0.3, 0.6, 1.5)
+NO_SAVING = Settings(save="never")
+
+
+@dataclass
+class _Words:
+    """What the agent changed since some point."""
+
+    added: set = field(default_factory=set)
+    removed: set = field(default_factory=set)
 
 
 class Interleaving:
-    def __init__(self, root, database, habits, *, is_open, ending):
-        self.desk = Desk(root, database, habits)
+    def __init__(self, root, database, habits, *, is_open, ending, inline):
+        self.desk, self.inline = Desk(root, database, habits, inline=inline), inline
         self.editor = self.desk.editor
         self.end = ending
         self.path = self.desk.file("notes.txt", "".join(f"w{n}a w{n}b w{n}c{ending}" for n in range(8)))
@@ -27,7 +39,7 @@ class Interleaving:
         """The agent's words in an undo or an edit that reported trouble: each may have stayed or gone."""
         self.tally = Counter()
         self._numbers = count()
-        self._added, self._removed = set(), set()
+        self._run, self._pending = _Words(), _Words()
         self._tasks = []
         self._undoing = None
         self._close_the_window()
@@ -50,11 +62,17 @@ class Interleaving:
         self.editor.save(self.path)
 
     def edit(self, kind, place, verdict):
+        verdict = "auto" if self.inline else verdict
         self._tasks.append(asyncio.create_task(self._edit(kind, place, verdict, self._undoing)))
 
     def undo(self):
-        self._undoing = asyncio.create_task(self._undo(list(self._tasks)))
-        self._tasks.append(self._undoing)
+        self._after_the_edits(self._undo)
+
+    def keep(self):
+        self._after_the_edits(self._keep)
+
+    def reject(self):
+        self._after_the_edits(self._reject)
 
     async def finish(self):
         """Returns the keystrokes that were lost, and every other word that is wrong."""
@@ -98,18 +116,43 @@ class Interleaving:
             added = set() if kind == "delete" else {new}
             removed = {"insert": set(), "delete": set(line.split())}.get(kind, {word})
             self.expected = (self.expected | added) - removed
-            self._added |= added
-            self._removed |= removed
+            for words in (self._run, self._pending) if self.inline else (self._run,):
+                words.added |= added
+                words.removed |= removed
 
-    async def _undo(self, earlier):
-        await asyncio.gather(*earlier)
-        report = await self.desk.undo()
+    def _after_the_edits(self, work):
+        """The user goes on typing meanwhile, but the next edit waits, so that its words are known."""
+
+        async def wait_and_work(earlier):
+            await asyncio.gather(*earlier)
+            await work()
+
+        self._undoing = asyncio.create_task(wait_and_work(list(self._tasks)))
+        self._tasks.append(self._undoing)
+
+    async def _undo(self):
         self.tally["undos"] += 1
-        if report.problems:
-            self.unsure |= self._added | self._removed
-        self.expected = (self.expected | self._removed) - self._added
-        self._added, self._removed = set(), set()
+        self._take_back(self._run, (await self.desk.undo()).problems)
+        self._run = _Words()
         self.desk.new_run()
+
+    async def _keep(self):
+        self.tally["keeps"] += bool((await self.desk.inline.keep(NO_SAVING, Choice())).paths)
+        self._pending = _Words()
+
+    async def _reject(self):
+        outcome = await self.desk.inline.reject(NO_SAVING, Choice())
+        self.tally["rejects"] += bool(outcome.paths)
+        lines = [set(line.split()) for line in split_lines(self.editor.text(self.path))]
+        taken_over = any(words & self.keystrokes and words & self._pending.added for words in lines)
+        self.tally["rejects that left a line which the user had rewritten"] += taken_over
+        self._take_back(self._pending, outcome.problems or taken_over)
+
+    def _take_back(self, words, problems):
+        if problems:
+            self.unsure |= words.added | words.removed
+        self.expected = (self.expected | words.removed) - words.added
+        self._pending = _Words()
 
     def _close_the_window(self):
         """Typing that a stock editor applies an edit over without having sent it is beyond any server.

@@ -4,6 +4,8 @@ import asyncio
 
 from lsprotocol import types
 
+from tests.support.model import ScriptedModel, says
+
 
 def request(editor, name, text):
     """Make `text` the buffer's, and send the request at once. Gives a future of the answer."""
@@ -25,3 +27,23 @@ def request(editor, name, text):
 
 async def complete(editor, name, text):
     return "".join(item.insert_text for item in (await request(editor, name, text)).items)
+
+
+class Filler(ScriptedModel):
+    """A completion service, for scenes in which completion only has to be going on."""
+
+    def __init__(self):
+        super().__init__()
+        self.otherwise = says(" and more")
+        self.completion = {
+            "completionModel": "filler",
+            "completionApi": "completions",
+            "completionDelay": 0,
+            "profiles": {"filler": self.settings()},
+        }
+
+
+def type_a_line(editor, name, line):
+    """At the end of the file. It asks for a completion there, and ignores the answer."""
+    answer = request(editor, name, f"{editor.text(name)}{line}‸\n")
+    answer.add_done_callback(lambda done: done.cancelled() or done.exception())

@@ -47,6 +47,8 @@ class Editor:
         self.root = root
         self.buffers, self.versions = {}, {}
         self.edits = []
+        self.autosave = False
+        """Saves each edit of the agent's as it lands."""
         self.prompts = []
         """Every `showMessageRequest`."""
         self.choose = lambda prompt: prompt.actions[1].title
@@ -205,6 +207,8 @@ class Editor:
             text = text[: offset(edit.range.start)] + edit.new_text + text[offset(edit.range.end) :]
         if text != before:
             self.type(path, text)
+            if self.autosave:
+                self.save(path)
         return True
 
     def _show(self, params):

@@ -9,12 +9,18 @@ from threading import Event
 import psutil
 
 from ghostline_lsp.locations import state_folder
+from tests.support.completion import Filler, type_a_line
 from tests.support.editor import Editor
 from tests.support.machine import eventually, is_running
 from tests.support.model import call, calls, says
 
 FAULTS = ["none", "cancel", "dropped stream", "unanswered prompt", "editor crash", "full disk"]
 FILE, EMPTY = "notes.txt", "top\n\nbottom\n"
+FORMATTER = f"text=$(sed s/^agent/Agent/ {FILE}); printf '%s\\n' \"$text\" > {FILE}"
+HOOKS = {
+    "PreToolUse": [{"command": "cat >/dev/null"}],
+    "PostToolUse": [{"matcher": "Edit", "command": FORMATTER}],
+}
 HALF_A_REPLY = json.dumps({"message": {"role": "assistant", "content": "Half"}, "done": False}) + "\n"
 
 
@@ -25,7 +31,7 @@ class Soak:
         self.temp.mkdir()
         self.outcomes = Counter()
         self._typed, self._prompts, self._session, self._number = [], [], None, 0
-        self._text = EMPTY
+        self._text, self._review, self.filler = EMPTY, "before", Filler()
         (project / FILE).write_text(self._text)
 
     async def run(self, faults):
@@ -40,10 +46,16 @@ class Soak:
             raise
         finally:
             await self.editor.stop()
+            self.filler.close()
         self._check_leftovers()
 
     async def _start(self):
-        settings = self.model.settings("ollama") | {"rules": {"allow": ["run_command"]}}
+        self._review = "inline" if self._review == "before" else "before"
+        settings = self.model.settings("ollama") | self.filler.completion | {"hooks": HOOKS}
+        settings |= {
+            "review": self._review,
+            "rules": {"allow": ["run_command"], "ask": ["run_command(echo)"]},
+        }
         self.editor = await Editor(self.project).start(settings, env={"TMPDIR": str(self.temp)})
         self.server = psutil.Process(self.editor.process.pid)
         self.editor.open(FILE)
@@ -57,6 +69,8 @@ class Soak:
             calls("edit_file", path=FILE, edits=[{"old": "top\n", "new": f"top\nagent{self._number}.\n"}]),
             says("Done.", hold=Event() if fault in ("cancel", "editor crash") else None),
         ]
+        if fault == "unanswered prompt" and self._review == "inline":  # where an edit does not ask
+            steps.insert(2, calls("run_command", command="echo"))
         if fault == "dropped stream":
             steps.insert(strike_at, says("", body=HALF_A_REPLY))
         self.model.requests.clear()
@@ -95,7 +109,7 @@ class Soak:
     async def _keep_typing(self):
         while True:
             self._typed.append(word := f"typed{len(self._typed)}.")
-            self.editor.type(FILE, f"{self.editor.text(FILE)}{word}\n")
+            type_a_line(self.editor, FILE, word)
             await asyncio.sleep(self.chance.expovariate(20))
 
     async def _crash(self):
@@ -112,7 +126,10 @@ class Soak:
     async def _check(self):
         self.model.otherwise = says("Still here.")
         assert (await self.editor.ask("Are you there?", sessionId=self._session))["text"] == "Still here."
-        words, history = self.editor.text(FILE).split(), self.model.requests[-1].text
+        if decision := self.chance.choice(["hunks.keep", "hunks.reject", None]):
+            assert not (await self.editor.command(decision))["problems"]
+            assert not await self.editor.command("hunks.list")
+        words, history = self.editor.text(FILE).lower().split(), self.model.requests[-1].text
         assert [word for word in words if word.startswith("typed")] == self._typed
         assert len(set(words)) == len(words)
         counts = {prompt: history.count(prompt) for prompt in self._prompts}
