@@ -206,7 +206,8 @@ That is those which show its end, or with ALWAYS all of them."
   (force-mode-line-update t))
 
 (cl-defmethod ghostline-handle (workspace (_method (eql 'window/showMessage)) params)
-  "Echo the message in PARAMS.  A warning or an error stays in the chat of WORKSPACE."
+  "Echo the message in PARAMS.
+A warning or an error stays in the chat of WORKSPACE."
   (let ((text (string-remove-prefix "Ghostline: " (plist-get params :message))))
     (when-let* ((level (pcase (plist-get params :type) (1 "error") (2 "warning"))))
       (with-current-buffer (ghostline-chat-buffer workspace)

@@ -24,7 +24,7 @@ ARGUMENTS_FORM = 'Write the arguments as name=value …, or as one JSON object: 
 
 
 class ListTools(Command):
-    """Every tool that a run would be offered now. It starts the MCP servers.
+    """Every tool that a run could call now. It starts the MCP servers.
 
     Returns `{tools: [{name, description, effect, parameters}], waiting, problems}`: `waiting` has the paths
     of the files that await approval, and `problems` says what was left out and why.

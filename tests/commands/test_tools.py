@@ -76,14 +76,17 @@ async def test_the_list_is_what_the_model_is_offered(start_bench, model):
     built_in, added = listed.text.splitlines()
     assert added.startswith("calculate: Evaluate arithmetic") and added.endswith("(read)")
     names = [*built_in.removeprefix("Built in: ").removesuffix(".").split(", "), "calculate"]
-    assert sorted(names) == sorted(model.requests[0].tool_names)
+    assert sorted(names) == sorted([*model.requests[0].tool_names, "apply_patch"])
     assert set(names) & {"find_files", *typing.get_args(OptionalTool)} == {"calculate"}
 
 
-async def test_the_docs_give_every_tool_with_its_arguments_and_effect(start_bench):
+async def test_the_docs_give_every_tool_with_its_arguments_and_effect(start_bench, project):
+    described = "---\nname: a\ndescription: Does it.\n---\nDo it.\n"
+    write_tree(project, {".agents/skills/a/SKILL.md": described, ".claude/agents/a.md": described})
     bench = await start_bench(
         extraTools=typing.get_args(OptionalTool), searchUrl="http://localhost", memory=True, retrieval="tool"
     )
+    bench.project.workspace.editor.navigator = object()  # as with a plugin
     actual = {}
     for tool in (await bench.command("tool.list"))["tools"]:
         required = tool["parameters"].get("required", ())

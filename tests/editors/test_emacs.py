@@ -226,6 +226,7 @@ def test_beside_ruff_its_diagnostics_reach_the_model_and_format_on_save_waits_fo
         edit("x = 1", "x = width", "hidden.py"),
         edit("return title", "return name.title()   "),
         says("Mended."),
+        says("I leave `width` to you."),
     )
     emacs = start(
         f"""(with-eval-after-load 'eglot
@@ -241,7 +242,8 @@ def test_beside_ruff_its_diagnostics_reach_the_model_and_format_on_save_waits_fo
     emacs.ask("break it, then mend it")
     emacs.finishes()
 
-    _, broken, hidden = model.requests[-1].said_by("user")
+    _, broken, hidden, reminder = model.requests[-1].said_by("user")
+    assert "`width`" in reminder and "`title`" not in reminder
     assert "Undefined name `title`" in broken
     assert "Undefined name `width`" in hidden
     assert "return name.title()   \n" in (project / "shop.py").read_text()

@@ -4,8 +4,8 @@ import json
 import subprocess
 
 import pytest
-from ghostline_lsp.agent.strategies.plan import Plan
 
+from ghostline_lsp.agent.plan import Plan
 from tests.editors.test_emacs import GhostlineEmacs
 from tests.support import REPO, calls, says
 from tests.support.examples import example

@@ -342,7 +342,7 @@ def test_the_chat_folds_thinking_completes_mentions_and_opens_paths(code, model,
     code.expect_reply("See prices.txt:3")
     assert "sugar" in model.requests[-1].text
     expect(code.chat.locator(".notice.warning")).to_contain_text("Trying again")
-    expect(code.chat.locator(".usage")).to_contain_text("1.2K in · 34 out")
+    expect(code.chat.locator(".usage")).to_contain_text("1,200 in · 34 out")
 
     expect(code.chat.get_by_text("Hmm.")).to_be_hidden()
     code.chat.get_by_text("Thinking").click()
@@ -650,7 +650,7 @@ def test_complete_take_the_next_edit_and_finish(code, model, project, tmp_path):
 
 
 PASTE_IMAGE = """async input => {
-    const blob = await new Promise(done => Object.assign(document.createElement("canvas"), {width: 8}).toBlob(done));
+    const blob = await new Promise(done => document.createElement("canvas").toBlob(done));
     const clipboardData = new DataTransfer();
     clipboardData.items.add(new File([blob], "image.png", {type: "image/png"}));
     input.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true, cancelable: true}));

@@ -3,13 +3,15 @@ from typing import ClassVar
 
 import pytest
 
-from ghostline_lsp.agent.request import own_tools
+from ghostline_lsp.agent.subagents import Delegate
+from ghostline_lsp.agent.todos import SetTodos
 from ghostline_lsp.agent.toolset import built_in
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.extensions.foreign import ForeignTool
 from ghostline_lsp.messages import ToolCall
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.tools.arguments import parse_call
+from ghostline_lsp.tools.asking import AskUser
 
 
 class Theirs(ForeignTool):
@@ -22,7 +24,7 @@ class Theirs(ForeignTool):
         raise NotImplementedError
 
 
-TOOLS = {tool.tool_name: tool for tool in (*built_in(Settings()), *own_tools(Settings()), Theirs)}
+TOOLS = {tool.tool_name: tool for tool in (*built_in(Settings()), AskUser, Delegate, SetTodos, Theirs)}
 EDIT = {"old": "a", "new": "[1]"}
 RIGHT = {"path": "p", "edits": [EDIT]}
 

@@ -78,13 +78,13 @@ async def test_rejecting_a_new_file_removes_it_and_taking_that_back_restores_it(
 @pytest.mark.parametrize(("by_a_save", "left"), [(True, "x\n"), (False, "x\n    y=2\n")])
 async def test_indentation_is_the_users_only_if_they_typed_it(desk, monkeypatch, by_a_save, left):
     monkeypatch.setattr(origins, "SAVE_SECONDS", 1000 if by_a_save else 0)
-    desk.open("a.py", "x\n")
-    await desk.edit("a.py", "x\n", "x\n  y=2\n")
-    await desk.type("a.py", "  y=2", "    y=2")
-    desk.editor.save(desk.root / "a.py")
+    desk.open("a.txt", "x\n")
+    await desk.edit("a.txt", "x\n", "x\n  y=2\n")
+    await desk.type("a.txt", "  y=2", "    y=2")
+    desk.editor.save(desk.root / "a.txt")
 
     await desk.reject()
-    assert desk.text("a.py") == left
+    assert desk.text("a.txt") == left
 
 
 async def test_a_save_keeps_nothing_and_auto_saves_what_is_pending(start_desk):

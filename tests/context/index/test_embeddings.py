@@ -91,7 +91,7 @@ async def test_a_service_embeds_each_passage_once_and_no_secret(start_bench, pro
     [
         ({"embeddings": "provider"}, None, "Set embeddingModel"),
         ({"embeddings": "local", "embeddingModel": "~"}, None, "Cannot load the embedding model"),
-        ({"embeddings": "local"}, "numpy", "with [embeddings]"),
+        ({"embeddings": "local"}, "numpy", "pip install 'huggingface-hub"),
     ],
 )
 async def test_without_vectors_words_still_work(start_bench, project, monkeypatch, settings, missing, remedy):
