@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.tasks.task import Task, write_files
 from ghostline_lsp.lifetime import Lifetime
-from ghostline_lsp.permissions.redaction import child_environment
+from ghostline_lsp.permissions.secrets.redaction import child_environment
 from ghostline_lsp.process.enclose import enclose
 from ghostline_lsp.process.jobs import Jobs
 from ghostline_lsp.process.launch import Launch, running

@@ -96,7 +96,7 @@ edits that you saved before your first request."
   (ghostline-completion--accept ".+"))
 
 (defun ghostline-completion--place ()
-  "Return a value that changes with the buffer, its text and point."
+  "Return a value that depends on the buffer, its text and point."
   (list (current-buffer) (buffer-chars-modified-tick) (point)))
 
 (defun ghostline-completion--request (workspace)
@@ -113,7 +113,7 @@ edits that you saved before your first request."
            (ghostline-completion--show (plist-get (car (append (plist-get result :items) nil)) :insertText))))))))
 
 (defun ghostline-completion--typed ()
-  "Ask for a completion once Emacs is idle, or start the server that makes them."
+  "Ask for a completion once Emacs is idle, or start the server for that."
   (if-let* ((workspace (cl-find-if #'ghostline-sync-document ghostline-workspaces)))
       (when (member (plist-get (ghostline-workspace-status workspace) :completion) '("on" "down"))
         (setq ghostline-completion--timer
@@ -154,7 +154,7 @@ edits that you saved before your first request."
     ((and (or "paused" "down") state) (concat "completion " state))))
 
 (cl-defmethod ghostline-handle :before (workspace (_method (eql 'ghostline/status)) status)
-  "Say once why WORKSPACE has no completion, if STATUS brings a new reason."
+  "Say once why WORKSPACE has no completion, if the reason in STATUS is new."
   (let ((problem (plist-get status :completionProblem)))
     (unless (member problem (list nil "" (plist-get (ghostline-workspace-status workspace) :completionProblem)))
       (message "Ghostline: %s" problem))))

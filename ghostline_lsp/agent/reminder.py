@@ -8,7 +8,7 @@ from ghostline_lsp.changes.history import net_changes
 from ghostline_lsp.changes.problems import added_syntax_error
 from ghostline_lsp.context.excerpts import may_show
 from ghostline_lsp.messages import Attachment, ToolMessage, UserMessage
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.process.project_checks import find_check, runs_a_check
 from ghostline_lsp.tools.navigation.listing import list_diagnostics
 

@@ -6,7 +6,7 @@ from ghostline_lsp.context.scope import ContextScope
 from ghostline_lsp.context.tokens import shorten
 from ghostline_lsp.events import Event, Spent
 from ghostline_lsp.messages import Attachment, Message, Request, UserMessage
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 
 SYSTEM = """\
 You write the git commit message for a diff. Reply with the message alone: a subject of at most 72 \

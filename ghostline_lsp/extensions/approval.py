@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from ghostline_lsp.permissions.questions import MAX_NAMED_FILES, visible
-from ghostline_lsp.permissions.secrets import is_secret
+from ghostline_lsp.permissions.secrets.files import is_secret
 from ghostline_lsp.permissions.trust import is_trusted
 from ghostline_lsp.store.database import Database
 from ghostline_lsp.store.grants import trust_digest, trusted_digest

@@ -10,7 +10,7 @@ from typing import Generic, Literal, TypeVar
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.extensions.approval import Guarded, script_text
 from ghostline_lsp.locations import config_folder
-from ghostline_lsp.permissions.secrets import is_secret_name
+from ghostline_lsp.permissions.secrets.files import is_secret_name
 from ghostline_lsp.workspace.paths import within
 from ghostline_lsp.workspace.repository import folders_above, repository_top
 from ghostline_lsp.workspace.workspace import Workspace

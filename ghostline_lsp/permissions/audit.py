@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ghostline_lsp.messages import CallStatus, ToolCall
-from ghostline_lsp.permissions.secrets import REDACTED, SECRET_VARIABLE, scrub
+from ghostline_lsp.permissions.secrets.files import REDACTED, SECRET_VARIABLE, scrub
 from ghostline_lsp.store.calls import CallRecord, add_call
 from ghostline_lsp.store.database import Database
 

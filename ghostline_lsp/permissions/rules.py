@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from ghostline_lsp.permissions.intent import Effect
-from ghostline_lsp.permissions.secrets import SECRET_FOLDERS, is_secret
+from ghostline_lsp.permissions.secrets.files import SECRET_FOLDERS, is_secret
 from ghostline_lsp.permissions.shell import Words
 from ghostline_lsp.permissions.tool_names import our_rules
 from ghostline_lsp.search import globs

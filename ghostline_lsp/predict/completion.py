@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.predict.context import Context
 from ghostline_lsp.predict.service import Service
 from ghostline_lsp.predict.trim import trim

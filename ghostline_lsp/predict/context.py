@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from ghostline_lsp.messages import Attachment, well_formed
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.providers.wires.fill import Gap
 from ghostline_lsp.text.lines import split_lines, with_lf
 from ghostline_lsp.workspace.recent import Edit, RecentEdits

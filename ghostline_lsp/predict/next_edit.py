@@ -8,7 +8,7 @@ from pathlib import Path
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.lifetime import maybe_in_thread
 from ghostline_lsp.messages import Request, UserMessage
-from ghostline_lsp.permissions.redaction import HIDDEN_KEY
+from ghostline_lsp.permissions.secrets.redaction import HIDDEN_KEY
 from ghostline_lsp.predict.context import NAME, Context
 from ghostline_lsp.predict.prompts import NEXT_EDIT
 from ghostline_lsp.predict.service import Service

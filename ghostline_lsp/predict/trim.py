@@ -2,7 +2,7 @@
 
 import re
 
-from ghostline_lsp.permissions.redaction import HIDDEN_KEY
+from ghostline_lsp.permissions.secrets.redaction import HIDDEN_KEY
 from ghostline_lsp.text.words import indentation
 
 MAX_LINES = 12

@@ -14,7 +14,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.lifetime import uncancellable
 from ghostline_lsp.permissions.protected import protected_part, reserved_paths
 from ghostline_lsp.permissions.rules import RuleBook, rule_book
-from ghostline_lsp.permissions.secrets import SECRET_VARIABLE
+from ghostline_lsp.permissions.secrets.files import SECRET_VARIABLE
 from ghostline_lsp.process.launch import Launch
 from ghostline_lsp.process.sandbox.backends import Backend, find_backend
 from ghostline_lsp.process.sandbox.caches import private_caches, with_private_caches

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.permissions.redaction import child_environment
+from ghostline_lsp.permissions.secrets.redaction import child_environment
 from ghostline_lsp.process.launch import Launch, running
 from ghostline_lsp.process.output import Output
 from ghostline_lsp.search.programs import trusted_folders

@@ -10,7 +10,7 @@ from logging import getLogger
 from typing import Any, Literal
 
 from ghostline_lsp.errors import RunStopped
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.providers.base import Endpoint
 from ghostline_lsp.providers.keys import key_advice
 from ghostline_lsp.providers.network import proxy_variable

@@ -6,8 +6,13 @@ import re
 from subprocess import DEVNULL, PIPE
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.permissions.redaction import CLOUD_KEYS, VARIABLE, VENDOR_KEYS, remember_key
-from ghostline_lsp.permissions.stored_keys import KEYRING_SERVICE, from_keyring, has_stored_key, stored_key
+from ghostline_lsp.permissions.secrets.redaction import CLOUD_KEYS, VARIABLE, VENDOR_KEYS, remember_key
+from ghostline_lsp.permissions.secrets.stored_keys import (
+    KEYRING_SERVICE,
+    from_keyring,
+    has_stored_key,
+    stored_key,
+)
 from ghostline_lsp.providers.base import Endpoint
 from ghostline_lsp.wording import SET_UP
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from ghostline_lsp.errors import GhostlineError, RunStopped
 from ghostline_lsp.events import Emit, Retry, Text, Thinking
 from ghostline_lsp.messages import AssistantMessage, Request, Role, Usage
-from ghostline_lsp.permissions.redaction import remember_keys
+from ghostline_lsp.permissions.secrets.redaction import remember_keys
 from ghostline_lsp.providers.base import Endpoint, ModelInfo
 from ghostline_lsp.providers.failures import (
     Misconfigured,

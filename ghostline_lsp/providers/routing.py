@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.messages import Role
-from ghostline_lsp.permissions.redaction import VENDOR_KEYS
+from ghostline_lsp.permissions.secrets.redaction import VENDOR_KEYS
 from ghostline_lsp.providers.base import Endpoint
 from ghostline_lsp.providers.services import BY_PROVIDER, Wire
 from ghostline_lsp.settings import Settings

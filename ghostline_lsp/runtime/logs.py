@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.locations import make_private, state_folder
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.settings import Settings
 
 MAX_LOG_BYTES = 2_000_000

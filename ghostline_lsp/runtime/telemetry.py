@@ -17,7 +17,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from ghostline_lsp import __version__, events
 from ghostline_lsp.events import Envelope
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 
 EXPORT_SECONDS = 2
 """A collector that is down must not hold up an editor that is closing."""

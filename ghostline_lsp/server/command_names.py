@@ -3,8 +3,8 @@
 COMMAND_NAMES = tuple(
     f"ghostline.{name}"
     for name in """
-        act answer ask cancel complete compact history model.list model.set redo review trust undo
-        readable send
+        act answer ask cancel complete compact context decide history model.list model.set
+        readable redo review send trust undo
         allowed approval index map memory.edit memory.forget memory.list
         comment hunks.keep hunks.list hunks.next hunks.reject hunks.undo
         completion.pause finish nextEdit.dismiss

@@ -16,7 +16,7 @@ from ghostline_lsp.commands.registry import submit
 from ghostline_lsp.context.ask import Ask, Selection
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.messages import Attachment, Mode, Strategy, well_formed
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.runtime import Run
 from ghostline_lsp.server import positions
 from ghostline_lsp.server.actions import PRESETS
@@ -239,7 +239,7 @@ async def _placed(backend: Backend, prompt: str, uri: str | None, span: Range | 
         text = backend.editor.text(path) or (await backend.project.workspace.read(path)).text
     except GhostlineError:
         return Ask(prompt, path)
-    return Ask(prompt, path, positions.selection(text, span.to_lsp(), backend.encoding))
+    return Ask(prompt, path, _selection(text, span.to_lsp(), backend.encoding))
 
 
 async def start(
@@ -263,3 +263,16 @@ async def _see_through(backend: Backend, run: Run) -> Any:
     await backend.progress.settled(run.id)
     await backend.chats.settled(run.session_id)
     return done
+
+
+def _selection(text: str, span: types.Range, encoding: str) -> Selection:
+    lines = text.split("\n")
+    start, end = sorted([span.start, span.end])
+    if start.line >= len(lines):
+        return Selection(len(lines) - 1, len(lines) - 1)
+    chosen = lines[start.line : end.line + 1]
+    if end.line < len(lines):
+        chosen[-1] = positions.before(chosen[-1], end.character, encoding)
+    chosen[0] = chosen[0][len(positions.before(lines[start.line], start.character, encoding)) :]
+    ends_at_line_start = len(chosen) > 1 and not chosen[-1]
+    return Selection(start.line, start.line + len(chosen) - 1 - ends_at_line_start, "\n".join(chosen))

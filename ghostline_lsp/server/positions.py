@@ -2,8 +2,6 @@
 
 from lsprotocol import types
 
-from ghostline_lsp.context.ask import Selection
-
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 ENCODINGS = tuple(_UNITS)
 
@@ -32,16 +30,3 @@ def offset(text: str, position: types.Position, encoding: str) -> int:
     if len(lines) <= position.line:
         return len(text)
     return len(text) - len(lines[-1]) + len(before(line_at(lines[-1], 0), position.character, encoding))
-
-
-def selection(text: str, span: types.Range, encoding: str) -> Selection:
-    lines = text.split("\n")
-    start, end = sorted([span.start, span.end])
-    if start.line >= len(lines):
-        return Selection(len(lines) - 1, len(lines) - 1)
-    chosen = lines[start.line : end.line + 1]
-    if end.line < len(lines):
-        chosen[-1] = before(chosen[-1], end.character, encoding)
-    chosen[0] = chosen[0][len(before(lines[start.line], start.character, encoding)) :]
-    ends_at_line_start = len(chosen) > 1 and not chosen[-1]
-    return Selection(start.line, start.line + len(chosen) - 1 - ends_at_line_start, "\n".join(chosen))

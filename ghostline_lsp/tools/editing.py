@@ -11,7 +11,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Notice
 from ghostline_lsp.lifetime import maybe_in_thread
 from ghostline_lsp.permissions.intent import Intent, Permit
-from ghostline_lsp.permissions.redaction import HIDDEN_KEY, redact
+from ghostline_lsp.permissions.secrets.redaction import HIDDEN_KEY, redact
 from ghostline_lsp.text.diff import with_ends_of
 from ghostline_lsp.text.matching import apply_edits
 from ghostline_lsp.text.slips import refuse_slips

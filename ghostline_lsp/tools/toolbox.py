@@ -15,7 +15,7 @@ from ghostline_lsp.events import ToolFinished, ToolStarted
 from ghostline_lsp.lifetime import together
 from ghostline_lsp.messages import Attachment, Message, ToolCall, ToolMessage, UserMessage, well_formed
 from ghostline_lsp.permissions.intent import Permit
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.search.near import near_paths
 from ghostline_lsp.tools.arguments import parse_call
 from ghostline_lsp.tools.base import MAX_RESULT_CHARS, Result, Tool, ToolGroup

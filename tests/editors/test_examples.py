@@ -53,29 +53,27 @@ def test_setting_up_and_the_chat(model, project):
     lines = [*setting_up, "ghostline-lsp run Fix", example("terminal.md", "sh", "chat")]
     with Terminal(["bash", "-ec", "\n".join(lines)], project) as terminal:
         terminal.wait_for('approval = "auto"')
-        terminal.wait_for("y Allow")
+        terminal.wait_for("\n?")
         terminal.type("y\r")
         terminal.until(lambda: "trusted until" not in (screen := terminal.screen()) and "Fixed." in screen)
 
 
-def test_the_set_up_of_neovim(model, project):
+def test_the_set_up_of_neovim(model, project, cart):
     model.script(RENAME, says("Renamed."))
     with PluginNeovim(example("neovim.md", "lua", "setup"), project, "cart.py") as nvim:
         nvim.type("\\e")
         nvim.until(lambda: nvim.mode() in ("i", "c"))
         nvim.type("Rename it\r")
-        nvim.wait_for("waiting for you")
-        nvim.keys("Escape")
-        nvim.type("\\r")
-        nvim.wait_for("0 of 1 decided")
-        nvim.type("a")
-        nvim.wait_for_text("cart.py", "class Basket: ...\n")
+        nvim.wait_for("<CR> keep")
+        nvim.type("\r")
+        nvim.until(lambda: cart.read_text() == "class Basket: ...\n")
 
 
-def test_the_set_up_of_emacs_with_its_settings(model, project):
+@pytest.mark.parametrize("form", ["(add-to-list 'load-path", "(use-package ghostline\n  :load-path"])
+def test_the_set_up_of_emacs_with_its_settings(model, project, form):
     model.ollama_models = ["qwen3"]
     model.script(calls("run_command", command="pytest --version"), says("It is there."))
-    init = example("emacs.md", "elisp", "load-path").replace("FOLDER", str(REPO / "editors/emacs"))
+    init = example("emacs.md", "elisp", form).replace("FOLDER", str(REPO / "editors/emacs"))
     init += example("emacs.md", "elisp", ":provider")
     with GhostlineEmacs(init, project, "--no-splash", "cart.py") as emacs:
         emacs.ask("Is pytest there?")

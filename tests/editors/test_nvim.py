@@ -213,13 +213,15 @@ def test_another_servers_new_diagnostic_reaches_the_model(start, model, project)
         edits({"old": "len(prices)", "new": "len(costs)"}),
         edits({"old": "1", "new": "width"}, path="hidden.py"),
         says("Oops."),
+        says("I leave them to you."),
     )
     nvim = start(init=ruff, approval="auto", diagnosticsWait=50)
     nvim.command("Ghostline ask Break both")
     nvim.wait_for_runs(1)
-    shown, hidden = (request.said_by("user")[-1] for request in model.requests[1:])
+    shown, hidden, reminder = (request.said_by("user")[-1] for request in model.requests[1:])
     assert "Undefined name `costs`" in shown
     assert "Undefined name `width`" in hidden
+    assert "`costs`" in reminder and "`width`" in reminder
 
 
 FORMAT_ON_SAVE = """
@@ -313,7 +315,7 @@ def test_the_chat_completes_streams_folds_steers_stops_and_opens_paths(start, mo
     nvim.type("2\r")
     nvim.wait_for("/mode ask")
     nvim.command("Ghostline new")
-    nvim.wait_for("Ask, and keep typing")
+    nvim.wait_for("In this chat: mode agent.")
     nvim.command("quit")
     nvim.until(lambda: not (nvim.sockets / "nvim").exists())
 

@@ -718,12 +718,14 @@ def test_a_reload_goes_on_with_the_chat_and_its_picks(code, model, cart):
     code.run("Developer: Reload Window")
     until(lambda: not old.is_running())
 
-    expect(code.status).to_contain_text(f"{cart.stem} · ask · you", timeout=START_SECONDS * 1000)
-    code.run("Ghostline: Open Chat")
+    expect(code.status).to_contain_text(f"{cart.stem} · ask", timeout=START_SECONDS * 1000)
+    code.press("Control+Alt+g")
     expect(code.chat.locator(".notice.warning")).to_contain_text("/approval auto brings it back")
     code.ask("Two.")
     code.expect_reply("After it.")
     assert "Before the reload." in model.requests[-1].text
+    code.ask("/mode agent")
+    expect(code.status).to_contain_text("· agent")
 
 
 def test_a_diff_colours_indentation_and_names_only_keys_that_work(code, model, cart):
@@ -761,4 +763,4 @@ def test_a_hidden_chat_tells_of_the_end_and_its_branches_are_a_click_away(code, 
     code.pick("Fixed.")
     expect(code.chat.get_by_text("A second answer.")).to_have_count(0)
     click("Switch to Another Branch")
-    expect(code.toasts).to_contain_text("no other branch")
+    expect(code.chat.locator(".notice").last).to_contain_text("no other branch")

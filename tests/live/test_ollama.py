@@ -10,6 +10,7 @@ WIRES = {
 
 async def edit_with(start_editor, ollama, wire, model):
     path, settings = WIRES[wire]
+    settings = settings | {"temperature": 0}  # Ollama's imitations of other services default to 1
     editor = await start_editor(
         wire=None, plugin={"events": True}, baseUrl=ollama + path, model=model, outputTokens=64, **settings
     )

@@ -1,6 +1,6 @@
 import pytest
 
-from ghostline_lsp.permissions.secrets import scrub
+from ghostline_lsp.permissions.secrets.files import scrub
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from keyring.backend import KeyringBackend
 
 from ghostline_lsp.errors import GhostlineError, RunStopped
-from ghostline_lsp.permissions.redaction import VENDOR_KEYS, child_environment, redact
+from ghostline_lsp.permissions.secrets.redaction import VENDOR_KEYS, child_environment, redact
 from tests.providers.service import WIRES, error, says
 
 KEY = "sk-test-0123456789"

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from pydantic import ValidationError
 
 from ghostline_lsp.errors import RunStopped
-from ghostline_lsp.permissions.redaction import child_environment, redact
+from ghostline_lsp.permissions.secrets.redaction import child_environment, redact
 from ghostline_lsp.providers.network import is_local, is_loopback
 from ghostline_lsp.settings import Settings
 from tests.providers.service import Raw, error, says

@@ -124,11 +124,11 @@ async def test_a_server_that_is_down_is_named(wire, closed_port, connect):
         await connect(wire, baseUrl=closed_port).ask()
 
 
-async def test_with_no_model_at_all_the_ways_to_get_one_are_named(closed_port, connect, monkeypatch):
+async def test_with_no_model_at_all_the_set_up_is_named(closed_port, connect, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", closed_port)
     asker = connect()
     await asker.models.warm()
-    with pytest.raises(RunStopped, match=r"No model.*ANTHROPIC_API_KEY.*ollama serve.*baseUrl"):
+    with pytest.raises(RunStopped, match=r"No model.*/setup.*ghostline-lsp setup"):
         await asker.ask()
 
 

@@ -62,7 +62,7 @@ async def test_malformed_commands_get_one_clear_message_each_and_the_server_goes
 @pytest.mark.parametrize(
     ("problem", "remedy"),
     [
-        ("no model", "ANTHROPIC_API_KEY"),
+        ("no model", "/setup"),
         ("wrong key", "key"),
         ("down", "ollama serve"),
         ("setting", "'auto'"),

@@ -22,7 +22,7 @@ def busy_settings(filler):
 
 def busy(request):
     """Reads and writes for ever, and answers only the prompt `Check.`."""
-    if request.said_by("user")[-1].endswith("Check."):
+    if request.text.count("Check.") > request.text.count("Checked."):
         return says("Checked.")
     name = f"{uuid.uuid4().hex}.txt"
     return calls(call("write_file", path=name, content="x\n" * 50), call("list_directory", path="."))
@@ -58,7 +58,8 @@ class Killer:
 
     async def check(self, editor):
         """The session opens, takes a request that the model accepts, and holds all that was acknowledged."""
-        assert (await editor.ask("Check.", sessionId=self.session_id))["text"] == "Checked."
+        outcome = await editor.ask("Check.", sessionId=self.session_id)
+        assert outcome["text"] == "Checked.", (outcome, self._model.requests[-1].said_by("user")[-3:])
         shown = await editor.command("session.show", sessionId=self.session_id)
         texts = [message["text"] for message in shown["messages"]]
         assert [texts.count(prompt) for prompt in self.prompts] == [1] * len(self.prompts)

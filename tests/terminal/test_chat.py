@@ -238,10 +238,9 @@ def test_it_works_in_a_real_terminal(shell, model, project):
         terminal.wait_for("Ask anything")
         terminal.type("Change both\r")
         terminal.wait_for("+one = 11")
-        terminal.press("C-r")
-        terminal.wait_for("Accept all")
-        terminal.type("a")
-        terminal.wait_for("Both are changed.")
+        terminal.type("y")
+        # A question that has only just come up takes no answer.
+        terminal.until(lambda: terminal.press("Enter") or "Both are changed." in terminal.screen())
         terminal.type("half a thought")
         terminal.wait_for("half a thought")
         terminal.press("C-q")

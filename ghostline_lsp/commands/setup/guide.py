@@ -19,8 +19,8 @@ from ghostline_lsp.commands.setup.saving import save_profile
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Done
 from ghostline_lsp.messages import Request, UserMessage
-from ghostline_lsp.permissions.redaction import remember_key
-from ghostline_lsp.permissions.stored_keys import store_key
+from ghostline_lsp.permissions.secrets.redaction import remember_key
+from ghostline_lsp.permissions.secrets.stored_keys import store_key
 from ghostline_lsp.providers.base import Endpoint
 from ghostline_lsp.providers.catalog import list_models
 from ghostline_lsp.providers.failures import ServiceError, explain

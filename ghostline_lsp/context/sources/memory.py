@@ -7,7 +7,7 @@ from pydantic import Field
 from ghostline_lsp.context.base import Query, Source
 from ghostline_lsp.messages import Attachment
 from ghostline_lsp.permissions.intent import Intent, Permit
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.store.memory import MAX_CHARS, Kind, Memories, Memory
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.scope import Scope

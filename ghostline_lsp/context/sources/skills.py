@@ -19,7 +19,7 @@ from ghostline_lsp.extensions.markdown.skills import SKILLS, Skill
 from ghostline_lsp.messages import Attachment, Request, ToolCall, ToolSpec
 from ghostline_lsp.permissions.intent import Intent, Permit
 from ghostline_lsp.permissions.questions import visible
-from ghostline_lsp.permissions.secrets import is_secret_name
+from ghostline_lsp.permissions.secrets.files import is_secret_name
 from ghostline_lsp.permissions.tool_names import granted_rules
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.commands import RunCommand

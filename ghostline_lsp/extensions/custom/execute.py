@@ -17,7 +17,7 @@ from ghostline_lsp.errors import GhostlineError, RunStopped
 from ghostline_lsp.extensions.custom.declaration import Declaration
 from ghostline_lsp.permissions.intent import Intent
 from ghostline_lsp.permissions.questions import visible
-from ghostline_lsp.permissions.redaction import child_environment
+from ghostline_lsp.permissions.secrets.redaction import child_environment
 from ghostline_lsp.process.enclose import enclose
 from ghostline_lsp.process.launch import Launch, running
 from ghostline_lsp.process.output import Output

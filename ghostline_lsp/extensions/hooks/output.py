@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ghostline_lsp.extensions.hooks.config import Hook
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 
 BLOCKING_EXIT = 2
 MAX_TEXT_CHARS = 10_000

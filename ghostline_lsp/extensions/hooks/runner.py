@@ -15,7 +15,7 @@ from ghostline_lsp.extensions.hooks.output import BLOCKING_EXIT, Reply, read_rep
 from ghostline_lsp.extensions.hooks.transcript import write_transcript
 from ghostline_lsp.messages import Message
 from ghostline_lsp.permissions.questions import visible
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.tools.scope import Scope
 
 SLOW_SECONDS = 5

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 
-from ghostline_lsp.permissions.redaction import child_environment
+from ghostline_lsp.permissions.secrets.redaction import child_environment
 from ghostline_lsp.settings import Settings
 
 

@@ -8,7 +8,7 @@ from ghostline_lsp.extensions.mcp.server import Server
 from ghostline_lsp.extensions.mcp.tools import offered_tools
 from ghostline_lsp.lifetime import uncancellable
 from ghostline_lsp.messages import ToolSpec
-from ghostline_lsp.permissions.redaction import child_environment
+from ghostline_lsp.permissions.secrets.redaction import child_environment
 from ghostline_lsp.process.environment import LoginPath, command_environment
 from ghostline_lsp.settings.tools import McpServer
 from ghostline_lsp.tools.base import Tool

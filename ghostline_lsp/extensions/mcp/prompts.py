@@ -9,7 +9,7 @@ from ghostline_lsp.extensions.mcp.terms import Prompt
 from ghostline_lsp.extensions.mcp.tools import PREFIX, full_name
 from ghostline_lsp.messages import Attachment
 from ghostline_lsp.permissions.questions import visible
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.user import Question
 

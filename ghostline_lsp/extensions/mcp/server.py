@@ -13,7 +13,7 @@ from ghostline_lsp.extensions.mcp.config import filled_in
 from ghostline_lsp.extensions.mcp.elicitation import Elicitation, Response, elicit
 from ghostline_lsp.extensions.mcp.terms import Disconnected, LoginNeeded, Prompt, SessionLost
 from ghostline_lsp.messages import ToolSpec
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.settings.tools import McpServer
 from ghostline_lsp.tools.base import Result
 from ghostline_lsp.tools.scope import Scope

@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from ghostline_lsp.locations import cache_folder, make_private
-from ghostline_lsp.permissions.secrets import HARMLESS_NAMES, SECRET_NAMES
+from ghostline_lsp.permissions.secrets.files import HARMLESS_NAMES, SECRET_NAMES
 from ghostline_lsp.search.git import with_settings
 
 CACHES = {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ghostline_lsp.permissions.secrets import credential_paths, is_secret_name
+from ghostline_lsp.permissions.secrets.files import credential_paths, is_secret_name
 from ghostline_lsp.process.launch import Launch
 from ghostline_lsp.process.sandbox.bubblewrap import RUNTIME_FOLDERS, TEMP
 from ghostline_lsp.process.sandbox.fence import Fence, Powers

@@ -120,7 +120,9 @@ class Chat:
             if not self._quirks.focuses_every_document:
                 self.show(focus=False)
             elif isinstance(item, SummaryItem) and item.status == "done":
-                self._connection.tell(f"{item.line} The answer is in the chat, which a code action opens.")
+                # After the run's own last message, which would replace this one.
+                told = f"{item.line} The answer is in the chat, which a code action opens."
+                asyncio.get_running_loop().call_soon(self._connection.tell, told)
 
     def _start_over(self, reset: Reset) -> None:
         if self._buffer is not None:  # it has the past, and perhaps the user's notes

@@ -12,7 +12,7 @@ from rich.text import Text
 from ghostline_lsp import __version__
 from ghostline_lsp.agent.toolset import unmatchable_rules
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.process.sandbox.backends import sandbox_status
 from ghostline_lsp.providers.reach import reach
 from ghostline_lsp.runtime import Project

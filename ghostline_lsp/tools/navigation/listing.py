@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.wording import one_line
 from ghostline_lsp.workspace.editor import Diagnostic
 from ghostline_lsp.workspace.workspace import Workspace

@@ -10,7 +10,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import ToolOutput
 from ghostline_lsp.lifetime import uncancellable
 from ghostline_lsp.permissions.intent import Permit
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.process.jobs import Job
 from ghostline_lsp.process.launch import running
 from ghostline_lsp.process.output import Output

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ghostline_lsp.permissions.intent import Permit
 from ghostline_lsp.permissions.questions import file_names
-from ghostline_lsp.permissions.redaction import child_environment
-from ghostline_lsp.permissions.secrets import SECRET_VARIABLE
+from ghostline_lsp.permissions.secrets.files import SECRET_VARIABLE
+from ghostline_lsp.permissions.secrets.redaction import child_environment
 from ghostline_lsp.process.enclose import Enclosed
 from ghostline_lsp.tools.scope import Scope
 

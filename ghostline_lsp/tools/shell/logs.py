@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.process.jobs import Job
 from ghostline_lsp.process.output import MAX_LOG_BYTES, plain
 from ghostline_lsp.search.patterns import LinePattern

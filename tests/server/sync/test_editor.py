@@ -271,6 +271,6 @@ async def test_a_drive_letter_is_one_document_in_every_spelling(desk):
     assert desk.editor.edits[0].text_document.uri == uri
 
 
-@pytest.mark.parametrize("uri", ["untitled:Untitled-1", "https://localhost/a", "file://[", "file:///a%00"])
+@pytest.mark.parametrize("uri", ["untitled:..", "https://localhost/a", "file://[", "file:///a%00"])
 def test_what_is_not_a_file_has_no_path(uri):
     assert to_path(uri) is None

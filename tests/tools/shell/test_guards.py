@@ -203,5 +203,5 @@ async def test_a_rule_that_cannot_match_is_a_warning_in_the_chat_once(start_benc
 
 
 def test_and_in_doctor(shell, project):
-    write(project, {".ghostline/config.toml": 'rules.deny = ["Read(private/**)"]'})
+    write(project, {".ghostline/config.toml": 'rules.deny = ["read_fle(private/**)"]'})
     assert "The closest is read_file." in " ".join(shell("doctor").stdout.split())

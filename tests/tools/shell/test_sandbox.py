@@ -14,6 +14,7 @@ import pytest
 
 from ghostline_lsp.user import Answer
 from tests.support import needs
+from tests.support.model import says
 from tests.support.sandbox import git, put_on_path, repository, script, tree, write
 
 REAL_HOME = Path.home()
@@ -196,6 +197,7 @@ async def test_npm_test_is_unasked_and_npm_install_asks_once(auto, project, monk
     write(
         project, {"package.json": package, "dep/package.json": "{}", "dep/index.js": "module.exports = 6 * 7"}
     )
+    auto.model.otherwise = says("Later.")  # to the reminder to run the tests
     assert "exit code 0" in await auto.tool("run_command", command="npm install --no-audit")
     assert "42" in await auto.tool("run_command", command="npm test")
     assert [question.title for question in auto.user.questions] == [

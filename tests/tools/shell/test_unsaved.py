@@ -16,6 +16,7 @@ SAVING = {"save": True}
 def run(model):
     async def run(editor, command, *before, **more):
         model.script(*before, calls("run_command", command=command), says("Done."))
+        model.otherwise = says("I know.")  # if it is reminded of a syntax error
         assert (await editor.ask("Go.", **more))["status"] == "done"
         return model.requests[-1].tool_results[-1]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.extras import install_advice
 from ghostline_lsp.locations import data_folder, make_private
-from ghostline_lsp.permissions.redaction import remember_key
+from ghostline_lsp.permissions.secrets.redaction import remember_key
 
 KEYRING_SERVICE = "ghostline"
 

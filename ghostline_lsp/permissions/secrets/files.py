@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from ghostline_lsp.locations import config_folder, data_folder, state_folder
-from ghostline_lsp.permissions.redaction import redact
+from ghostline_lsp.permissions.secrets.redaction import redact
 
 SECRET_NAMES = (
     *(".env", ".env.*", "*.env", ".envrc", ".dev.vars"),
