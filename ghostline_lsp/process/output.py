@@ -4,6 +4,8 @@ import codecs
 import re
 
 _ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0e-\x1f\x7f]")
+_LAST_RETURNS = re.compile(r"\r(?<!\r\r)\r*+$", re.MULTILINE)
+_OVERDRAWN = re.compile(r"^.*\r", re.MULTILINE)
 MAX_LOG_BYTES = 10_000_000
 
 
@@ -48,4 +50,5 @@ class Output:
 
 def plain(text: str) -> str:
     """With no terminal escapes, and of a line that was redrawn only its last state."""
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in _ESCAPE.sub("", text).split("\n"))
+    text = _LAST_RETURNS.sub("", _ESCAPE.sub("", text))
+    return _OVERDRAWN.sub("", text) if "\r" in text else text

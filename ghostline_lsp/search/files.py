@@ -1,6 +1,7 @@
 """Which files a project has: those that no ignore file hides, on disk or only in a buffer."""
 
 import asyncio
+import heapq
 import os
 import re
 from collections import deque
@@ -8,10 +9,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ghostline_lsp.search.ignore import Ignored, View
 from ghostline_lsp.search.programs import find_trusted, output_of
+
+T = TypeVar("T", str, tuple[float, str, int])
 
 PLAIN_NAME = re.compile(r"[\w.-]*[\w-]", re.ASCII)
 """One that means the same as a glob."""
@@ -51,12 +54,17 @@ ANY_FILE = Wanted()
 
 async def project_files(
     roots: Sequence[Path], buffers: Iterable[Path] = (), wanted: Wanted = ANY_FILE
-) -> list[ProjectFile]:
-    """Root by root, sorted by name."""
+) -> Iterator[ProjectFile]:
+    """Root by root, sorted by name. Drawing from it blocks."""
     names = await file_names(roots, buffers, wanted)
-    return await asyncio.to_thread(
-        lambda: [ProjectFile(root, name) for root in names for name in sorted(names[root])]
-    )
+    return (ProjectFile(root, name) for root in list(names) for name in in_order(list(names.pop(root))))
+
+
+def in_order(items: list[T]) -> Iterator[T]:
+    """Empties the list, the least first. One long sort would keep the event loop waiting."""
+    heapq.heapify(items)
+    while items:
+        yield heapq.heappop(items)
 
 
 async def file_names(

@@ -2,7 +2,7 @@
 
 import asyncio
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,7 +19,7 @@ async def near_paths(workspace: Workspace, wrong: Path, may_read: Callable[[Path
     """The likeliest first."""
     if not workspace.contains(wrong):
         return []
-    files = []
+    files: Iterable[ProjectFile] = ()
     with suppress(TimeoutError):
         async with asyncio.timeout(LISTING_SECONDS):
             files = await project_files(workspace.roots, await workspace.overlays())
@@ -27,7 +27,7 @@ async def near_paths(workspace: Workspace, wrong: Path, may_read: Callable[[Path
     return [path for path in found if workspace.contains(path) and may_read(path)][:MAX_SUGGESTIONS]
 
 
-def _ranked(wrong: Path, files: list[ProjectFile]) -> list[Path]:
+def _ranked(wrong: Path, files: Iterable[ProjectFile]) -> list[Path]:
     from rapidfuzz import fuzz, process
 
     names = {f"{file.root.as_posix()}/{file.name}" for file in files}

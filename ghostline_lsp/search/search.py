@@ -39,7 +39,7 @@ class Hit:
 
 
 class Search:
-    """One search. Its iterators block, so they are drawn from inside `run`."""
+    """One search. Its iterators block, so one of them is drawn from inside each `run`."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class Search:
         self._workspace = workspace
         self._may_read = may_read
         self._seconds = seconds
-        self._files: list[ProjectFile] = []
+        self._files: Iterator[ProjectFile] = iter(())
         self._unsaved: dict[Path, str] = {}
         self._deadline = 0.0
         self._cancelled = threading.Event()

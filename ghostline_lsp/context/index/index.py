@@ -1,11 +1,11 @@
 """Keeps the index in step with the workspace and the document folders, in the background."""
 
 import asyncio
-import heapq
 import os
 import time
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from ghostline_lsp.context.index.passages import outline_of, passages_of, path_w
 from ghostline_lsp.context.index.progress import in_batches
 from ghostline_lsp.events import Notice, Publish
 from ghostline_lsp.lifetime import Lifetime
-from ghostline_lsp.search.files import ProjectFile, file_names
+from ghostline_lsp.search.files import ProjectFile, file_names, in_order
 from ghostline_lsp.search.search import text_or_nothing
 from ghostline_lsp.search.symbols import symbols_in
 from ghostline_lsp.store.index import IndexedFile, IndexStore
@@ -54,10 +54,11 @@ class Index:
             async for page in self.store.stamps():
                 if gone := await asyncio.to_thread(comparison.tick_off, page):
                     await self.store.remove(gone)
-            stale = await asyncio.to_thread(comparison.newest_first)
-            with in_batches(self._publish, "Indexing files", len(stale), BATCH_FILES) as batches:
-                for batch in batches:
-                    await self.store.put(await asyncio.to_thread(comparison.parse, stale[batch]))
+            count, stale = await asyncio.to_thread(comparison.newest_first)
+            with in_batches(self._publish, "Indexing files", count, BATCH_FILES) as batches:
+                for _ in batches:
+                    batch = islice(stale, BATCH_FILES)
+                    await self.store.put(await asyncio.to_thread(comparison.parse, batch))
 
 
 def _folders(scope: Scope) -> list[Path]:
@@ -86,19 +87,19 @@ class _Comparison:
         """Takes paths with their stamps, and returns those that no longer belong in the index."""
         return [path for path, stamp in indexed if not self._belongs(path, stamp)]
 
-    def newest_first(self) -> list[ProjectFile]:
-        """The files that are left to index."""
-        heap: list[tuple[float, str, Path]] = []  # One long sort would keep the event loop waiting.
-        for root, prefix in self._prefixes.items():
+    def newest_first(self) -> tuple[int, Iterator[ProjectFile]]:
+        """How many files are left to index, and those."""
+        roots, left = list(self._prefixes), []
+        for number, root in enumerate(roots):
             for name in self._names.pop(root):
                 if (
                     name.isprintable()
-                    and (version := self._version(prefix + name))
+                    and (version := self._version(self._prefixes[root] + name))
                     and self._may_read(root / name)
                 ):
-                    heapq.heappush(heap, (-version.modified, name, root))
-        latest = (heapq.heappop(heap) for _ in range(len(heap)))
-        return [ProjectFile(root, name) for _, name, root in latest]
+                    # With no Path in it, the garbage collector can leave the tuple alone.
+                    left.append((-version.modified, name, number))
+        return len(left), (ProjectFile(roots[number], name) for _, name, number in in_order(left))
 
     def parse(self, files: Iterable[ProjectFile]) -> list[IndexedFile]:
         parsed = []

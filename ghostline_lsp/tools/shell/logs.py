@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.permissions.secrets.redaction import redact
@@ -12,17 +13,18 @@ from ghostline_lsp.tools.base import Result
 
 LINE_CHARS = 1_000
 """A longer line is numbered in pieces, so that all of it can be reached."""
+_LINE = re.compile(rf".{{1,{LINE_CHARS}}}|^$", re.MULTILINE)
 MAX_FAILURES = 8
 _FAILURE = re.compile(r"\b(?:FAIL(?:ED|URE)?|ERROR|FATAL|Traceback|panicked|not ok)\b|(?i:error)(?:\[\w+])?:")
 
 
 def read_log(job: Job, search: str | None, start_line: int, chars: int) -> Result:
     """Blocking."""
-    lines = _lines(job)
+    text = _text(job)
     pattern = LinePattern(search, is_regex=True) if search else None
     shown: list[str] = []
-    ending = f"The output has {len(lines):,} lines."
-    for number, line in enumerate(lines[start_line - 1 :], start_line):
+    ending = f"The output has {sum(1 for _ in _lines(text)):,} lines."
+    for number, line in enumerate(islice(_lines(text), start_line - 1, None), start_line):
         if pattern is None or pattern.column_in(line) is not None:
             if (chars := chars - len(line) - 10) < 0:
                 ending += f" Go on with start_line={number}."
@@ -36,26 +38,26 @@ def read_log(job: Job, search: str | None, start_line: int, chars: int) -> Resul
 def describe_cut(job: Job, shown: str) -> str:
     """Blocking. How to get what `shown` lacks, with the lines that the model would look for first."""
     note = f"To see what was left out, call check_job with job={job.number}, and search or start_line."
-    if job.output.log is not None and (failures := "\n".join(_failures(_lines(job), shown))):
+    if job.output.log is not None and (failures := "\n".join(_failures(_text(job), shown))):
         note += f" It has these lines:\n{failures}"
     return note
 
 
-def _failures(lines: list[str], shown: str) -> Iterator[str]:
+def _failures(text: str, shown: str) -> Iterator[str]:
     known, count = set(shown.split("\n")), 0
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(_lines(text), 1):
         if count < MAX_FAILURES and line not in known and _FAILURE.search(line):
             known.add(line)
             count += 1
             yield f"{number}|{line[:200]}"
 
 
-def _lines(job: Job) -> list[str]:
+def _text(job: Job) -> str:
     if (log := job.output.log) is None:
         raise GhostlineError(f"The output of job {job.number} is no longer kept. Run the command again.")
-    text = redact(plain(bytes(log).decode(errors="replace"))).removesuffix("\n")
-    return [
-        line[start : start + LINE_CHARS]
-        for line in text.split("\n")
-        for start in range(0, len(line) or 1, LINE_CHARS)
-    ]
+    return redact(plain(log.decode(errors="replace"))).removesuffix("\n")
+
+
+def _lines(text: str) -> Iterator[str]:
+    """One at a time: as a list, short lines take many times the log's size."""
+    return (line[0] for line in _LINE.finditer(text))
