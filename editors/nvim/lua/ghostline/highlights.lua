@@ -34,6 +34,8 @@ local function blend(background, tint)
   return mixed
 end
 
+local blended = {} ---@type table<string, integer> The colour that each tint was last given here.
+
 --- Every group is a default, which yields to the user's own.
 local function define()
   for name, link in pairs(links) do
@@ -43,11 +45,10 @@ local function define()
   local background = vim.api.nvim_get_hl(0, { name = "Normal" }).bg
     or (shade == "dark" and 0x14161b or 0xffffff)
   for name, tint in pairs(tints) do
-    vim.api.nvim_set_hl(
-      0,
-      name,
-      { bg = blend(background, tint), ctermbg = tint.cterm[shade], default = true }
-    )
+    -- A change of 'background' alone clears no group, so one that is still ours is written over.
+    local is_ours = blended[name] and vim.api.nvim_get_hl(0, { name = name }).bg == blended[name]
+    blended[name] = blend(background, tint)
+    vim.api.nvim_set_hl(0, name, { bg = blended[name], ctermbg = tint.cterm[shade], default = not is_ours })
   end
 end
 
@@ -55,6 +56,7 @@ function M.install()
   define()
   local group = vim.api.nvim_create_augroup("ghostline.highlights", {})
   vim.api.nvim_create_autocmd("ColorScheme", { group = group, callback = define })
+  vim.api.nvim_create_autocmd("OptionSet", { group = group, pattern = "background", callback = define })
 end
 
 return M
