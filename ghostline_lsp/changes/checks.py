@@ -31,6 +31,8 @@ class _Watch:
     """The lines that it wrote in each file."""
     words: set[str] = field(default_factory=set)
     """The words that it added to a line or removed from one."""
+    added_later: dict[Path, set[str]] = field(default_factory=dict)
+    """For each file, the words that it has added to others since its last edit there."""
     unchecked: dict[Path, None] = field(default_factory=dict)
     told: dict[Path, Counter[str]] = field(default_factory=dict)
     judged: dict[Path, Diagnosis] = field(default_factory=dict)
@@ -50,9 +52,14 @@ class Checks:
     async def edited(self, agent: Seen, path: Path, before: str, after: str) -> None:
         watch = self._watches[agent]
         old, new = _lines(before), _lines(after)
+        added: set[str] = set()
         for start, end, lines in await maybe_in_thread(len(after), splices, old, new):
             watch.written[path].update(lines)
             watch.words |= _words(old[start:end]) ^ _words(lines)
+            added |= _words(lines) - _words(old[start:end])
+        for words in watch.added_later.values():
+            words |= added
+        watch.added_later[path] = set()
         watch.unchecked[path] = None
 
     async def news(self, agent: Seen) -> list[Diagnostic]:
@@ -69,12 +76,22 @@ class Checks:
         return news
 
     async def remaining(self, agent: Seen) -> list[Diagnostic]:
-        """All that the agent's edits caused and the checkers still report."""
+        """What the agent's edits caused and the checkers still report.
+
+        A checker may not look at a file again when another changes. So a finding that the agent has been told
+        is left out if it quotes a name that the agent then added to another file.
+        """
         if not (watch := self._watches.get(agent)):
             return []
         await self._catch_up(watch)
         diagnoses = list(self._editor.diagnoses().items())
-        return [each for path, diagnosis in diagnoses for each in await self._caused(watch, path, diagnosis)]
+        return [
+            each
+            for path, diagnosis in diagnoses
+            for each in await self._caused(watch, path, diagnosis)
+            if _message(each) not in watch.told.get(path, ())
+            or watch.added_later.get(path, set()).isdisjoint(QUOTED_WORD.findall(each.message))
+        ]
 
     async def _catch_up(self, watch: _Watch) -> None:
         if paths := list(watch.unchecked):

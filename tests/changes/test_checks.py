@@ -65,6 +65,15 @@ async def test_a_late_finding_comes_at_the_next_step_and_only_once(desk):
 
 
 @at_desk(PLUGIN)
+async def test_a_finding_that_a_later_edit_may_have_cured_is_told_but_does_not_hold_up_the_end(desk):
+    user, source = await checked(desk, "a.txt", "ok\n"), await checked(desk, "b.txt", "ok\n")
+    await desk.edit(user, "ok", "X Y")
+    await desk.edit(source, "ok", "def X")
+    assert await news(desk) == ['a.txt:1 "X"', 'a.txt:1 "Y"']
+    assert [each.message for each in await desk.edits.checks.remaining(desk.seen)] == ['"Y" is undefined']
+
+
+@at_desk(PLUGIN)
 async def test_of_two_with_one_message_the_new_one_is_named(desk):
     path = await checked(desk, "a.txt", "top\nold X\n")
     await desk.edit(path, "top", "new X")
