@@ -34,6 +34,14 @@
 (defvar-local ghostline-question--shown nil
   "When this buffer's question first showed.")
 
+(defvar ghostline-question--stepping nil
+  "The run and the time of a review that closed under the user, with more to come.")
+
+(defun ghostline-question-next-step-p (params)
+  "Return non-nil if the review PARAMS follows one that the user has just decided."
+  (pcase-let ((`(,run . ,closed) ghostline-question--stepping))
+    (and closed (equal run (plist-get params :runId)) (time-less-p (time-since closed) 2))))
+
 (defun ghostline-question-new-p ()
   "Return non-nil if this buffer's question has only just appeared."
   (and ghostline-question--shown
@@ -121,6 +129,11 @@ It has NAME and the major MODE, and is filled by calling DRAW."
     (let ((workspace ghostline-workspace))
       (cl-callf2 delq buffer (ghostline-workspace-questions workspace))
       (setf (ghostline-workspace-answered workspace) (current-time))
+      (setq ghostline-question--stepping
+            (and (eq (window-buffer) buffer)
+                 (cl-find "all" (plist-get ghostline-question :options)
+                          :key (lambda (option) (plist-get option :kind)) :test #'equal)
+                 (cons (plist-get ghostline-question :runId) (current-time))))
       (remove-hook 'kill-buffer-hook #'ghostline-question--dismiss t)
       (when (and (buffer-modified-p) (not buffer-read-only))
         (kill-new (buffer-string)))

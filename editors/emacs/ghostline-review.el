@@ -155,11 +155,13 @@
 
 (cl-defmethod ghostline-handle (workspace (_method (eql 'ghostline/review)) params)
   "Show the review PARAMS from WORKSPACE.
-Only that of a finished run, which the user asked for, takes the keyboard."
+It takes the keyboard only if the user asked for it, as for a finished run,
+or is stepping through the edits of a reply."
   (with-current-buffer (ghostline-question-open workspace params "ghostline review"
                                                 #'ghostline-review-mode #'ghostline-review--draw)
     (forward-line 2)
-    (when (and (ghostline-true-p (plist-get params :applied)) (not (active-minibuffer-window)))
+    (when (and (or (ghostline-true-p (plist-get params :applied)) (ghostline-question-next-step-p params))
+               (not (active-minibuffer-window)))
       (ghostline-question-show (current-buffer) 'select)))
   (ghostline-question-offer workspace))
 

@@ -291,6 +291,18 @@ def test_a_quick_edit_is_one_call_and_its_review_can_be_closed_and_reopened(code
     expect(code.toasts).to_contain_text(cart.name)
 
 
+def test_deciding_one_edit_of_a_reply_leads_to_the_next(code, model, cart):
+    notes = call("write_file", path=f"{cart.stem}.txt", content="one\n")
+    model.script(calls(call("edit_file", path=cart.name, edits=[FIX]), notes), says("Both done."))
+    code.ask("Fix it and take notes")
+    code.go_to_review()
+    tab = code.page.locator(".editor-group-container.active .tab.active")
+    until(lambda: f"{cart.stem}.txt" in tab.inner_text() or code.press("Alt+y"), tab.inner_text)
+    code.expect_focus(code.diff.locator(".editor.modified"))
+    until(lambda: not code.diff.count() or code.press("Alt+y"))
+    code.expect_reply("Both done.")
+
+
 def test_a_whole_run_is_saved_and_reviewed_afterwards(code, model, cart, project):
     code.use(model, "unasked", approval="auto", review="before")
     made = project / "new folder" / "NOTES é"

@@ -6,10 +6,12 @@ local server = require("ghostline.server")
 local M = {}
 
 local MOMENT_MS = 400
+local NEXT_STEP_MS = 2000
 
 --- The parameters of each `ghostline/review` and `ghostline/question`, with its `view` once it has one.
 local waiting = {}
 local editing = false
+local stepping = nil ---@type { run: string, at: integer }? The user was in a review that has more edits to come.
 local replaced_at, arrived_at = -MOMENT_MS, -MOMENT_MS
 
 --- Has the question in front only just come or gone? A key was then probably meant for something else.
@@ -46,7 +48,12 @@ function M.remove(params)
   if request then
     table.remove(waiting, index)
     replaced_at = index == 1 and vim.uv.now() or replaced_at
-    return request.view and request.view:close()
+    local was_there = request.view and request.view:close()
+    stepping = was_there
+        and request.hunks
+        and M.option(request, "all")
+        and { run = request.runId, at = vim.uv.now() }
+      or nil
   end
 end
 
@@ -108,7 +115,11 @@ function M.add(request)
   table.insert(waiting, request)
   arrived_at = #waiting == 1 and vim.uv.now() or arrived_at
   local is_input = request.kind == "pick" or request.kind == "text"
-  local asked_for = request.applied or (is_input and (editing or not request.runId))
+  local is_next = stepping
+    and request.hunks
+    and stepping.run == request.runId
+    and vim.uv.now() - stepping.at < NEXT_STEP_MS
+  local asked_for = request.applied or is_next or (is_input and (editing or not request.runId))
   local at_rest = vim.api.nvim_get_mode().mode == "n" or panel.is_idle()
   if asked_for and at_rest and vim.fn.getcmdwintype() == "" then
     M.open(request.id)

@@ -111,6 +111,7 @@ function Review:step(direction)
   self:go_to(self.current + direction)
 end
 
+---@return boolean? focused Whether the user was in it.
 function Review:close()
   local buffers = self.buffers
   if not buffers then
@@ -124,6 +125,7 @@ function Review:close()
   if focused then
     vim.fn.win_gotoid(self.origin)
   end
+  return focused
 end
 
 local KEYS = {

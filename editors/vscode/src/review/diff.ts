@@ -81,10 +81,12 @@ export class Diff {
     this.mark(true);
   }
 
+  get focused(): boolean {
+    return this.tabs().some((tab) => tab.isActive && tab.group.isActive);
+  }
+
   async close(): Promise<void> {
-    const tabs = this.tabs();
-    const focused = tabs.some((tab) => tab.isActive && tab.group.isActive);
-    await vscode.window.tabGroups.close(tabs, !focused);
+    await vscode.window.tabGroups.close(this.tabs(), !this.focused);
   }
 
   /** Mark the hunk that the keys act on, and with `reveal` scroll to it. */

@@ -10,6 +10,8 @@ import { Diff, SCHEME } from "./diff";
 type Decision = Omit<Commands["ghostline.decide"], "id">;
 type Verdict = "accept" | "reject";
 
+const NEXT_STEP_MS = 2000;
+
 export class Reviews {
   readonly changed = new vscode.EventEmitter<void>();
   private readonly diffs = new Map<string, Diff>();
@@ -18,6 +20,8 @@ export class Reviews {
   private layout = Promise.resolve();
   /** Decisions go one at a time, since each moves the mark that the next key acts on. */
   private sending: Promise<unknown> = Promise.resolve();
+  /** The user was in a review that has more edits to come. */
+  private stepping?: { runId: ReviewParams["runId"]; at: number };
 
   constructor(
     private readonly server: Server,
@@ -117,13 +121,18 @@ export class Reviews {
     this.diffs.set(review.id, diff);
     this.guard.raise();
     this.announce();
-    this.arrange(() => diff.show(review.applied)); // the user asked for that of a finished run
+    const { stepping } = this;
+    const isNext = stepping && stepping.runId === review.runId && Date.now() - stepping.at < NEXT_STEP_MS;
+    this.arrange(() => diff.show(isNext || review.applied)); // the user asked for that of a finished run
   }
 
   private remove(id: string): void {
     const diff = this.diffs.get(id);
     if (!diff) return;
     this.diffs.delete(id);
+    const { runId, options } = diff.review;
+    const goesOn = diff.focused && options.some(({ kind }) => kind === "all");
+    this.stepping = goesOn ? { runId, at: Date.now() } : undefined;
     this.guard.raise(); // the keys now act on the next review
     this.announce();
     this.arrange(() => diff.close());
