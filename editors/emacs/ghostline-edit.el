@@ -96,8 +96,14 @@ on the wrong text."
       (rename-file old new))
     (dolist (buffer buffers)
       (with-current-buffer buffer
-        (set-visited-file-name (concat new (substring (ghostline-sync-file) (length old)))
-                               'no-query 'along-with-file)))))
+        (let ((name (concat new (substring (ghostline-sync-file) (length old)))))
+          ;; A command's move leaves a buffer on the old name.
+          (when-let* ((leftover (get-file-buffer name))
+                      ((not (buffer-modified-p leftover))))
+            (dolist (window (get-buffer-window-list leftover nil t))
+              (set-window-buffer window buffer))
+            (kill-buffer leftover))
+          (set-visited-file-name name 'no-query 'along-with-file))))))
 
 (defun ghostline-edit--delete (workspace change)
   "Delete the file of WORKSPACE in CHANGE, and kill its buffer."

@@ -183,13 +183,7 @@ class _Reversal:
             if disk.present(was):
                 return
             raise GhostlineError(f"The run moved it to {self._workspace.label(now)}. {GONE}")
-        editor = self._workspace.editor
-        for buffer in filter(None, map(editor.buffer, editor.open_paths())):
-            if buffer.path.is_relative_to(now) and (
-                buffer.has_typing or (buffer.unsaved and not editor.can_move(now))
-            ):
-                raise GhostlineError(f"Save {self._workspace.label(buffer.path)}, then try again.")
-        await self._writer.rename(now, was)
+        await self._writer.move_back(now, was)
         self._files[was] = None
 
     async def _folder(self, entry: Entry) -> None:

@@ -111,6 +111,16 @@ class Writer:
     async def rename(self, old: Path, new: Path) -> None:
         await self._to_the_end(self._rename(old, new))
 
+    async def move_back(self, now: Path, was: Path) -> None:
+        """A rename that the user asked for, which waits until they have saved what it would carry along."""
+        editor = self._editor
+        for buffer in filter(None, map(editor.buffer, editor.open_paths())):
+            if buffer.path.is_relative_to(now) and (
+                buffer.has_typing or (buffer.unsaved and not editor.can_move(now))
+            ):
+                raise GhostlineError(f"Save {self._workspace.label(buffer.path)}, then try again.")
+        await self.rename(now, was)
+
     async def restore(self, change: Change) -> None:
         """Put bytes on the disk, where no edit could: a deleted file, or a command's work."""
         await self._to_the_end(self._restore(change))

@@ -19,3 +19,8 @@ def within(path: str | Path, folder: str | Path) -> bool:
     """`path.is_relative_to(folder)` for absolute paths, in a fifth of the time."""
     inner, outer = os.path.normcase(path), os.path.normcase(folder)
     return inner == outer or inner.startswith(outer.rstrip(os.sep) + os.sep)
+
+
+def moved(path: Path, old: Path, new: Path) -> Path:
+    """Where the path is once `old` has been renamed to `new`."""
+    return new / path.relative_to(old) if within(path, old) else path

@@ -10,6 +10,9 @@ import pytest
 from tests.editors.test_emacs import GhostlineEmacs, configuration
 from tests.support import call, calls, needs, says
 from tests.support.neovim import PluginNeovim, setup
+from tests.support.sandbox import sandbox
+
+__all__ = ["sandbox"]
 
 CART = "TAX = 0.2\n\n\ndef total(prices):\n    return max(prices)\n\n\ndef label(name):\n    return name\n"
 SHOP = "import os\n\nOPEN = False\n"
@@ -43,6 +46,8 @@ class Neovim:
         "reject listed": "gX",
         "released reject": ":Ghostline reject\r",
         "save": ":wall\r",
+        "open": ":edit ",
+        "review": ":Ghostline review\r",
         "quick edit": ":Ghostline edit ",
     }
     AUTOSAVE = "vim.cmd('autocmd InsertLeave * silent! update')"
@@ -61,6 +66,9 @@ class Neovim:
 
     def place(self):
         return self.terminal.current(), self.terminal.lua("vim.fn.line('.')")
+
+    def can_decide(self):
+        return "(after)" in self.place()[0] and not self.terminal.lua("require('ghostline.pending').is_new()")
 
     def coloured(self):
         marks = [mark for mark in self.terminal.lua(self.MARKS) or () if mark[3].get("hl_eol")]
@@ -86,6 +94,8 @@ class Emacs:
         "reject listed": "r",
         "released reject": "\x03gn",
         "save": "\x151\x18s",
+        "open": "\x18\x06",
+        "review": "\x03gr",
         "quick edit": "\x03ge",
     }
     AUTOSAVE = "(auto-save-visited-mode 1)"
@@ -107,6 +117,9 @@ class Emacs:
     def place(self):
         return tuple(self._in_window("(vector (buffer-name) (line-number-at-pos))") or ())
 
+    def can_decide(self):
+        return self._in_window("(and ghostline-question (not (ghostline-question-new-p)))")
+
     def coloured(self):
         return self._in_window(
             """(vconcat (cl-loop for place from 1 below (point-max)
@@ -127,8 +140,9 @@ def start(request, project, model):
     subprocess.run([needs("git"), "init", "-q", project], check=True)
     started = []
 
-    def start(*, autosave=False):
-        editor = request.param(project, model.settings("ollama"), request.param.AUTOSAVE if autosave else "")
+    def start(*, autosave=False, **settings):
+        settings |= model.settings("ollama")
+        editor = request.param(project, settings, request.param.AUTOSAVE if autosave else "")
         terminal = editor.terminal
         editor.do = lambda name, text="": terminal.type(editor.KEYS[name] + text)
         editor.holds = lambda name, text: terminal.until(lambda: terminal.text(name) == text)
@@ -262,6 +276,47 @@ def test_the_keys_of_a_hunk_are_named_where_there_is_room(start, model):
     editor.counts(1)
     editor.do("next")
     editor.terminal.until(lambda: re.search(r"keep +\S+ reject", editor.terminal.screen()))
+
+
+def test_deciding_one_edit_of_a_reply_leads_to_the_next(start, model):
+    model.script(calls(edit("cart.py", SUM), edit("shop.py", OPEN)), says("Done."))
+    editor = start(review="before")
+    editor.ask("Mend it")
+    editor.terminal.wait_for("1 of 2")
+    editor.do("review")
+    for step in ("1 of 2", "2 of 2"):
+        editor.terminal.wait_for(step)
+        editor.terminal.until(editor.can_decide)
+        editor.terminal.type("a")
+    editor.holds("shop.py", changed(SHOP, OPEN))
+    editor.terminal.until(lambda: editor.place()[0] == "cart.py")
+
+
+def test_a_moved_folder_goes_back_though_its_old_name_is_still_open(start, model, project, sandbox):
+    (project / "lib").mkdir()
+    (project / "lib/tax.py").write_text(SHOP)
+    model.script(calls("run_command", command="mv lib src"), calls(edit("src/tax.py", OPEN)), says("Done."))
+    editor = start(approval="auto")
+    editor.do("open", "lib/tax.py\r")
+    editor.is_at("tax.py", 1)
+    editor.ask("Move it")
+    editor.counts(2)
+    editor.terminal.wait_for("Done.")
+    editor.do("released reject")
+    editor.counts(0)
+    editor.terminal.until(lambda: not (project / "src").exists())
+    editor.terminal.until(lambda: (project / "lib/tax.py").read_text() == SHOP)
+    editor.terminal.until(lambda: editor.place()[0] == "tax.py")
+
+
+def test_neovims_tints_follow_the_background_and_yield_to_the_users_own(project, model):
+    init = "vim.o.background = 'dark' vim.api.nvim_set_hl(0, 'GhostlineNewText', { bg = 1 })"
+    with Neovim(project, model.settings("ollama"), init).terminal as nvim:
+        colour = "vim.api.nvim_get_hl(0, {{ name = 'Ghostline{}' }}).bg".format
+        assert nvim.lua(colour("OldLine")) < 0x800000
+        nvim.command("set background=light")
+        nvim.until(lambda: nvim.lua(colour("OldLine")) > 0x800000)
+        assert nvim.lua(colour("NewText")) == 1
 
 
 def test_neovims_keys_are_borrowed_only_where_they_are_needed(project, model):

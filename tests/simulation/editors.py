@@ -210,11 +210,12 @@ class SimulatedEditor:
                     self.close(path)
             case types.RenameFile():
                 old, new = to_path(change.old_uri), to_path(change.new_uri)
-                buffer = self.buffers.get(old)
+                carried = {path: each for path, each in self.buffers.items() if path.is_relative_to(old)}
                 old.rename(new)
-                self.close(old)
-                if buffer:
-                    self.set_text(self.open(new, attached=buffer.attached), buffer.text)
+                for path, buffer in carried.items():
+                    self.close(path)
+                    moved = self.open(new / path.relative_to(old), attached=buffer.attached)
+                    self.set_text(moved, buffer.text)
             case _:
                 return self._edit_text(to_path(change.text_document.uri), change)
         return True

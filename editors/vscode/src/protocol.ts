@@ -327,7 +327,7 @@ export type PendingHunk = {
   count: number;
   removed: string;
   typed: Array<number>;
-  kind: "text" | "deleted" | "binary";
+  kind: "text" | "deleted" | "binary" | "moved";
 };
 
 export type HunksParams = {

@@ -30,7 +30,7 @@ class Commits:
         return self._stamps[root] != was
 
     async def texts(self, root: Path, paths: Iterable[Path], since: float) -> dict[Path, str | None]:
-        """Of the files that have been committed since then, the text at HEAD. None for no text."""
+        """Of what has been committed since then, the text at HEAD. None for no text, or no folder."""
         log = [
             "log",
             f"--since=@{int(since)}",
@@ -42,6 +42,7 @@ class Commits:
         ]
         log.append("--no-show-signature")  # which would start a program that the repository names
         names = set((await _git(root, *log) or b"").decode(errors="surrogateescape").split("\0"))
+        folders = {folder.as_posix() for name in names for folder in Path(name).parents}
         found: dict[Path, str | None] = {}
         for path in paths:
             if (name := path.relative_to(root).as_posix()) in names:
@@ -49,6 +50,8 @@ class Commits:
                 with suppress(GhostlineError):
                     if (data := await _git(root, "cat-file", "blob", f"HEAD:./{name}")) is not None:
                         found[path] = decode(data, name)[0]
+            elif name in folders and await _git(root, "cat-file", "-e", f"HEAD:./{name}") is None:
+                found[path] = None
         return found
 
 

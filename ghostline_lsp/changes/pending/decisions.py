@@ -11,7 +11,7 @@ from itertools import groupby
 from pathlib import Path
 
 from ghostline_lsp.changes.pending.feedback import MAX_DIFF_CHARS, Feedback, Remark, check_length
-from ghostline_lsp.changes.pending.files import PendingBytes, PendingHunk, PendingText
+from ghostline_lsp.changes.pending.files import PendingBytes, PendingHunk, PendingMove, PendingText
 from ghostline_lsp.changes.pending.tracker import PendingChanges, holds
 from ghostline_lsp.changes.writer import Conflicted, Writer
 from ghostline_lsp.errors import GhostlineError
@@ -22,6 +22,7 @@ from ghostline_lsp.text.lines import same_text
 from ghostline_lsp.text.merge import Merged
 from ghostline_lsp.text.patch import Patch, clipped
 from ghostline_lsp.wording import counted
+from ghostline_lsp.workspace.paths import moved
 from ghostline_lsp.workspace.workspace import Workspace
 
 ATTEMPTS = 5
@@ -68,7 +69,7 @@ class Decisions:
                         rest = [each for each in file.hunks if each.id not in ids]
                         decision.inverses[path] = partial(self._unkeep, path, kept)
                         await self._pending.replace(path, replace(file, hunks=rest, created=False))
-                    case PendingBytes():
+                    case PendingBytes() | PendingMove():
                         decision.inverses[path] = partial(self._track_again, path, file)
                         await self._pending.replace(path, None)
         self._made.append(decision)
@@ -78,7 +79,12 @@ class Decisions:
         check_length(reason)
         decision, outcome, diffs, session_id = _Decision(), Outcome(), "", None
         rejected: set[str] = set()
-        for path, ids in _by_file(hunks).items():
+        # Moves go last, and the latest first, so that each file is still where it was listed.
+        moved_at = {path: move.changed_at for path, move in self._pending.moves.items()}
+        chosen = _by_file(hunks)
+        for listed in sorted(chosen, key=lambda path: (path in moved_at, -moved_at.get(path, 0))):
+            ids = chosen[listed]
+            path = next((old for old, move in self._pending.moves.items() if move.id in ids), listed)
             name = self._workspace.label(path)
             try:
                 match file := self._pending.files.get(path):
@@ -96,25 +102,31 @@ class Decisions:
                             self._swap, path, file.before, file.after, file.mode
                         )
                         diffs += f"What a command did to {name}.\n"
+                    case PendingMove():
+                        await self._move(file.session_id, file.target, path)
+                        decision.inverses[path] = partial(self._move, file.session_id, path, file.target)
+                        outcome.paths = [moved(each, file.target, path) for each in outcome.paths]
+                        diffs += f"Moving {name} to {self._workspace.label(file.target)}.\n"
                     case None:
                         continue
             except GhostlineError as error:
                 outcome.problems.append(f"{name} was left as it is. {error}")
             else:
                 rejected, session_id = rejected | ids, file.session_id
+                outcome.paths.append(path)
         if decision.inverses:
             decision.remark = self._feedback.rejected(session_id, diffs, reason)
             self._made.append(decision)
         await self._pending.refresh(decision.inverses)
         decision.rejected = rejected - {hunk.id for hunk in self._pending.hunks()}
         text = f"Rejected {counted(len(rejected), 'hunk')}."
-        return replace(outcome, text=text, paths=list(decision.inverses))
+        return replace(outcome, text=text)
 
     async def take_back(self) -> Outcome:
         if not self._made:
             raise GhostlineError("There is no decision to take back.")
         decision, outcome = self._made.pop(), Outcome("Took the last decision back.")
-        for path, inverse in decision.inverses.items():
+        for path, inverse in reversed(decision.inverses.items()):
             await self._try(path, inverse, outcome)
         if decision.remark and not self._feedback.withdraw(decision.remark):
             names = ", ".join(map(self._workspace.label, outcome.paths))
@@ -202,6 +214,9 @@ class Decisions:
         else:
             await self._writer.restore(Change("bytes", path, now, wanted, mode=mode))
 
+    async def _move(self, session_id: str, old: Path, new: Path) -> None:
+        await Writer(self._workspace, None, partial(self._pending.written, session_id)).move_back(old, new)
+
     async def _unkeep(self, path: Path, kept: PendingText) -> None:
         async with self._pending.lock:
             live, was_typed = (await self._workspace.read(path)).text, self._workspace.was_typed(path)
@@ -210,7 +225,7 @@ class Decisions:
             base = kept.base((later.base(live, was_typed) or "") if later else live, was_typed)
             await self._pending.replace(path, PendingText.between(kept.session_id, base, live, later or kept))
 
-    async def _track_again(self, path: Path, file: PendingBytes) -> None:
+    async def _track_again(self, path: Path, file: PendingBytes | PendingMove) -> None:
         async with self._pending.lock:
             await self._pending.replace(path, self._pending.files.get(path, file))
 

@@ -32,7 +32,7 @@ class PendingHunk:
     count: int = 0
     removed: str = ""
     typed: tuple[int, ...] = ()
-    kind: Literal["text", "deleted", "binary"] = "text"
+    kind: Literal["text", "deleted", "binary", "moved"] = "text"
 
 
 def new_hunk_id() -> str:
@@ -128,10 +128,26 @@ class PendingBytes:
         return {**vars(self), "before": before, "after": after}
 
 
-PendingFile = PendingText | PendingBytes
+@dataclass
+class PendingMove:
+    """A folder or a file that a command moved whole. It is pending under its old name."""
+
+    session_id: str
+    target: Path
+    id: str = field(default_factory=new_hunk_id)
+    changed_at: float = field(default_factory=time.time)
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "target": str(self.target)}
+
+
+PendingFile = PendingText | PendingBytes | PendingMove
 
 
 def from_json(body: dict[str, Any]) -> PendingFile:
+    if "target" in body:
+        body["target"] = Path(body["target"])
+        return PendingMove(**body)
     if "hunks" in body:
         body["hunks"] = [
             AgentHunk(name, Splice(*change), state, size) for name, change, state, size in body["hunks"]

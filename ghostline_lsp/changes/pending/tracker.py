@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from ghostline_lsp.changes.pending.files import (
     PendingBytes,
     PendingFile,
     PendingHunk,
+    PendingMove,
     PendingText,
     from_json,
     shown,
@@ -24,7 +26,7 @@ from ghostline_lsp.store.pending import PendingStore
 from ghostline_lsp.text.encoding import NotText, decode
 from ghostline_lsp.text.revert import nothing_typed, revert
 from ghostline_lsp.workspace import disk
-from ghostline_lsp.workspace.paths import within
+from ghostline_lsp.workspace.paths import moved, within
 from ghostline_lsp.workspace.stamps import Stamp, stamp
 from ghostline_lsp.workspace.workspace import Workspace
 
@@ -71,6 +73,10 @@ class PendingChanges:
             for path, file in sorted(self.files.items())
             if isinstance(file, PendingText) and any(hunk.state == "lost" for hunk in file.hunks)
         }
+
+    @property
+    def moves(self) -> dict[Path, PendingMove]:
+        return {path: file for path, file in self.files.items() if isinstance(file, PendingMove)}
 
     def version(self, path: Path) -> int | None:
         """The version of the buffer to which the hunks' line numbers refer."""
@@ -119,6 +125,9 @@ class PendingChanges:
 
     async def written(self, session_id: str, change: Change) -> None:
         """A command has changed a file on the disk."""
+        if change.target:
+            async with self.lock:
+                return await self._track_move(session_id, change.path, change.target)
         if change.kind != "bytes":
             return await self.edited(session_id, change)
         if not self.has_room(change.path, max(len(change.before or b""), len(change.after or b""))):
@@ -156,8 +165,8 @@ class PendingChanges:
             if isinstance(earlier, PendingText):
                 base = None if before is None else earlier.base(before, was_typed)
                 return PendingText.between(session_id, base, after, earlier)
-            if earlier and earlier.before is not None and before is None:  # deleted, and now made again
-                with suppress(NotText):
+            if isinstance(earlier, PendingBytes) and earlier.before is not None and before is None:
+                with suppress(NotText):  # deleted, and now made again
                     return PendingText.between(session_id, decode(earlier.before, "")[0], after, None)
             return PendingText.between(session_id, before, after, None)
 
@@ -175,12 +184,27 @@ class PendingChanges:
         file = PendingBytes(session_id, before, change.after, change.mode)
         await self.replace(change.path, None if before == change.after else file)
 
+    async def _track_move(self, session_id: str, old: Path, new: Path) -> None:
+        goes_on = any(move.target == old for move in self.moves.values())
+        await self._move(old, new)
+        if not goes_on and self.has_room(old, 0):
+            await self.replace(old, PendingMove(session_id, new))
+
     async def _move(self, old: Path, new: Path) -> None:
         for path in [path for path in self.files if within(path, old)]:
-            await self.replace(new / path.relative_to(old), self.files[path])
+            if path == old and isinstance(self.files[path], PendingMove):
+                await self._look(path)  # What had taken its old name is gone again.
+                continue
+            await self.replace(moved(path, old, new), self.files[path])
             await self.replace(path, None)
+        for path, move in self.moves.items():
+            if within(move.target, old):
+                target = moved(move.target, old, new)
+                await self.replace(path, None if target == path else replace(move, target=target))
 
     def _now(self, path: Path) -> _Look:
+        if isinstance(file := self.files.get(path), PendingMove):
+            path = file.target
         buffer = self._workspace.editor.buffer(path)
         return _Look(stamp(path), buffer.version if buffer else None, buffer is not None)
 
@@ -196,6 +220,8 @@ class PendingChanges:
                 hunks = [shown(path, hunk, reversal) for hunk, reversal in located]
             case PendingBytes() if await maybe_in_thread(len(file.after or b""), holds, path, file.after):
                 hunks = [PendingHunk(file.id, path, kind="deleted" if file.after is None else "binary")]
+            case PendingMove() if disk.present(file.target) and not disk.present(path):
+                hunks = [PendingHunk(file.id, path, kind="moved")]
             case _:
                 hunks = []
         self._shown[path] = hunks

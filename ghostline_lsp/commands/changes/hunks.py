@@ -8,7 +8,11 @@ from ghostline_lsp.commands.base import Slash, Typed
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.wording import counted
 
-WHOLE_FILES = {"deleted": "deleted by a command", "binary": "changed by a command"}
+WHOLE_FILES = {
+    "deleted": "deleted by a command",
+    "binary": "changed by a command",
+    "moved": "moved by a command",
+}
 
 
 async def _list(typed: Typed) -> None:

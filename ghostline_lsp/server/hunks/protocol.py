@@ -12,8 +12,8 @@ BEHIND = -1
 class PendingHunk:
     """`count` lines of the buffer from line `start` (from 0) replace the text `removed`.
 
-    `typed` lists the lines among them that are the user's. The kinds `deleted` and `binary` stand for a whole
-    file that a command changed.
+    `typed` lists the lines among them that are the user's. The other kinds than `text` stand for a whole
+    file that a command changed, or for the old name of what it moved.
     """
 
     id: str
@@ -22,7 +22,7 @@ class PendingHunk:
     count: int
     removed: str
     typed: tuple[int, ...]
-    kind: Literal["text", "deleted", "binary"]
+    kind: Literal["text", "deleted", "binary", "moved"]
 
     @classmethod
     def of(cls, hunk: files.PendingHunk, uri: str) -> "PendingHunk":

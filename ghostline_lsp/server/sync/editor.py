@@ -35,6 +35,7 @@ from ghostline_lsp.workspace.editor import (
     Refused,
     Stale,
 )
+from ghostline_lsp.workspace.paths import moved, within
 from ghostline_lsp.workspace.recent import RecentEdits
 from ghostline_lsp.workspace.stamps import stamp
 
@@ -186,19 +187,24 @@ class LspEditor:
         return needed <= self._operations or not any(each.is_relative_to(path) for each in self.open_paths())
 
     async def rename(self, old: Path, new: Path) -> None:
-        buffer = self._mirror.get(old)
-        unsaved = buffer.text if buffer and buffer.unsaved else None
+        inside = [old, *(path for path in self.open_paths() if path != old and within(path, old))]
+        carried = [each for each in map(self._mirror.get, inside) if each and each.unsaved]
+        unsaved = {moved(each.path, old, new): each.text for each in carried if each.text is not None}
+        reported = [moved(each.path, old, new) for each in carried if each.version is not None]
         if types.ResourceOperationKind.Rename in self._operations:
             options = types.RenameFileOptions(overwrite=False, ignore_if_exists=True)
             operation = types.RenameFile(self.uri(old), self.uri(new), options=options)
             await self._operate(f"rename {old.name}", operation, old)
-            if unsaved is not None and buffer and buffer.version is not None:
-                await self._mirror.until(lambda: same_text(self.text(new), unsaved), REPORT_SECONDS)
+            await self._mirror.until(
+                lambda: all(same_text(self.text(path), unsaved.get(path)) for path in reported),
+                REPORT_SECONDS,
+            )
         else:
             await asyncio.to_thread(disk.rename, old, new)
-        self._mirror.forget(old)
-        if unsaved is not None:  # It is the agent's own: a file with the user's is never moved.
-            self._mirror.assume(new, unsaved).edited(None, unsaved, None)
+        for path in inside:
+            self._mirror.forget(path)
+        for path, text in unsaved.items():  # It is the agent's own: a file with the user's is never moved.
+            self._mirror.assume(path, text).edited(None, text, None)
 
     async def delete(self, path: Path) -> None:
         deletes = types.ResourceOperationKind.Delete in self._operations

@@ -1,8 +1,10 @@
+import json
 import subprocess
 
 import pytest
 
 from ghostline_lsp.changes.pending import tracker
+from ghostline_lsp.changes.pending.files import from_json
 from ghostline_lsp.changes.pending.inline import Choice
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.events import Done
@@ -211,6 +213,54 @@ async def test_what_a_command_changed_is_pending_and_can_be_restored(start_desk,
 
     assert not (await desk.reject()).problems
     assert {path.name: path.read_bytes() for path in desk.root.iterdir()} == files
+
+
+def tree(root):
+    return {str(path.relative_to(root)): path.read_text() for path in root.rglob("*.txt")}
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["mv old new"],
+        ["mv old new", "sed -i s/one/1/ new/one.txt; unlink new/in/two.txt"],
+        ["sed -i s/one/1/ old/one.txt", "mv old new", "mv new newer"],
+        ["mv old new", "mv new/in out"],
+        ["mv old/in out", "mv old new"],
+    ],
+)
+async def test_a_folder_that_a_command_moved_is_pending(start_desk, sandbox, lines):
+    desk = await start_desk(approval="auto")
+    (desk.root / "old/in").mkdir(parents=True)
+    (desk.root / "old/one.txt").write_text("one\n")
+    (desk.root / "old/in/two.txt").write_text("two\n")
+    before = tree(desk.root)
+    for line in lines:
+        await desk.bench.tool("run_command", command=line)
+    assert ("old", "moved") in [(hunk.path.name, hunk.kind) for hunk in await desk.inline.hunks()]
+    count = len(await desk.hunks())
+
+    assert not (await desk.reject()).problems
+    assert (tree(desk.root), await desk.hunks()) == (before, [])
+    assert not (await desk.inline.take_back()).problems
+    assert len(await desk.hunks()) == count
+    assert not (desk.root / "old").exists()
+
+
+async def test_committing_a_move_keeps_it(start_desk, sandbox):
+    desk = await start_desk(approval="auto")
+    (desk.root / "old").mkdir()
+    (desk.root / "old/one.txt").write_text("one\n")
+    git(desk.root, "init")
+    git(desk.root, "add", ".")
+    git(desk.root, "commit", "-m", "Start")
+    await desk.bench.tool("run_command", command="mv old new")
+    assert len(await desk.hunks()) == 1
+    [move] = desk.inline.pending.files.values()
+    assert from_json(json.loads(json.dumps(move.to_json()))) == move
+    git(desk.root, "add", ".")
+    git(desk.root, "commit", "-m", "Move")
+    assert await desk.hunks() == []
 
 
 async def test_committing_a_hunk_keeps_it(edited):

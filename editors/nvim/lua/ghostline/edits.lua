@@ -114,6 +114,29 @@ local function keep_windows(uri)
   end
 end
 
+--- A command's move leaves a buffer on the old name, and Neovim would not move the file back over that.
+local function replace_leftovers(old, new)
+  local loaded = {}
+  for _, buf in ipairs(vim.tbl_filter(vim.api.nvim_buf_is_loaded, vim.api.nvim_list_bufs())) do
+    loaded[vim.api.nvim_buf_get_name(buf)] = buf
+  end
+  for name, buf in pairs(loaded) do
+    local leftover = vim.startswith(name .. "/", old .. "/") and loaded[new .. name:sub(#old + 1)]
+    if leftover and not vim.bo[leftover].modified then
+      for _, win in ipairs(vim.fn.win_findbuf(leftover)) do
+        vim.api.nvim_win_set_buf(win, buf)
+      end
+      pcall(vim.api.nvim_buf_delete, leftover, {}) -- Its 'bufhidden' may have done that.
+    end
+  end
+end
+
+local function rename(old, new)
+  replace_leftovers(old, new)
+  -- Its message for each buffer would end in a prompt that takes the user's keys.
+  vim.cmd(("silent lua vim.lsp.util.rename(%s, %s)"):format(vim.inspect(old), vim.inspect(new)))
+end
+
 function M.apply(params, client)
   buffers.flush(client)
   -- Neovim writes a buffer as it renames the file.
@@ -122,7 +145,9 @@ function M.apply(params, client)
       if change.kind == "delete" then
         keep_windows(change.uri)
       end
-      if change.kind then
+      if change.kind == "rename" then
+        rename(vim.uri_to_fname(change.oldUri), vim.uri_to_fname(change.newUri))
+      elseif change.kind then
         vim.lsp.util.apply_workspace_edit({ documentChanges = { change } }, client.offset_encoding)
       else
         edit_text(change.textDocument, change.edits)

@@ -105,7 +105,7 @@ export class Hunks {
   private async goTo(hunk: PendingHunk): Promise<void> {
     const uri = vscode.Uri.parse(hunk.uri);
     if (hunk.kind !== "text") {
-      const what = hunk.kind === "deleted" ? "deleted" : "changed the binary file";
+      const what = hunk.kind === "binary" ? "changed the binary file" : hunk.kind;
       return notify("info", `A command ${what} ${vscode.workspace.asRelativePath(uri)}.`, {
         Keep: () => this.decide("accept", hunk),
         Restore: () => this.decide("reject", hunk),
