@@ -15,7 +15,7 @@ RELAYED = {"find_references", "rename_symbol", "get_diagnostics"}
 
 
 class Relaying:
-    """A plugin whose language server takes each word `total` outside a comment for the same symbol."""
+    """A plugin whose language server takes each word `total` for one symbol, but in comments and other/."""
 
     def __init__(self, editor, model):
         self.editor, self.model = editor, model
@@ -25,6 +25,8 @@ class Relaying:
         self.encoding = "utf-16"
         self.meanwhile = lambda: None
         self.moves = []
+        self.left_out = "tests/"
+        """As with Pyright's `include`, these files are searched only while open, and never renamed in."""
         editor.client.feature("ghostline/relay")(lambda params: self._relay(params))
         editor.client.feature("ghostline/sync")(lambda params: self._sync(params))
 
@@ -54,6 +56,10 @@ class Relaying:
     def places(self):
         for name, text in self.files.items():
             uri = self.editor.uri(name)
+            if name.startswith("other/") or (
+                name.startswith(self.left_out) and uri not in self.editor.buffers
+            ):
+                continue
             for line, code in enumerate(self.editor.buffers.get(uri, text).split("\n")):
                 for found in re.finditer("total", code.partition("#")[0]):
                     start = len(code[: found.start()].encode("utf-16-le")) // 2
@@ -65,6 +71,11 @@ class Relaying:
             return {"status": self.statuses.pop(0)}
         kind, places = params.request.removeprefix("textDocument/"), list(self.places())
         edits = [{"textDocument": each, "edits": [each | {"newText": "add"}]} for each in places]
+        edits = [
+            each
+            for each in edits
+            if not each["textDocument"]["uri"].startswith(self.editor.uri(self.left_out))
+        ]
         usual = {
             "references": places,
             "definition": places[0],
@@ -145,6 +156,29 @@ async def test_a_name_that_is_missing_or_ambiguous_gets_the_lines_to_choose_from
     assert "several things" in await plugin.rename(path="two.py", symbol="run")
     plugin.answers = {"references": only(3)}
     assert "1 line in 1 file:\ntwo.py:4:" in await plugin.references(path="two.py", symbol="B.run")
+
+
+async def test_files_that_the_server_leaves_out_are_found_and_renamed_too(start):
+    plugin = await start()
+    plugin.files |= {f"{folder}/{name}.py": TILL for folder in ("tests", "other") for name in "ab"}
+    (plugin.editor.root / "notes.md").write_text("total\n\ntotal\n")
+    assert "8 lines in 4 files" in await plugin.references()
+    assert plugin.editor.uri("other/b.py") not in plugin.editor.buffers
+
+    assert "\nnotes.md:1,3:total" in await plugin.rename()
+    assert plugin.editor.buffers[plugin.editor.uri("tests/b.py")] == TILL.replace("total", "add")
+    assert plugin.editor.buffers[plugin.editor.uri("other/a.py")] == TILL
+
+
+async def test_files_that_use_an_alias_which_the_rename_keeps_are_left_alone(start):
+    plugin = await start()
+    plugin.files["tests/a.py"] = TILL
+    edits = [
+        each | {"newText": "add as total" if "till" in each["uri"] else "add"} for each in plugin.places()
+    ]
+    plugin.answers = {"rename": [{"documentChanges": [{"textDocument": e, "edits": [e]} for e in edits[:3]]}]}
+    assert "Edited till.py" in await plugin.rename()
+    assert plugin.editor.buffers[plugin.editor.uri("tests/a.py")] == TILL
 
 
 async def test_a_rename_with_miscounted_columns_is_refused_whole(start):

@@ -1,6 +1,7 @@
-"""Diagnostics as the model reads them."""
+"""Diagnostics and files as the model reads them."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.wording import one_line
@@ -8,6 +9,7 @@ from ghostline_lsp.workspace.editor import Diagnostic
 from ghostline_lsp.workspace.workspace import Workspace
 
 MESSAGE_CHARS = 400
+MAX_FILES_NAMED = 15
 SEVERITIES = ("error", "warning", "info", "hint")
 
 
@@ -23,3 +25,9 @@ def list_diagnostics(workspace: Workspace, found: Iterable[Diagnostic], limit: i
     if len(ordered) > limit:
         lines.append(f"[{len(ordered) - limit} more]")
     return "\n".join(lines)
+
+
+def list_files(workspace: Workspace, paths: Iterable[Path]) -> str:
+    labels = list(map(workspace.label, dict.fromkeys(paths)))
+    more = f" and {len(labels) - MAX_FILES_NAMED} more" if labels[MAX_FILES_NAMED:] else ""
+    return ", ".join(labels[:MAX_FILES_NAMED]) + more

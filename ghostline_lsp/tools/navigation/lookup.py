@@ -1,6 +1,7 @@
 """One symbol that the model has named, and patient questions to the language server about it."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from itertools import islice
@@ -23,6 +24,8 @@ READY_SECONDS = 5.0
 RETRY_SECONDS = 0.25
 MAX_HITS = 2_000
 MAX_LOADED = 50
+MAX_FOLDERS_TRIED = 15
+MAX_PARSED = 200
 INSTEAD = "Use search_code and edit_file."
 
 
@@ -42,6 +45,7 @@ class Lookup:
         self.navigator, self.name = navigator, names.bare(symbol)
         self._scope, self._workspace = scope, scope.workspace
         self._path, self._symbol, self._line = path, symbol, line
+        self._has_widened = False
 
     async def ask(self, question: Callable[[Place, list[Location]], Awaitable[T]]) -> T:
         """`question` gets the symbol's place and references. It is repeated while the server is not ready."""
@@ -85,13 +89,17 @@ class Lookup:
         hits = await search.run(lambda: list(islice(search.hits(word), MAX_HITS)), pattern.for_ripgrep)
         return sorted(hits, key=lambda hit: hit.path.suffix != self._path.suffix)
 
-    async def places_at(self, location: Location) -> list[Place]:
+    async def places_in(self, path: Path) -> tuple[str, list[Place]]:
+        """A file's text, and where its code has the name. Nothing for a file that may not be shown."""
         with suppress(GhostlineError):
-            if may_show(self._scope, location.path):
-                text = (await self._workspace.read(location.path)).text
-                found = await asyncio.to_thread(names.occurrences, location.path, text, self.name)
-                return [place for place in found if place.line == location.line]
-        return []
+            if may_show(self._scope, path):
+                text = (await self._workspace.read(path)).text
+                return text, await asyncio.to_thread(names.occurrences, path, text, self.name)
+        return "", []
+
+    async def places_at(self, location: Location) -> list[Place]:
+        _, found = await self.places_in(location.path)
+        return [place for place in found if place.line == location.line]
 
     async def _insist(self, question: Callable[[Place, list[Location]], Awaitable[T]]) -> T:
         clock = asyncio.get_running_loop().time
@@ -113,7 +121,30 @@ class Lookup:
         # With no grammar for the language, the others may be words in comments.
         if language_of(place.path) and any(Location(o.path, o.line) not in references for o in others):
             raise GhostlineError(f"{self.name} names several things there. {names.listed([place, *others])}")
+        if not self._has_widened:
+            self._has_widened = True
+            references = await self._widen(place, references)
         return place, references
+
+    async def _widen(self, place: Place, references: list[Location]) -> list[Location]:
+        """A server knows a file that its settings leave out, as they often do tests, only while it is open.
+
+        So one file that has the name is opened in each folder, and if it has references, the others too.
+        """
+        known, editor = {each.path for each in references}, self._workspace.editor
+        counts = Counter(hit.path for hit in await self.mentions() if hit.path.suffix == place.path.suffix)
+        unknown = [path for path, _ in counts.most_common() if path not in known and not editor.buffer(path)]
+        folders: dict[Path, list[Path]] = {}
+        for path in unknown[:MAX_PARSED]:
+            if (await self.places_in(path))[1]:
+                folders.setdefault(path.parent, []).append(path)
+        tried = list(folders.values())[:MAX_FOLDERS_TRIED]
+        if await self.load(first for first, *_ in tried):
+            references = await self.navigator.locate("references", place)
+            known = {each.path for each in references}
+            if await self.load(path for first, *rest in tried if first in known for path in rest):
+                references = await self.navigator.locate("references", place)
+        return references
 
     async def _candidates(self) -> list[Place]:
         label, text = self._workspace.label(self._path), (await self._workspace.read(self._path)).text

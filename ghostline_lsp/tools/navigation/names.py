@@ -63,6 +63,14 @@ def listed(places: list[Place]) -> str:
     return "\n".join(["Give one of these as `line`:", *list(lines.values())[:MAX_LINES_NAMED]])
 
 
+def replaced(text: str, places: list[Place], old: str, new: str) -> str:
+    """With LF line ends. No two places may share a line."""
+    lines = with_lf(text).split("\n")
+    for place in places:
+        lines[place.line] = place.text[: place.column] + new + place.text[place.column + len(old) :]
+    return "\n".join(lines)
+
+
 def only_renames(before: str, after: str, old: str, new: str) -> bool:
     """Whether nothing differs but the name. A server may also write `old as new` or `old: new`."""
     name = rf"(?<!\w)(?:{re.escape(old)}|{re.escape(new)})(?!\w)"

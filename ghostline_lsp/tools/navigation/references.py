@@ -11,6 +11,7 @@ from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.permissions.intent import Intent, Permit
 from ghostline_lsp.text.lines import with_lf
 from ghostline_lsp.tools.base import Result, Tool
+from ghostline_lsp.tools.navigation.listing import MAX_FILES_NAMED, list_files
 from ghostline_lsp.tools.navigation.lookup import Lookup, may_show
 from ghostline_lsp.tools.paging import Page, page_chars
 from ghostline_lsp.tools.scope import Scope
@@ -19,7 +20,6 @@ from ghostline_lsp.workspace.navigator import Location, NotReady, Place
 
 LINE_CHARS = 200
 SIGNATURE_CHARS = 600
-MAX_FILES_NAMED = 15
 
 
 class FindReferences(Tool):
@@ -28,7 +28,7 @@ class FindReferences(Tool):
     tool_name = "find_references"
     effect = "read"
 
-    path: str = Field(description="A file that has it, or `.` to find its definition.")
+    path: str = Field(".", description="A file that has it, if several define it.")
     symbol: str = Field(min_length=1)
     line: int | None = Field(None, ge=1, description="If the name is ambiguous.")
 
@@ -44,11 +44,14 @@ class FindReferences(Tool):
         page = Page.of((_entry(scope, each) for each in shown), 0, await page_chars(scope) * 3 // 4)
         lines = [*head, f"References, {summary}:", *page.entries]
         if rest := shown[len(page.entries) :]:
-            lines.append(f"[{len(rest)} more, in {_files(scope, [each.path for each in rest])}]")
+            lines.append(
+                f"[{len(rest)} more, in {list_files(scope.workspace, [each.path for each in rest])}]"
+            )
         if hidden := len(references) - len(shown):
             lines.append(f"[{hidden} more outside the workspace, or in files that are closed to you]")
         if others := [hit.path for hit in await lookup.mentions() if hit.path not in files]:
-            lines.append(f"The word also occurs, but not as a known reference, in {_files(scope, others)}.")
+            named = list_files(scope.workspace, others)
+            lines.append(f"The word also occurs, but not as a known reference, in {named}.")
         return Result("\n".join(lines), summary)
 
 
@@ -91,12 +94,6 @@ def _entry(scope: Scope, location: Location) -> str:
     if location.text is None:
         return where
     return f"{where}:{location.text[:LINE_CHARS]}{' …' if len(location.text) > LINE_CHARS else ''}"
-
-
-def _files(scope: Scope, paths: list[Path]) -> str:
-    labels = list(map(scope.workspace.label, dict.fromkeys(paths)))
-    more = f" and {len(labels) - MAX_FILES_NAMED} more" if labels[MAX_FILES_NAMED:] else ""
-    return ", ".join(labels[:MAX_FILES_NAMED]) + more
 
 
 def _signature(hover: str) -> str:

@@ -15,11 +15,12 @@ from ghostline_lsp.text.diff import with_ends_of
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.editing import RenameFile, edit_result
 from ghostline_lsp.tools.navigation import names
+from ghostline_lsp.tools.navigation.listing import list_files
 from ghostline_lsp.tools.navigation.lookup import INSTEAD, Lookup, may_show
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.workspace.navigator import Location, NotReady, Place, Renaming
 
-MAX_LEFT_SHOWN = 40
+MAX_LEFT_SHOWN = 80
 
 
 class RenameSymbol(Tool):
@@ -29,7 +30,7 @@ class RenameSymbol(Tool):
     tool_name = "rename_symbol"
     effect = "edit"
 
-    path: str = Field(description="A file that has it, or `.` to find its definition.")
+    path: str = Field(".", description="A file that has it, if several define it.")
     symbol: str = Field(min_length=1)
     new_name: str = Field(min_length=1)
     line: int | None = Field(None, ge=1, description="If the name is ambiguous.")
@@ -63,7 +64,7 @@ class RenameSymbol(Tool):
 
 
 async def _propose(
-    scope: Scope, lookup: Lookup, new_name: str, place: Place, _references: list[Location]
+    scope: Scope, lookup: Lookup, new_name: str, place: Place, references: list[Location]
 ) -> Renaming:
     place = await _at_definition(lookup, place)
     renaming = await lookup.navigator.rename(place, new_name, partial(may_show, scope))
@@ -80,7 +81,30 @@ async def _propose(
             f"The language server will not rename {lookup.name} to {new_name}. It may belong to a library, "
             "or the new name may be invalid."
         )
-    return renaming
+    return replace(renaming, texts=renaming.texts | await _left_out(lookup, renaming, new_name, references))
+
+
+async def _left_out(
+    lookup: Lookup, renaming: Renaming, new_name: str, references: list[Location]
+) -> dict[Path, tuple[str, str]]:
+    """Pyright finds references in files that its settings leave out, but does not rename them."""
+    lines: dict[Path, dict[int, str | None]] = {}
+    for each in references:
+        lines.setdefault(each.path, {})[each.line] = each.text
+    if not lines.keys() - renaming.texts.keys():
+        return {}
+    for path, (_, after) in renaming.texts.items():
+        kept = await asyncio.to_thread(names.occurrences, path, after, lookup.name)
+        if any(place.line in lines.get(path, ()) for place in kept):
+            return {}  # The old name lives on as an alias, which the other files may use.
+    searched = {hit.path for hit in await lookup.mentions()}  # so not a library's ignored files
+    texts = {}
+    for path in sorted(searched & lines.keys() - renaming.texts.keys()):
+        text, places = await lookup.places_in(path)
+        # Only where there is no doubt: the name is once on each such line, and in no other code.
+        if places and [(place.line, place.text) for place in places] == sorted(lines[path].items()):
+            texts[path] = text, names.replaced(text, places, lookup.name, new_name)
+    return texts
 
 
 async def _at_definition(lookup: Lookup, place: Place) -> Place:
@@ -101,7 +125,11 @@ def _miscounted(renaming: Renaming, old: str, new: str) -> list[Path]:
 async def _left_over(scope: Scope, lookup: Lookup) -> str:
     if not (hits := await lookup.mentions()):
         return f"A search finds {lookup.name} nowhere else."
-    lines = [f"{scope.workspace.label(hit.path)}:{hit.line_number}:{hit.excerpt}" for hit in hits]
-    more = ["[There are more: search_code lists them.]"] if lines[MAX_LEFT_SHOWN:] else []
+    alike: dict[tuple[Path, str], list[str]] = {}
+    for hit in hits:
+        alike.setdefault((hit.path, hit.excerpt), []).append(str(hit.line_number))
+    lines = [f"{scope.workspace.label(path)}:{','.join(at)}:{text}" for (path, text), at in alike.items()]
+    rest = [path for path, _ in alike][MAX_LEFT_SHOWN:]
+    more = [f"[There are more, in {list_files(scope.workspace, rest)}]"] if rest else []
     head = f"{lookup.name} is left on these lines. Edit those that mean the same thing:"
     return "\n".join([head, *lines[:MAX_LEFT_SHOWN], *more])
