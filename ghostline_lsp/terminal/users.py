@@ -112,7 +112,8 @@ class Nobody:
             return Answer()
         self._name(question.title)
         # A reason would have a rejected plan drawn up again and again.
-        return Answer(REJECT)
+        is_plan = any(option.kind == "edit" for option in question.options)
+        return Answer(REJECT, None if is_plan else NOBODY)
 
     async def review(self, review: Review) -> Verdict | None:
         self._name(review.title)

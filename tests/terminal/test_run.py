@@ -48,6 +48,7 @@ def test_json_is_one_event_a_line_and_what_needs_approval_is_rejected_by_name(sh
     assert [event["status"] for event in events if event["type"] == "tool_result"] == ["rejected"] * 2
     edit, command = (event["text"] for event in events if event["type"] == "notice")
     assert "no terminal" in edit and "Edit a.py" in edit and "touch made" in command
+    assert all("Nobody is there" in told for told in model.requests[-1].tool_results)
     assert (code.read_text(), list(code.parent.iterdir())) == (CODE, [code])
 
 

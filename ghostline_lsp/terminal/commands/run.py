@@ -80,7 +80,8 @@ def _rejections(count: int, done: Done) -> str:
     outcome = "Not everything was allowed" if done.changed else "Nothing was allowed, and no file changed"
     return (
         f"{outcome}: {counted(count, 'request')} needed approval, and there is no terminal to ask on. "
-        "Use --approval auto or --allow. With --fail-on-reject, this is a failure."
+        "Use --approval auto or --allow, and for a command's network --set sandboxNetwork=true. "
+        "With --fail-on-reject, this is a failure."
     )
 
 
