@@ -28,7 +28,7 @@ def built_in(settings: Settings) -> list[type[Tool]]:
         *searching.offered(settings),
         *editing.TOOLS,
         patching.ApplyPatch,
-        *commands.offered(settings.command_timeout),
+        *commands.offered(settings),
         *_switched_on(settings),
     ]
 

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.messages import ToolCall
 from ghostline_lsp.tools.base import Tool
+from ghostline_lsp.tools.habits import translated
 from ghostline_lsp.tools.slips import mended
 
 T = TypeVar("T", bound=Tool)
@@ -35,6 +36,7 @@ def validated(tool: type[T], arguments: dict[str, Any]) -> T:
     if tool.model_config.get("extra") == "forbid":
         with suppress(ValidationError):
             return tool.model_validate(arguments)
+        arguments = translated(tool.tool_name, arguments)
     return tool.model_validate(mended(arguments, tool.spec().parameters))
 
 

@@ -10,6 +10,7 @@ from ghostline_lsp.errors import GhostlineError, NoSuchPath
 from ghostline_lsp.permissions.intent import Extra, Intent, Permit
 from ghostline_lsp.permissions.questions import headline, visible
 from ghostline_lsp.process.sandbox.backends import enclosure_for
+from ghostline_lsp.settings import Settings
 from ghostline_lsp.tools.base import Result, Tool
 from ghostline_lsp.tools.paging import page_chars
 from ghostline_lsp.tools.scope import Scope
@@ -21,12 +22,17 @@ from ghostline_lsp.tools.shell.saving import save_for_job
 
 MAX_CODE_CHARS = 100_000
 MAX_SECONDS = 86_400
+SANDBOXED = "It sees unsaved text, and is sandboxed: it writes only the workspace and /tmp"
+LIMITS = {
+    "offline": f"{SANDBOXED}, and has no network. A local server and its client both need network. "
+    "{job} network, a longer timeout and sandbox=false ask the user.",
+    "online": f"{SANDBOXED}. It has the network. {{job}} A longer timeout and sandbox=false ask the user.",
+    "off": "There is no sandbox, so leave out network and sandbox. {job} A longer timeout asks the user.",
+}
 
 
 class RunCommand(Tool):
-    """Run a bash line, with no stdin. It sees unsaved text, and is sandboxed: it writes only the workspace
-    and /tmp, and has no network. A local server and its client both need network. After {seconds} s it
-    goes on as a job. network, a longer timeout and sandbox=false ask the user."""
+    """Run a bash line, with no stdin. {limits}"""
 
     tool_name = "run_command"
     effect = "execute"
@@ -129,11 +135,15 @@ def _check_size(code: str) -> None:
         raise GhostlineError("Code cannot contain a NUL character.")
 
 
+def offered(settings: Settings) -> tuple[type[Tool], ...]:
+    kind = "off" if settings.sandbox == "off" else "online" if settings.sandbox_network else "offline"
+    job = f"After {settings.command_timeout:g} s it goes on as a job."
+    return _described(LIMITS[kind].format(job=job)), RunPython, CheckJob
+
+
 @cache
-def offered(seconds: float) -> tuple[type[Tool], ...]:
-    """`seconds` is `commandTimeout`, which the description of `run_command` states."""
+def _described(limits: str) -> type[Tool]:
+    class WithItsLimits(RunCommand):
+        __doc__ = (RunCommand.__doc__ or "").format(limits=limits)
 
-    class WithItsLimit(RunCommand):
-        __doc__ = (RunCommand.__doc__ or "").format(seconds=f"{seconds:g}")
-
-    return WithItsLimit, RunPython, CheckJob
+    return WithItsLimits

@@ -1,6 +1,7 @@
 """Tools that search the workspace, unsaved text included."""
 
 import asyncio
+import re
 from dataclasses import replace
 
 from pydantic import Field
@@ -22,7 +23,8 @@ KINDS = {
     "type": {"class", "interface", "type"},
     "module": {"module"},
     "variable": {"variable"},
-}
+    "constant": {"variable"},
+} | {kind: {"class", "interface", "type"} for kind in ("struct", "enum", "trait")}
 """What each kind that a model may ask for takes in."""
 MAX_CONTEXT = 30
 NOT_SEARCHED = (
@@ -64,11 +66,11 @@ class SearchCode(Tool):
         hint = " The query was taken literally; for a pattern, set regex." if meant_as_regex else ""
         result = _result(page, search, f"No matches.{hint} {NOT_SEARCHED}")
         if self.context > MAX_CONTEXT:
-            return replace(result, text=f"{result.text}\n[context was cut to {MAX_CONTEXT} lines.]")
+            return replace(result, text=f"{result.text}\n[context is {MAX_CONTEXT} lines at most.]")
         return result
 
     def _compile(self) -> tuple[LinePattern, Glob | None]:
-        glob = Glob(self.file_pattern) if self.file_pattern else None
+        glob = _glob(self.file_pattern) if self.file_pattern else None
         return LinePattern(self.query, is_regex=self.regex), glob
 
 
@@ -86,7 +88,7 @@ class SearchSymbols(Tool):
         return Intent(f"Find {self.kind or 'symbol'} {self.name}")
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
-        if self.kind and self.kind not in KINDS:
+        if self.kind and self.kind.lower() not in KINDS:
             raise GhostlineError(
                 f"Unknown kind {self.kind!r}. Leave it out, or use one of: {', '.join(KINDS)}."
             )
@@ -95,7 +97,7 @@ class SearchSymbols(Tool):
             f"{scope.workspace.label(path)}:{symbol.first_line}-{symbol.last_line}: "
             f"{symbol.kind} {symbol.full_name}: {symbol.signature}"
             for path, symbol in await search.symbols(self.name)
-            if not self.kind or symbol.kind in KINDS[self.kind]
+            if not self.kind or symbol.kind in KINDS[self.kind.lower()]
         )
         page = await asyncio.to_thread(Page.of, lines, self.offset, await page_chars(scope))
         return _result(page, search, "No such definition outside ignored files. search_code finds any text.")
@@ -114,11 +116,25 @@ class FindFiles(Tool):
         return Intent(f"Find files {self.pattern}")
 
     async def run(self, scope: Scope, permit: Permit) -> Result:
-        glob = await asyncio.to_thread(Glob, self.pattern)
-        search = Search(scope.workspace, scope.gate.may_read, glob=glob)
-        labels, chars = map(scope.workspace.label, search.paths()), await page_chars(scope)
-        page = await search.run(lambda: Page.of(labels, self.offset, chars))
+        page, search = await self._find(scope, self.pattern)
+        if not page.entries and not self.offset and re.fullmatch(r"[\w.-]+", self.pattern):
+            page, wider = await self._find(scope, pattern := f"*{self.pattern}*")
+            if page.entries:
+                result = _result(page, wider, NO_FILES)
+                return replace(result, text=f"No file has that name. These match {pattern}:\n{result.text}")
         return _result(page, search, NO_FILES)
+
+    async def _find(self, scope: Scope, pattern: str) -> tuple[Page, Search]:
+        search = Search(scope.workspace, scope.gate.may_read, glob=await asyncio.to_thread(_glob, pattern))
+        labels, chars = map(scope.workspace.label, search.paths()), await page_chars(scope)
+        return await search.run(lambda: Page.of(labels, self.offset, chars)), search
+
+
+def _glob(pattern: str) -> Glob:
+    """Blocking. `*.md, *.py` is a list of globs, not a name with a comma."""
+    parts = [part.strip() for part in pattern.split(",")]
+    is_list = len(parts) > 1 and all("*" in part and not set(part) & set("{}!") for part in parts)
+    return Glob(f"{{{','.join(parts)}}}" if is_list else pattern)
 
 
 def _lines(name: str, hit: Hit) -> str:

@@ -28,8 +28,18 @@ SYNONYMS = {
     "file_pattern": ("glob", "include", "path"),
     "choices": ("options",),
     "job": ("job_id",),
+    "start_line": ("line_start",),
+    "end_line": ("line_end",),
+    "context": ("context_lines", "_c"),
+    "regex": ("is_regex", "is_regexp"),
+    "symbol": ("name", "old_name"),
+    "title": ("content", "step"),
+    "todos": ("plan",),
 }
 """Our names, and what other agents' tools call the same thing."""
+REMARKS = ("description", "explanation", "justification", "active_form")
+"""What other agents' tools take only to show it."""
+VALUES = {"done": "completed", "todo": "pending"}
 _TYPES: dict[str, tuple[type, ...]] = {
     "array": (list,),
     "object": (dict,),
@@ -52,7 +62,8 @@ def mended(value: Any, schema: Any) -> Any:
     if kind == "object" and isinstance(value, dict) and _is_closed(schema):
         return _mended_object(value, schema)
     if isinstance(value, str) and isinstance(allowed := schema.get("enum"), list) and value not in allowed:
-        return _snake_case(value) if _snake_case(value) in allowed else value
+        word = _snake_case(value)
+        return next((each for each in (word, VALUES.get(word, word)) if each in allowed), value)
     return value
 
 
@@ -95,6 +106,8 @@ def _with_our_names(given: dict[str, Any], properties: Schema) -> dict[str, Any]
         ]
         if len(fits) == 1:
             named[fits[0]] = named.pop(key)
+        elif word in REMARKS:
+            del named[key]
     return named
 
 

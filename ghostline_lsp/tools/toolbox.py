@@ -19,6 +19,7 @@ from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.search.near import near_paths
 from ghostline_lsp.tools.arguments import parse_call
 from ghostline_lsp.tools.base import MAX_RESULT_CHARS, Result, Tool, ToolGroup
+from ghostline_lsp.tools.habits import meant_call
 from ghostline_lsp.tools.look_ahead import look_ahead
 from ghostline_lsp.tools.scope import Scope
 from ghostline_lsp.user import current_call
@@ -52,16 +53,19 @@ class Toolbox:
 
         A call that may have an effect runs only once it is stored, and so is its result before the next step.
         """
+        names = {call.id: call.name for call in calls}  # some services match a result to its call by name
+        calls = [meant_call(call, self.tools) for call in calls]
         outer_reply = current_reply.set(Reply(partial(look_ahead, self._scope, self.tools, calls)))
         try:
-            return await self._run_all(calls, record)
+            return await self._run_all(calls, names, record)
         finally:
             current_reply.reset(outer_reply)
 
-    async def _run_all(self, calls: Sequence[ToolCall], record: Record) -> list[ToolMessage]:
+    async def _run_all(
+        self, calls: Sequence[ToolCall], names: dict[str, str], record: Record
+    ) -> list[ToolMessage]:
         results: list[ToolMessage] = []
         images: list[Attachment] = []
-        names = {call.id: call.name for call in calls}  # some services match a result to its call by name
         calls = [self._groups[c.name].member_call(c) if c.name in self._groups else c for c in calls]
         for concurrent, group in itertools.groupby(calls, self._is_concurrent):
             for batch in [list(group)] if concurrent else [[call] for call in group]:
