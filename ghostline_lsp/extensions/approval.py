@@ -17,6 +17,7 @@ from ghostline_lsp.workspace.disk import read_bytes
 from ghostline_lsp.workspace.workspace import Workspace
 
 MAX_SHOWN_SCRIPT_BYTES = 200_000
+SCREEN_LINES = 20
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,8 @@ async def ask_approval(files: Sequence[Guarded], database: Database, user: User)
         overview = (f"{file.path}{' (changed)' if file in changed else ''}: {file.powers}" for file in files)
         contents = (f"=== {visible(str(file.path))} ===\n{_text(file)}" for file in files)
         detail = "\n\n".join(["\n".join(map(visible, overview)), *contents])
+    if detail.count("\n") > SCREEN_LINES:  # The question has scrolled away by the time it is answered.
+        detail += f"\n\n=== End ===\n{visible(title)}"
     answer = await user.ask(Question(visible(title), detail=visible(detail, keep="\n\t")))
     for file in files if answer.approved else ():
         await file.approve(database)

@@ -1,5 +1,6 @@
 """What went wrong at a service, in terms common to all of them, and what the user can do about it."""
 
+import html
 import json
 import re
 import time
@@ -7,13 +8,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from logging import getLogger
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ghostline_lsp.errors import RunStopped
 from ghostline_lsp.permissions.secrets.redaction import redact
 from ghostline_lsp.providers.base import Endpoint
 from ghostline_lsp.providers.keys import key_advice
 from ghostline_lsp.providers.network import proxy_variable
+
+if TYPE_CHECKING:
+    import httpx
+    import httpx2
 
 MAX_QUOTED_CHARS = 400
 MAX_READ_CHARS = 20_000
@@ -30,7 +35,9 @@ Kind = Literal[
     "size",  # Too many bytes, whatever the tokens.
     "key",
     "quota",
+    "barred",  # By a firewall or for the user's country, whatever the key.
     "model",
+    "memory",
     "address",
     "request",
 ]
@@ -43,6 +50,7 @@ _OVERFLOW = re.compile(
     r"|maximum number of (input )?tokens|(input|prompt) tokens?\b.{0,60}exceed|exceeded model token limit"
     r"|max_new_tokens.{0,10} must be <=|max_prompt_tokens|tokens_limit_reached|range of input length"
     r"|reduce the length of the (messages|prompt)|string_above_max_length.*content"
+    r"|prompt exceeds|must have (less|fewer) than \d+ tokens"
 )
 _TOKEN_COUNT = re.compile(r"\d{3}.{0,30}\btokens\b|\btokens?\b.{0,30}\d{3}")
 OUTPUT_LIMIT = re.compile(r"max_?(completion_|output_?|new_)?tokens|maximum tokens you requested")
@@ -50,19 +58,43 @@ _SIZE = re.compile(r"request_too_large|(payload|entity|body)( is)? too large|pay
 _PER_MINUTE = re.compile(r"tokens per min|\b[io]?tpm\b")
 _ASKED = re.compile(r"limit:? (\d+).*requested:? ~?(\d+)")
 _RATE = re.compile(r"rate[ _-]?limit|too[ _]many[ _]requests|throttl|resource_exhausted|wait before trying")
-_QUOTA = re.compile(r"insufficient[_ ](quota|balance|credits)|credit balance|billing_error|usage limits")
-_KEY = re.compile(
-    r"authentication_error|invalid_api_key|api key (not valid|expired)|(incorrect|a valid) api key"
+_THROTTLED = re.compile(r"rate limit (exceeded|reached)|ratelimiterror|throttl(ed|ingexception)")
+"""Plain enough to be believed under any status. A refused tool may well be named `get_rate_limit`."""
+_QUOTA = re.compile(
+    r"insufficient[_ ](quota|balance|credits)|credit balance|billing_(error|not_active)|usage limits"
+    r"|exceeded_current_quota|requires billing|quotaid\W+\w*perday"
 )
+_SPENT = re.compile(
+    r"budget( has been |_| )exceeded|exceeded ?(the )?budget|(spending|billing hard|key) limit"
+    r"|(any|available|out of|no) credits|plan and billing"
+    r"|(tokens|requests|models)[ -]per[ -](day|week|month)|(daily|weekly|monthly) (\w+ )?(limit|quota)"
+)
+"""Unless the service says that the limit lifts within a minute."""
+_KEY = re.compile(
+    r"authentication[_ ](error|failed)|api[ _]key (is )?(not valid|invalid|expired)|^unauthori[sz]ed"
+    r"|(incorrect|a valid|invalid|missing|expired)[ _](api[ _-]?key|authorization)"
+    r"|(organization|account) (has been|is) (disabled|deactivated|suspended)"
+)
+_BARRED = re.compile(
+    r"(country|territory|user location)\b.{0,40}not supported|unsupported.countr|\bfirewall\b"
+    r"|\bip\b.{0,40}not (authorized|allowed)"
+)
+_MEMORY = re.compile(r"requires more (system |gpu )?memory|insufficient system resources")
 _MODEL = re.compile(
     r"model_not_found|deploymentnotfound|(unknown|invalid|valid|no such) model|model identifier is invalid"
     r"|\bmodel\b.{0,100}(not found|not exist)|\bmodel: .*not_found_error"
+    r"|\bmodel\b.{0,100}(decommissioned|been (deprecated|retired)|end of (its )?life)"
+    r"|model_not_supported|no models loaded|\bmodels/\S+ is not found|no endpoints found for"
+    r"|inference profile"
 )
 _INVALID = re.compile(r"invalid_request|invalid_prompt|invalid_image|validationexception|policy")
 _UNREADABLE = re.compile(r"\bimage|jinja|template|cannot unmarshal|json schema")
 """Local servers answer 500 to these, though they would do so every time."""
 _WAIT = re.compile(r"(?:retry_?delay\W+|(?:try again|retry) (?:in|after) )((?:[\d.]+ ?[a-z]+ ?)+)")
 _SPAN = re.compile(r"(\d+(?:\.\d+)?) ?(ms|milli|h|m|s)")
+_PAGE = re.compile(r"\s*<(!doctype html|html|head|body)\b", re.IGNORECASE)
+_MARKUP = re.compile(r"<(script|style)\b.*?(</\1>|\Z)|<[^<>]*(>|\Z)", re.IGNORECASE | re.DOTALL)
+A_PAGE = "a web page that says"
 _SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
 
 log = getLogger(__name__)
@@ -84,7 +116,7 @@ class ServiceError(Exception):
         self.status = status
         self.words = " ".join(f"{message[:MAX_READ_CHARS]} {code[:MAX_READ_CHARS]}".lower().split())
         self.retry_after = _wait_in(self.words) if retry_after is None else retry_after
-        self.kind = kind or _kind(status, self.words)
+        self.kind = kind or _kind(status, self.words, self.retry_after)
 
 
 class Unavailable(RunStopped):
@@ -104,16 +136,20 @@ class Refused(RunStopped):
         self.error = error
 
 
-def _kind(status: int | None, words: str) -> Kind:
+def _kind(status: int | None, words: str, wait: float | None) -> Kind:
     if "tool_use_failed" in words:  # Groq's word for a call that the model wrote badly.
         return "passing"
-    if status == 402 or _QUOTA.search(words):
+    if words.startswith(A_PAGE) and status in (200, 403, 451, 511):
+        return "address" if status == 200 else "barred"
+    start = words[:MAX_QUOTED_CHARS]  # What follows may be the request, quoted.
+    lifts_soon = (wait is not None and wait <= 60) or re.search(r"per[ _-]?(min|sec)", words)
+    if status == 402 or _QUOTA.search(words) or (_SPENT.search(start) and not lifts_soon):
         return "quota"
     if _PER_MINUTE.search(words):
         asked = _ASKED.search(words)
         too_large = int(asked[2]) > int(asked[1]) if asked else status == 413 or "too large" in words
         return "allowance" if too_large else "rate"
-    if status == 429 or (status is None and _RATE.search(words)):
+    if status == 429 or (status is None and _RATE.search(words)) or _THROTTLED.search(start):
         return "rate"
     if _is_overflow(status, words):
         return "overflow"
@@ -123,15 +159,19 @@ def _kind(status: int | None, words: str) -> Kind:
         return "proxy"
     if status == 403 and "flagged" in words:
         return "request"
+    if status == 451 or (status in (400, 401, 403) and _BARRED.search(start)):
+        return "barred"
+    if _MEMORY.search(words):
+        return "memory"
     if status in (401, 403) or _KEY.search(words):
         return "key"
-    if status in (400, 404, 422, None) and _MODEL.search(words):
+    if status in (400, 404, 410, 422, None) and _MODEL.search(words):
         return "model"
     if status is None:
         return "request" if _INVALID.search(words) else "passing"
-    if status == 500 and "<html" not in words and _UNREADABLE.search(words):
+    if status == 500 and not words.startswith(A_PAGE) and _UNREADABLE.search(words):
         return "request"
-    if status in (408, 409) or status >= 500:
+    if status in (408, 409, 424, 498, 499) or status >= 500:
         return "passing"
     return "address" if status in (404, 405) or status < 400 else "request"
 
@@ -168,15 +208,34 @@ def from_body(body: Any, status: int | None = None, headers: Mapping[str, str] |
     if isinstance(body, dict):
         keys = ("code", "type", "param", "status", "metadata", "details", "innererror")
         code = " ".join(str(body[key]) for key in keys if body.get(key))
-        if status is None and isinstance(body.get("code"), int):
+        if status is None and isinstance(body.get("code"), int) and 400 <= body["code"] < 600:
             status = body["code"]
     return ServiceError(_message(body), status, code, _retry_after(headers or {}))
 
 
+async def raise_unless_streamed(response: "httpx.Response | httpx2.Response") -> None:
+    """A sign-in page, and some gateways' errors, come with status 200. The SDKs take them for no events."""
+    kind, headers = response.headers.get("content-type", ""), response.headers.keys()
+    # Some servers label a stream as JSON, and that must not be waited for.
+    is_whole = "content-length" in headers or "content-encoding" in headers
+    if not ("text/html" in kind or ("application/json" in kind and is_whole)):
+        return
+    await response.aread()
+    if _PAGE.match(response.text):
+        raise from_body(response.text, response.status_code)
+    with suppress(ValueError):
+        body = json.loads(response.text)
+        if isinstance(body, dict) and body.keys() & {"choices", "content", "output"}:
+            raise ServiceError("it sent a whole reply, and Ghostline needs a stream", kind="address")
+        if not (isinstance(body, dict) and "done" in body):  # Ollama's stream may be one object.
+            raise from_body(body)
+
+
 def from_transport(error: BaseException) -> ServiceError:
     """By the name of the exception, since `httpx` and `httpx2` each have classes of their own."""
-    if found := re.search(r"certificate verify failed: ([^(]+)|(.*certificate.*)", str(error)):
-        return ServiceError(found[1] or found[2], kind="certificate")
+    if "certificate" in str(error):
+        found = re.search(r"certificate verify failed: ([^(]+)", str(error))
+        return ServiceError(found[1] if found else str(error), kind="certificate")
     match type(error).__name__:
         case "ConnectError" | "ConnectTimeout" | "ConnectionError":
             return ServiceError(str(error) or "no answer", kind="unreachable")
@@ -214,7 +273,7 @@ def explain(error: ServiceError, endpoint: Endpoint, model: str) -> RunStopped:
     cause, remedy = describe(error, endpoint), _remedy(error, endpoint, model)
     if error.kind in ("request", "size"):
         return Refused(cause, remedy, error)
-    failure = Misconfigured if error.kind in ("key", "model", "certificate") else Unavailable
+    failure = Misconfigured if error.kind in ("key", "model", "memory", "certificate") else Unavailable
     return failure(f"{cause} {remedy}")
 
 
@@ -246,7 +305,11 @@ def _remedy(error: ServiceError, endpoint: Endpoint, model: str) -> str:
                 else key_advice(endpoint)
             )
         case "quota":
-            return "The account is out of quota: add credit, or choose another model with /model."
+            return "Its quota is used up: add credit, wait for it to renew, or choose another with /model."
+        case "barred":
+            return "Requests from this network are not let through. Check your VPN and proxy, and `baseUrl`."
+        case "memory":
+            return "Lower `contextTokens`, or choose a smaller model with /model."
         case "allowance":
             return (
                 "Waiting cannot help, since this request alone is over the limit. Set `contextTokens` below "
@@ -254,8 +317,14 @@ def _remedy(error: ServiceError, endpoint: Endpoint, model: str) -> str:
             )
         case "model" if ollama:
             return f"Install it with `ollama pull {model}`, or choose another model with /model."
+        case "model" if "inference profile" in error.words:
+            return f"Put your part of the world before the `model` setting, as in us.{model} or eu.{model}."
         case "model":
             return f"Correct the `model` setting ({model}), or choose another model with /model."
+        case "address" if error.status == 200:
+            return "Check that `baseUrl` is the API's address, and that the network needs no sign-in."
+        case "address" if not error.status:
+            return "Turn streaming on at the server or gateway."
         case "address":
             return f"Check `model` ({model}), `api` and `baseUrl`, which for `openai` usually ends in /v1."
         case "rate":
@@ -275,9 +344,11 @@ def _unwrapped(body: Any) -> Any:
 
 
 def _message(body: Any) -> str:
+    if isinstance(body, str) and _PAGE.match(body):
+        return f"{A_PAGE} {html.unescape(_MARKUP.sub(' ', body[: 10 * MAX_READ_CHARS]))}"
     if not isinstance(body, dict):
         return str(body or "no reason given")
-    message = str(body.get("message") or body.get("Message") or body.get("detail") or body)
+    message = str(body.get("message") or body.get("Message") or body.get("detail") or body.get("msg") or body)
     metadata = body.get("metadata")
     if isinstance(metadata, dict) and (
         raw := metadata.get("raw")

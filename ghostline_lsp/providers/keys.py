@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 from subprocess import DEVNULL, PIPE
+from typing import Any
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.permissions.secrets.redaction import CLOUD_KEYS, VARIABLE, VENDOR_KEYS, remember_key
@@ -13,7 +14,7 @@ from ghostline_lsp.permissions.secrets.stored_keys import (
     has_stored_key,
     stored_key,
 )
-from ghostline_lsp.providers.base import Endpoint
+from ghostline_lsp.providers.base import NO_KEY, Endpoint
 from ghostline_lsp.wording import SET_UP
 
 COMMAND_SECONDS = 60
@@ -42,6 +43,17 @@ def headers_for(endpoint: Endpoint) -> dict[str, str]:
         if not (value.isascii() and value.isprintable()):
             raise GhostlineError(f"The header {name} holds characters that no header may. Correct `headers`.")
     return headers
+
+
+def request_hooks(endpoint: Endpoint) -> dict[str, list[Any]]:
+    """The SDKs insist on a key. A gateway that has its own in `headers` would check the stand-in too."""
+
+    async def drop_stand_in(request: Any) -> None:
+        for name in ("authorization", "x-api-key"):
+            if request.headers.get(name, "").removeprefix("Bearer ") == NO_KEY:
+                del request.headers[name]
+
+    return {"request": [drop_stand_in] if endpoint.profile.headers else []}
 
 
 def cloud_project(endpoint: Endpoint) -> str:
@@ -112,6 +124,8 @@ def key_advice(endpoint: Endpoint) -> str:
     if profile.api_key_env:
         # The name is not repeated here: people paste the key itself into that setting.
         variable = "the variable that `apiKeyEnv` names"
+    elif profile.headers and not variable:
+        return f"Check `headers` and its variables, or give this server's key with {SET_UP} or `apiKeyEnv`."
     elif endpoint.service.sign_in:
         return f"{endpoint.service.sign_in} where the editor starts."
     elif not variable:

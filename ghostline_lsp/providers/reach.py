@@ -17,7 +17,7 @@ async def reach(models: Models, settings: Settings) -> tuple[ModelInfo, str]:
     try:
         names = await list_models(endpoint)
     except ServiceError as error:
-        if error.kind in ("unreachable", "certificate", "proxy", "key"):
+        if error.kind in ("unreachable", "certificate", "proxy", "barred", "key") or error.status == 200:
             raise explain(error, endpoint, info.model) from None
         return info, "Its service does not list models, so the name was not checked."
     if not any(name.startswith(info.model) for name in names):

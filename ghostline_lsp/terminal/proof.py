@@ -28,7 +28,7 @@ Finding = tuple[Literal["ok", "warning", "problem"], str]
 
 FILE, BEFORE, AFTER = "a.py", "x = 'one'\n", "x = 'two'\n"
 TASK = f"In {FILE}, change the word one to two. Then say in a few words what you did."
-COLOUR = "green"
+COLOUR, PICTURE = "green", "swatch.png"
 QUESTION = "What colour is this image? Answer in one word, and call no tool."
 MAX_ROUNDS = 6
 
@@ -97,7 +97,7 @@ class _Trial:
             if self._first_word_at:
                 self._waits.append(max(0, event.seconds - (time.monotonic() - self._first_word_at)))
             self._first_word_at = None
-        elif isinstance(event, Notice):
+        elif isinstance(event, Notice) and not event.text.endswith(PICTURE):
             self.warnings.append(event.text)
 
     async def ask(self, ask: Ask) -> str | None:
@@ -134,7 +134,7 @@ class _Trial:
         if (await models.info()).images:
             picture = await asyncio.to_thread(swatch, COLOUR)
             if failure := await self.ask(
-                Ask(QUESTION, attachments=(Attachment("image", "", image=picture),))
+                Ask(QUESTION, attachments=(Attachment("image", "", PICTURE, image=picture),))
             ):
                 return "problem", failure
         if not (await models.info()).images:

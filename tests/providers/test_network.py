@@ -161,6 +161,14 @@ async def test_a_gateway_gets_its_query_headers_and_fields(wire, path, service, 
     assert redact("gate-0123456789, potters and glazers") == "[key], potters and glazers"
 
 
+@pytest.mark.parametrize("wire", ["chat", "responses", "anthropic"])
+async def test_a_key_in_a_header_goes_alone_and_is_named_if_refused(wire, service, connect):
+    service.script(error(401, "Who are you?"))
+    with pytest.raises(RunStopped, match="Check `headers`"):
+        await connect(wire, baseUrl=f"{service.url}/gate", headers={"X-Gate-Key": "gate-0123456789"}).ask()
+    assert not any(each.keys() & {"authorization", "x-api-key"} for each in service.headers)
+
+
 async def test_a_gateways_headers_go_to_no_other_provider(service, connect):
     service.script(says("ollama", "Hi"))
     asker = connect("chat", headers={"X-Team": "a"}, roles={"summary": {"model": "ollama:tiny"}})

@@ -1,4 +1,5 @@
 import asyncio
+import json
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -20,6 +21,14 @@ IN_MID_STREAM = {
     "anthropic": [sse({"type": "error", "error": OVERLOADED})],
     "ollama": [ndjson({"error": "Overloaded"})],
 }
+PAGE = b"<!DOCTYPE html><html><style>" + b"p {color: red}" * 50 + b"</style><h1>Sign in &amp; go on</h1>"
+HTML = {"content-type": "text/html"}
+
+
+def whole(body):
+    return Raw(
+        json.dumps(body).encode(), 200, {"content-type": "application/json", "content-encoding": "identity"}
+    )
 
 
 @pytest.mark.parametrize("wire", WIRES)
@@ -109,6 +118,22 @@ async def test_retries_come_to_an_end(service, connect):
         ("ollama", Raw(b'{"error": "model \'tiny\' not found"}', 404), "ollama pull tiny"),
         ("chat", Raw(b"404 page not found", 404), "/v1"),
         ("chat", error(400, "Odd request"), "Odd request. Check"),
+        ("chat", error(400, "Budget has been exceeded for this team", {}), "add credit"),
+        ("chat", error(403, "This team has no credits left", {}), "add credit"),
+        ("chat", error(429, "Limit reached on tokens per day. Try again in 1h2m3s.", {}), "renew"),
+        ("chat", error(429, "Retry in 30s.", details=[{"quotaId": "RequestsPerDayPerProject"}]), "renew"),
+        ("chat", error(400, "Invalid API key"), "apiKeyEnv"),
+        ("responses", error(403, "Your country or region is not supported"), "VPN"),
+        ("chat", error(403, "Denied by the firewall's rules"), "VPN"),
+        ("chat", error(400, "The model `tiny` has been decommissioned"), "Correct the `model`"),
+        ("anthropic", error(400, "Retry with the ID of an inference profile."), "us.tiny"),
+        ("chat", error(400, "Unknown field get_rate_limit"), "rate_limit. Check"),
+        ("chat", error(410, "The model has reached its end of life"), "Correct the `model`"),
+        ("ollama", Raw(b'{"error": "model requires more system memory (9 GiB)"}', 500), "smaller model"),
+        *((wire, Raw(PAGE, 403, HTML), "says Sign in & go on. Requests from") for wire in WIRES),
+        *((wire, Raw(PAGE, 200, HTML), "says Sign in & go on. Check that `baseUrl`") for wire in WIRES),
+        *((wire, whole({"code": 1002, "msg": "Invalid API key"}), "/setup") for wire in WIRES),
+        ("chat", whole({"choices": [{"message": {"content": "Hi"}}]}), "Turn streaming on"),
     ],
 )
 async def test_a_lasting_fault_is_not_retried_and_names_its_remedy(wire, fault, remedy, service, connect):
@@ -162,6 +187,8 @@ async def test_an_overflow_is_told_apart(message, service, connect):
         error(400, "Input is too long for requested model."),
         error(400, "input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000"),
         error(422, "`inputs` tokens + `max_new_tokens` must be <= 4096. Given: 5000 `inputs` tokens"),
+        error(400, "Prompt exceeds max length"),
+        error(422, "`inputs` must have less than 4096 tokens. Given: 5000"),
         error(400, "We counted 9,001 tokens, which does not fit"),
         error(
             400, "Provider returned error", metadata={"raw": '{"error": {"message": "prompt is too long"}}'}
@@ -198,6 +225,9 @@ IN_11_SECONDS = "Rate limit on tokens per min: Limit 30000, Used 29000, Requeste
         ("chat", error(429, "Please try again in 0m4.5s. Need more tokens?", {}), 4.5),
         ("chat", error(429, "Please try again in 250ms.", {}), 0.25),
         ("chat", error(429, "Please retry after 20 seconds.", {}), 20),
+        ("chat", error(429, "Limit on requests per day reached. Try again in 8s.", {}), 8),
+        ("chat", error(403, "Rate limit reached for this key. Try again in 20s.", {}), 20),
+        ("chat", error(400, "Throttled: too many tokens, try again in 3s.", {}), 3),
         ("chat", error(429, "Slow down", {"retry-after-ms": "1500"}), 1.5),
     ],
 )

@@ -1,5 +1,6 @@
 """Runs one hook as a command is run: on the text that the agent sees, and with its changes journaled."""
 
+import re
 import shlex
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -23,6 +24,8 @@ from ghostline_lsp.tools.shell.prepare import Program, prepared
 from ghostline_lsp.tools.shell.saving import save_for_server
 
 MAX_OUTPUT_BYTES = 1 << 20
+_CANNOT_EXECUTE = 126
+_CARRIAGE_RETURN = re.compile(r"\\r'|\^M: |\r['’:]|cannot execute: required file not found")
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,15 @@ class Exit:
     """What it changed or could not see, for the model."""
     enclosed: Enclosed | None
 
-    @property
-    def remedy(self) -> str:
-        """For the user, if the sandbox seems to be why it failed."""
+    def remedy(self, root: Path) -> str:
+        """For the user, if it seems to have failed for the sandbox, or for how it was written or saved."""
+        start, space, _ = str(root).partition(" ")
+        if space and re.search(rf"{re.escape(start)}(?![\w ./-])", self.stderr):
+            return f'The project\'s path has a space. Put "${PROJECT_VARIABLE}" in double quotes.'
+        if _CARRIAGE_RETURN.search(self.stderr):
+            return "Save its script with LF line ends and no BOM, and check the #! line."
+        if self.code == _CANNOT_EXECUTE and "Permission denied" in self.stderr:
+            return "Make its script executable, with chmod +x."
         if self.enclosed and self.enclosed.copies and BUSY.search(self.stderr):
             return "It cannot replace an unsaved file. Have it write to the file in place."
         if self.enclosed and (READ_ONLY.search(self.stderr) or NO_NETWORK.search(self.stderr)):

@@ -47,7 +47,9 @@ class Runner:
             waiting = f"Waiting for the {hook.name}."
             timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, scope.emit, Notice(waiting))
             try:
-                reply = _reply(hook, await self._execute(scope, hook, fields))
+                ended = await self._execute(scope, hook, fields)
+                remedy = ended.remedy(scope.workspace.root)
+                reply = _reply(hook, ended, remedy)
             except RunStopped:
                 raise
             except (GhostlineError, OSError) as error:
@@ -55,6 +57,8 @@ class Runner:
                 return Reply(hook)
             finally:
                 timer.cancel()
+        if ended.code == BLOCKING_EXIT and remedy:  # uv, Python and bash exit so when they cannot start
+            self._tell(scope, f"The {hook.name} in {hook.source} may have failed to run. {remedy}")
         if reply.message:
             scope.emit(Notice(visible(reply.message, keep="\n\t")))
         return Reply(hook, context=reply.context) if hook.advisory else reply
@@ -85,10 +89,10 @@ async def _approved(scope: Scope) -> list[Hook]:
     return list(dict.fromkeys(hook for listed in lists for hook in listed.hooks))
 
 
-def _reply(hook: Hook, ended: Exit) -> Reply:
+def _reply(hook: Hook, ended: Exit, remedy: str) -> Reply:
     if ended.code not in (0, BLOCKING_EXIT):
         words = (ended.stderr.strip() or ended.stdout.strip())[-SHOWN_CHARS:]
-        raise GhostlineError(f"Exit code {ended.code}. {words}\n{ended.remedy}".strip())
+        raise GhostlineError(f"Exit code {ended.code}. {words}\n{remedy}".strip())
     try:
         reply = read_reply(hook, ended.code, ended.stdout, ended.stderr)
     except (ValueError, RecursionError) as error:

@@ -21,7 +21,14 @@ from ghostline_lsp.providers.base import (
     Endpoint,
     ModelInfo,
 )
-from ghostline_lsp.providers.failures import ServiceError, ended_early, from_body, from_cloud, from_transport
+from ghostline_lsp.providers.failures import (
+    ServiceError,
+    ended_early,
+    from_body,
+    from_cloud,
+    from_transport,
+    raise_unless_streamed,
+)
 from ghostline_lsp.providers.network import is_local
 from ghostline_lsp.providers.progress import Progress
 from ghostline_lsp.providers.wires.anthropic_client import make_client
@@ -73,6 +80,7 @@ class AnthropicProvider:
                 stream_cls=anthropic.AsyncStream[object],
             )
             async with stream:
+                await raise_unless_streamed(stream.response)
                 async for event in stream:
                     reader.take(cast(Json, event))
         return reader.finish()

@@ -6,7 +6,7 @@ import anthropic
 import httpx2
 
 from ghostline_lsp.providers.base import CONNECT_SECONDS, NO_KEY, Endpoint
-from ghostline_lsp.providers.keys import cloud_project, custom_header_names, headers_for
+from ghostline_lsp.providers.keys import cloud_project, custom_header_names, headers_for, request_hooks
 from ghostline_lsp.providers.network import client_options
 
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
@@ -18,7 +18,9 @@ def make_client(endpoint: Endpoint, key: str | None) -> Client:
     common: dict[str, Any] = {
         "default_headers": {**dict.fromkeys(private, anthropic.omit), **headers_for(endpoint)},
         "default_query": endpoint.query,
-        "http_client": anthropic.DefaultAsyncHttpxClient(**client_options(httpx2, endpoint.url)),
+        "http_client": anthropic.DefaultAsyncHttpxClient(
+            event_hooks=request_hooks(endpoint), **client_options(httpx2, endpoint.url)
+        ),
         "max_retries": 0,
         "open_telemetry": False,
         "timeout": anthropic.Timeout(endpoint.timeout, connect=CONNECT_SECONDS),

@@ -13,7 +13,13 @@ import socksio
 
 from ghostline_lsp.messages import AssistantMessage, Message, Request, ToolCall, Usage
 from ghostline_lsp.providers.base import CONNECT_SECONDS, LOOKUP_SECONDS, Abilities, Endpoint, ModelInfo
-from ghostline_lsp.providers.failures import ServiceError, ended_early, from_body, from_transport
+from ghostline_lsp.providers.failures import (
+    ServiceError,
+    ended_early,
+    from_body,
+    from_transport,
+    raise_unless_streamed,
+)
 from ghostline_lsp.providers.keys import headers_for
 from ghostline_lsp.providers.network import client_options
 from ghostline_lsp.providers.progress import Progress
@@ -46,6 +52,8 @@ async def _raise_for_status(response: httpx.Response) -> None:
         except ValueError:
             problem = response.text
         raise from_body(problem, response.status_code, response.headers)
+    if response.request.url.path.endswith("/api/chat"):
+        await raise_unless_streamed(response)
 
 
 class OllamaProvider:

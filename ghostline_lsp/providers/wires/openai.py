@@ -13,7 +13,7 @@ import openai
 
 from ghostline_lsp.messages import Image
 from ghostline_lsp.providers.base import LOOKUP_SECONDS, Abilities, Endpoint
-from ghostline_lsp.providers.failures import from_body, from_cloud, from_transport
+from ghostline_lsp.providers.failures import from_body, from_cloud, from_transport, raise_unless_streamed
 from ghostline_lsp.providers.network import is_local
 from ghostline_lsp.providers.wires.llama_cpp import with_props
 from ghostline_lsp.providers.wires.openai_client import make_client
@@ -66,6 +66,7 @@ class OpenAiService:
                 path, cast_to=object, content=body, options=_OPTIONS, stream=True, stream_cls=_Stream
             )
             async with stream:
+                await raise_unless_streamed(stream.response)
                 async for event in stream:
                     take(cast(Json, event))
         return stream.done

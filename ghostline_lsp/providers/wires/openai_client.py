@@ -8,7 +8,7 @@ import openai
 
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.providers.base import CONNECT_SECONDS, NO_KEY, Endpoint
-from ghostline_lsp.providers.keys import cloud_project, custom_header_names, headers_for
+from ghostline_lsp.providers.keys import cloud_project, custom_header_names, headers_for, request_hooks
 from ghostline_lsp.providers.network import client_options
 
 
@@ -18,7 +18,9 @@ def make_client(endpoint: Endpoint, key: str | None) -> openai.AsyncOpenAI:
     common: dict[str, Any] = {
         "default_headers": {**dict.fromkeys([] if is_own else private, openai.omit), **headers_for(endpoint)},
         "default_query": endpoint.query,
-        "http_client": openai.DefaultAsyncHttpxClient(**client_options(httpx2, endpoint.url)),
+        "http_client": openai.DefaultAsyncHttpxClient(
+            event_hooks=request_hooks(endpoint), **client_options(httpx2, endpoint.url)
+        ),
         "max_retries": 0,
         "timeout": openai.Timeout(endpoint.timeout, connect=CONNECT_SECONDS),
     }

@@ -11,6 +11,7 @@ import pytest
 
 from ghostline_lsp.events import Notice
 from ghostline_lsp.extensions.hooks.config import HookList
+from ghostline_lsp.extensions.hooks.execute import Exit
 from ghostline_lsp.extensions.hooks.scripts import named_scripts
 from ghostline_lsp.user import Answer
 from tests.support import calls, eventually, says
@@ -193,6 +194,30 @@ async def test_a_hook_that_fails_is_named_and_loses_nothing(start_bench, project
     assert f"The PostToolUse hook `{command}` in the settings failed." in told(bench) and cause in told(bench)
     assert (project / "a.txt").stat().st_size == 300_000
     assert not sleepers(project)
+
+
+@pytest.mark.parametrize(
+    ("command", "remedy"),
+    [
+        ("./windows.sh", "LF line ends"),
+        ("bash windows.sh", "LF line ends"),
+        ("./plain.sh", "chmod +x"),
+        ("echo 'error: dns error' >&2; exit 2", "unsandboxedHooks"),
+    ],
+)
+async def test_a_hook_that_cannot_run_is_given_a_remedy(start_bench, project, command, remedy):
+    (project / "windows.sh").write_bytes(b"#!/bin/bash\r\n\r\nexit 0\r\n")
+    (project / "windows.sh").chmod(0o755)
+    (project / "plain.sh").write_text("#!/bin/bash\n")
+    bench = await start_bench(hooks=on("PreToolUse", command))
+    await bench.tool("list_directory", path=".")
+    assert remedy in told(bench)
+
+
+@pytest.mark.parametrize(("path", "is_split"), [("/home/my", True), ("/home/my app/guard.py", False)])
+def test_a_path_that_was_split_at_a_space_is_named(path, is_split):
+    ended = Exit(2, "", f"python3: can't open file '{path}': [Errno 2]", [], None)
+    assert ("double quotes" in ended.remedy(Path("/home/my app"))) == is_split
 
 
 async def test_the_user_can_let_a_hook_out_of_the_sandbox(start_bench, home, model):
