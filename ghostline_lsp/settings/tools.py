@@ -73,7 +73,11 @@ class McpServer(Section):
         login = {names.get(key, key): login[key] for key in login} if isinstance(login, dict) else {}
         if isinstance(login.get("scopes"), str):
             login["scopes"] = login["scopes"].split()
-        return entry | {"oauth": login}
+        if isinstance(env := entry.get("env"), dict):
+            flags = {name: str(value).lower() for name, value in env.items() if isinstance(value, bool)}
+            entry["env"] = {name: value for name, value in env.items() if value is not None} | flags
+        url = entry.get("serverUrl") or entry.get("httpUrl") or ""
+        return {"url": url, "disabled": entry.get("enabled") is False} | entry | {"oauth": login}
 
     @model_validator(mode="after")
     def _check_transport(self) -> Self:

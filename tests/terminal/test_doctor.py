@@ -25,6 +25,7 @@ def test_a_proof_reports_each_part_and_leaves_nothing_behind(shell, model, proje
         "! cache",
     ):
         assert line in proved.stdout
+    assert "! notice" not in proved.stdout
     assert "✓ cost     $0.4000 for 400 tokens in and 40 out, at your price" in proved.stdout.replace("`", "")
     assert (proved.returncode, model.requests[0].tool_names) == (0, ["read_file", "edit_file"])
     assert model.requests[-1].body["messages"][-1]["images"]

@@ -3,6 +3,8 @@
 import io
 import os
 import re
+import shlex
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,10 +89,13 @@ def filled_in(server: McpServer, root: Path) -> McpServer:
         raise GhostlineError(f"its cwd, {cwd}, is not a folder")
     from_file = _read_env_file(path(server.env_file)) if server.env_file else {}
     login = {name: fill(getattr(server.oauth, name)) for name in ("client_id", "client_secret")}
+    program = os.path.expanduser(fill(server.command))  # noqa: PTH111
+    is_one_program = shutil.which(program) or os.path.exists(cwd / program)  # noqa: PTH110
+    command, *words = [server.command] if is_one_program else _words(server.command)
     return server.model_copy(
         update={
-            "command": fill(server.command),
-            "args": tuple(map(fill, server.args)),
+            "command": fill(command),
+            "args": tuple(map(fill, (*words, *server.args))),
             "cwd": str(cwd),
             "env": from_file | {name: fill(value) for name, value in server.env.items()},
             "url": fill(server.url),
@@ -98,6 +103,14 @@ def filled_in(server: McpServer, root: Path) -> McpServer:
             "oauth": server.oauth.model_copy(update=login),
         }
     )
+
+
+def _words(command: str) -> list[str]:
+    """Cursor takes a whole line for `command`."""
+    try:
+        return shlex.split(command, posix=os.name != "nt") or [command]
+    except ValueError:
+        return [command]
 
 
 def _value(variable: re.Match[str], known: Mapping[str, str]) -> str:

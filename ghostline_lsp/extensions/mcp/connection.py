@@ -23,6 +23,7 @@ from ghostline_lsp.extensions.mcp.elicitation import Elicitation, Response
 from ghostline_lsp.extensions.mcp.login import authorizer
 from ghostline_lsp.extensions.mcp.terms import Disconnected, LoginNeeded, Prompt, SessionLost
 from ghostline_lsp.messages import ToolSpec
+from ghostline_lsp.providers.network import client_options
 from ghostline_lsp.settings.tools import McpServer
 from ghostline_lsp.tools.base import Result
 from ghostline_lsp.wording import one_line
@@ -146,6 +147,7 @@ async def _reach(server: McpServer, stack: AsyncExitStack, elicit: Elicit) -> Cl
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             event_hooks={"response": [watch]},
             auth=auth,
+            **client_options(httpx2, server.url),
         )
 
     if server.type != "sse":

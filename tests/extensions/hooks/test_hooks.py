@@ -292,7 +292,7 @@ async def test_a_hook_can_end_the_run(start_bench, project, model):
 @pytest.mark.parametrize("place", ["home", "project", "ours"])
 async def test_hooks_in_files_wait_for_trust_which_covers_their_scripts(start_bench, project, home, place):
     folder, prefix = (home, "~") if place == "home" else (project, '"$CLAUDE_PROJECT_DIR"')
-    guard = script(folder / ".claude/hooks/guard.sh", "echo Guarded. >&2; exit 2")
+    guard = script(folder / ".claude/hooks/guard.sh", "\n" * 30 + "echo Guarded. >&2; exit 2")
     command = f"{prefix}/.claude/hooks/guard.sh"
     if place == "ours":
         write(project, {".ghostline/config.toml": f"[[hooks.PreToolUse]]\ncommand = '{command}'"})
@@ -305,7 +305,7 @@ async def test_hooks_in_files_wait_for_trust_which_covers_their_scripts(start_be
 
     await bench.ask("/trust")
     (question,) = bench.user.questions
-    assert "echo Guarded." in question.detail
+    assert "echo Guarded." in question.detail and question.detail.endswith(question.title)
     assert "Guarded." in await bench.tool("list_directory")
     script(guard, "echo Changed. >&2; exit 2")
     assert "Changed." not in await bench.tool("list_directory")

@@ -11,6 +11,8 @@ import psutil
 import pytest
 
 from ghostline_lsp.events import Notice
+from ghostline_lsp.extensions.mcp.config import filled_in
+from ghostline_lsp.settings.tools import McpServer
 from ghostline_lsp.user import Answer
 from tests.support import REPO, calls, eventually, says
 from tests.support.examples import example
@@ -187,6 +189,30 @@ async def test_a_server_that_dies_is_started_again_and_none_is_left_behind(start
     third = int(await bench.tool("mcp__notes__pid"))
     await bench.project.extensions.aclose()
     assert not psutil.pid_exists(third)
+
+
+async def test_a_server_on_this_machine_is_reached_past_a_proxy(start_bench, http, closed_port, monkeypatch):
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", closed_port)
+    bench = await start_bench(mcpServers={"notes": http.config | {"tools": ["add"]}}, **PATIENT)
+    assert await offered(bench) == ["mcp__notes__add"]
+
+
+def test_entries_are_read_as_other_agents_write_them(project):
+    root = project / "my app"
+    root.mkdir()
+    (root / "a tool").touch()
+
+    def read(**entry):
+        return filled_in(McpServer.model_validate(entry), root)
+
+    line = read(command="node ${workspaceFolder}/x.js 'a b'", args=["c"], env={"A": True, "B": 1, "C": None})
+    assert (line.command, line.args) == ("node", (f"{root}/x.js", "a b", "c"))
+    assert line.env == {"A": "true", "B": "1"}
+    assert read(command="./a tool").command == "./a tool"
+    assert read(serverUrl="http://localhost/mcp").url == "http://localhost/mcp"
+    assert read(command="x", enabled=False).disabled
 
 
 async def test_an_http_server_may_restart_unnoticed_or_go_away(start_bench, http):
