@@ -19,6 +19,7 @@ KNOWN = [
     ["a", "a\n", "a\nb", "", "b"],
     [None, "a\r\nb\r\n"],
     [None, "\n"],
+    ["a\r\nb\r\n", "x", "\ny\n\n"],
     ["a\nb", "z\nb\n\n", "z\nc\n\n\n", "z\nd\n"],
 ]
 

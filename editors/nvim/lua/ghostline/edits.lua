@@ -30,7 +30,8 @@ end
 local function set_final_newline(buf, edit)
   if edit and edit.range["end"].line >= vim.api.nvim_buf_line_count(buf) then
     local keeps_a_whole_line = edit.newText == "" and edit.range.start.line > 0
-    vim.bo[buf].endofline = keeps_a_whole_line or vim.endswith(edit.newText, line_end_of(buf))
+    -- Any line end counts: in a buffer of one line, the server cannot see which kind it has.
+    vim.bo[buf].endofline = keeps_a_whole_line or edit.newText:find("[\r\n]$") ~= nil
   end
 end
 
