@@ -122,6 +122,7 @@ class RunEdits:
         await self._writer.record(*changes)
         if inline := self._inline_review:
             for change in changes:
+                inline.pending.runs[change.path].setdefault(self.journal.run_id, True)
                 await inline.pending.written(self.journal.session_id, change)
 
     async def save(self) -> list[Path]:
@@ -150,6 +151,7 @@ class RunEdits:
 
     async def _track(self, change: Change) -> None:
         if (inline := self._inline_review) and inline.pending.has_room(change.path, len(change.after or b"")):
+            inline.pending.runs[change.path].setdefault(self.journal.run_id, True)
             await inline.pending.edited(self.journal.session_id, change)
 
     async def _take_comment_along(self, agreed: Agreed) -> None:

@@ -11,12 +11,12 @@ from ghostline_lsp.workspace.workspace import Workspace
 
 
 async def safe_to_save(workspace: Workspace, settings: Settings, inline: InlineReview | None) -> list[Path]:
-    """Those in which only the agent has unsaved changes. Under `write`, what is not kept stays unsaved."""
+    """Those in which only the agent has unsaved changes."""
     if inline:
         await inline.pending.poll()
-    held = inline.pending if inline and settings.approval != "auto" else None
     buffers = filter(None, map(workspace.editor.buffer, await workspace.overlays()))
-    return [each.path for each in buffers if each.is_safe_to_save and not (held and held.hunks(each.path))]
+    safe = [each.path for each in buffers if each.is_safe_to_save]
+    return [path for path in safe if not (inline and inline.holds_back(settings, path))]
 
 
 async def save_buffers(

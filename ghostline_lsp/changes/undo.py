@@ -2,9 +2,11 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ghostline_lsp.changes.history import Step, contents, live_text, steps, texts, without
+from ghostline_lsp.changes.pending.tracker import PendingChanges
 from ghostline_lsp.changes.undo_report import UndoReport
 from ghostline_lsp.changes.writer import Writer, describe
 from ghostline_lsp.errors import GhostlineError
@@ -20,16 +22,16 @@ from ghostline_lsp.workspace.workspace import Workspace
 GONE = "It has been renamed or deleted since, and cannot be followed. Put it back, and try again."
 
 
-async def undo_run(workspace: Workspace, run_id: str) -> UndoReport:
+async def undo_run(workspace: Workspace, run_id: str, pending: PendingChanges) -> UndoReport:
     journal = await latest_journal(workspace.database, "made", run_ids=[run_id])
-    return await reverse(workspace, journal) if journal else UndoReport()
+    return await reverse(workspace, journal, pending) if journal else UndoReport()
 
 
-async def reverse(workspace: Workspace, journal: Journal) -> UndoReport:
+async def reverse(workspace: Workspace, journal: Journal, pending: PendingChanges) -> UndoReport:
     """Undo a run's journal, or redo by reversing its undo's."""
     async with workspace.reversing:
         await workspace.editor.flush()
-        reversal = _Reversal(workspace, journal)
+        reversal = _Reversal(workspace, journal, pending)
         try:
             for step in await asyncio.to_thread(steps, await journal.entries()):
                 await reversal.take_back(step)
@@ -39,11 +41,13 @@ async def reverse(workspace: Workspace, journal: Journal) -> UndoReport:
 
 
 class _Reversal:
-    def __init__(self, workspace: Workspace, journal: Journal) -> None:
+    def __init__(self, workspace: Workspace, journal: Journal, pending: PendingChanges) -> None:
         self._workspace = workspace
         self._journal = journal
         self._writer = Writer(
-            workspace, replace(journal, state="undo" if journal.state == "made" else "made")
+            workspace,
+            replace(journal, state="undo" if journal.state == "made" else "made"),
+            partial(pending.undone, journal.session_id, journal.run_id),
         )
         self._files: dict[Path, None] = {}
         self._folders: dict[Path, None] = {}

@@ -88,7 +88,7 @@ class UndoDecision(ServerCommand):
     command_name = "hunks.undo"
 
     async def run(self, backend: Backend) -> Any:
-        return _told(backend, await backend.project.inline.take_back())
+        return _told(backend, await backend.project.inline.take_back(backend.project.settings))
 
 
 class Comment(ServerCommand):

@@ -106,7 +106,8 @@ class Desk:
 
     async def undo(self, state="made"):
         journal = self.journal
-        return await reverse(self.workspace, Journal(journal.database, "session", journal.run_id, state))
+        journal = Journal(journal.database, "session", journal.run_id, state)
+        return await reverse(self.workspace, journal, self.inline.pending)
 
     async def redo(self):
         return await self.undo("undo")

@@ -39,6 +39,9 @@ class InlineDesk:
     async def reject(self, name=None, line=None, reason=""):
         return await self.inline.reject(self.bench.project.settings, self._choice(name, line), reason)
 
+    async def take_back(self):
+        return await self.inline.take_back(self.bench.project.settings)
+
     async def heard(self):
         """What goes to the model with the next prompt."""
         self.bench.model.script(calls("list_directory", path="."), says("Fine."))

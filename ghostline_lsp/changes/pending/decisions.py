@@ -63,11 +63,12 @@ class Decisions:
         decision = _Decision()
         async with self._pending.lock:
             for path, ids in _by_file(hunks).items():
+                runs = self._pending.mark_kept(path)
                 match file := self._pending.files.get(path):
                     case PendingText():
                         kept = replace(file, hunks=[deepcopy(each) for each in file.hunks if each.id in ids])
                         rest = [each for each in file.hunks if each.id not in ids]
-                        decision.inverses[path] = partial(self._unkeep, path, kept)
+                        decision.inverses[path] = partial(self._unkeep, path, kept, runs)
                         await self._pending.replace(path, replace(file, hunks=rest, created=False))
                     case PendingBytes() | PendingMove():
                         decision.inverses[path] = partial(self._track_again, path, file)
@@ -217,8 +218,9 @@ class Decisions:
     async def _move(self, session_id: str, old: Path, new: Path) -> None:
         await Writer(self._workspace, None, partial(self._pending.written, session_id)).move_back(old, new)
 
-    async def _unkeep(self, path: Path, kept: PendingText) -> None:
+    async def _unkeep(self, path: Path, kept: PendingText, runs: dict[str, bool]) -> None:
         async with self._pending.lock:
+            self._pending.runs[path] |= runs
             live, was_typed = (await self._workspace.read(path)).text, self._workspace.was_typed(path)
             file = self._pending.files.get(path)
             later = file if isinstance(file, PendingText) else None

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ghostline_lsp.text.diff import Splice, splices
+from ghostline_lsp.text.lines import same_text
 from ghostline_lsp.text.merge import Merged
 from ghostline_lsp.text.revert import Reversal, Reverter, WasTyped, lines_of, revert_changes, text_of
 
@@ -43,7 +44,8 @@ def new_hunk_id() -> str:
 class AgentHunk:
     id: str
     change: Splice
-    """Lines of the agent's text, and the base's lines in their place."""
+    """Lines of the agent's text, and the base's lines in their place. With neither, it stands for a change
+    that no line shows: that of the final newline, or the creation of an empty file."""
     state: HunkState = "awake"
     size: int = 0
     """How much of it the text held when it was last awake."""
@@ -79,24 +81,43 @@ class PendingText:
         for hunk in earlier.hunks if earlier else ():
             ids[_content(earlier.edited if earlier else [], hunk.change)].append(hunk.id)
         edited, hunks = lines_of(text), []
-        for change in splices(edited, lines_of(base or "")):
+        changes = splices(edited, lines_of(base or ""))
+        differs = not text or text.endswith("\n") != (base or "").endswith("\n")
+        final_newline = base.endswith("\n") if base and differs else None
+        if (final_newline is not None or base is None) and not (changes and changes[-1].end == len(edited)):
+            changes.append(Splice(len(edited), len(edited), ()))
+        for change in changes:
             known = ids[_content(edited, change)]
             hunks.append(AgentHunk(known.popleft() if known else new_hunk_id(), change))
-        differs = base and text and base.endswith("\n") != text.endswith("\n")
-        return cls(session_id, edited, hunks, base is None, not text.endswith("\n") if differs else None)
+        return cls(session_id, edited, hunks, base is None, final_newline)
 
     def locate(self, live: str | None, was_typed: WasTyped) -> Located:
         """The hunks that the text holds, from the top down."""
         if live is None:
             return []
-        reverter = Reverter(self.edited, lines_of(live), was_typed)
-        reversals = ((hunk, reverter.reversal(hunk.change)) for hunk in self.hunks)
+        reverter = Reverter(self.edited, lines := self._lines(live), was_typed)
+        reversals = (
+            (hunk, reverter.reversal(hunk.change) if _has_lines(hunk.change) else self._ending(live, lines))
+            for hunk in self.hunks
+        )
         return [(hunk, reversal) for hunk, reversal in reversals if hunk.is_held(reversal)]
+
+    def _lines(self, live: str) -> list[str]:
+        """Some editors show an emptied file as one blank line, which is no typing."""
+        return [] if not self.edited and same_text(live, "") else lines_of(live)
+
+    def _ending(self, live: str, lines: list[str]) -> Reversal:
+        """For the hunk with no lines. It is shown on the file's last."""
+        if self.final_newline is None:
+            is_held = self.created and same_text(live, "")
+        else:
+            is_held = bool(live) and live.endswith("\n") != self.final_newline
+        return Reversal([Splice(max(len(lines) - 1, 0), len(lines), lines[-1:])] if is_held else [])
 
     def without(self, hunks: Iterable[AgentHunk], live: str, was_typed: WasTyped) -> Merged:
         """The conflicts are the lines that stay because the user rewrote part of them."""
         changes = [hunk.change for hunk in hunks]
-        lines, stayed = revert_changes(self.edited, changes, lines_of(live), was_typed)
+        lines, stayed = revert_changes(self.edited, filter(_has_lines, changes), self._lines(live), was_typed)
         at_the_end = any(change.end == len(self.edited) for change in changes)
         return Merged(text_of(lines, live, self.final_newline if at_the_end else None), stayed)
 
@@ -164,6 +185,10 @@ def shown(path: Path, hunk: AgentHunk, reversal: Reversal) -> PendingHunk:
     typed = tuple(line for line in range(start, end) if line not in own)
     removed = "".join(line for edit in reversal.edits for line in edit.new)
     return PendingHunk(hunk.id, path, start, end - start, removed, typed)
+
+
+def _has_lines(change: Splice) -> bool:
+    return change.start < change.end or bool(change.new)
 
 
 def _content(edited: list[str], change: Splice) -> tuple[str, str]:

@@ -70,6 +70,10 @@ class InlineReview:
                     self._declined = True
             return self.is_on(settings)
 
+    def holds_back(self, settings: Settings, path: Path) -> bool:
+        """Under `write`, what is not kept stays unsaved."""
+        return settings.approval != "auto" and bool(self.pending.hunks(path))
+
     async def hunks(self, path: Path | None = None) -> list[PendingHunk]:
         """As they are now, with the typing that the editor was holding back."""
         await self._workspace.editor.flush()
@@ -101,10 +105,10 @@ class InlineReview:
                 else _nothing()
             )
 
-    async def take_back(self) -> Outcome:
+    async def take_back(self, settings: Settings) -> Outcome:
         async with self.decisions.turn:
             await self._workspace.editor.flush()
-            return await self.decisions.take_back()
+            return await self._save(settings, await self.decisions.take_back())
 
     async def comment(self, session_id: str | None, path: Path, line: int, text: str) -> Outcome:
         """The caller has checked that the model may read the file."""
@@ -137,13 +141,13 @@ class InlineReview:
         return max(len(split_lines(await self.pending.live(path) or "")) - 1, 0)
 
     async def _save(self, settings: Settings, outcome: Outcome) -> Outcome:
-        """Save each buffer that the decision left with no hunk and no typing."""
+        """Save each buffer that the decision left with no typing and nothing to hold back."""
         editor = self._workspace.editor
         buffers = filter(None, map(editor.buffer, outcome.paths))
         settled = [
             each.path
             for each in buffers
-            if each.unsaved and each.is_safe_to_save and not self.pending.hunks(each.path)
+            if each.unsaved and each.is_safe_to_save and not self.holds_back(settings, each.path)
         ]
         if settings.save == "agent":
             await editor.save(settled)

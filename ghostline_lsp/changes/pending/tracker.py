@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -49,6 +50,8 @@ class PendingChanges:
         self.listeners: list[Callable[[Path], None]] = []
         """Called after each look at a file."""
         self.lock = asyncio.Lock()
+        self.runs: defaultdict[Path, dict[str, bool]] = defaultdict(dict)
+        """The runs that changed each file, and whether none of that has been kept."""
         self._workspace = workspace
         self._store = PendingStore(workspace.database)
         self._commits = Commits()
@@ -120,8 +123,25 @@ class PendingChanges:
                     for data in (change.before, change.after)
                 )
                 await self._track(session_id, change.path, before, after or "")
-            elif change.path in self.files:
-                await self.replace(change.path, None)
+            else:
+                self.mark_kept(change.path)
+                if change.path in self.files:
+                    await self.replace(change.path, None)
+
+    async def undone(self, session_id: str, run_id: str, change: Change) -> None:
+        """An undo or a redo of the run has landed.
+
+        Like any edit, it leaves the base alone, unless the user has kept a part of the run. In that case
+        it is taken for typing, and the hunks that it removed fall asleep.
+        """
+        if change.kind == "text" and change.before is not None and self.runs[change.path].get(run_id):
+            await self.edited(session_id, change)
+
+    def mark_kept(self, path: Path) -> dict[str, bool]:
+        """Some of the agent's work there is now part of the base. Returns the file's `runs` as they were."""
+        earlier = self.runs[path]
+        self.runs[path] = dict.fromkeys(earlier, False)
+        return earlier
 
     async def written(self, session_id: str, change: Change) -> None:
         """A command has changed a file on the disk."""
@@ -259,6 +279,8 @@ class PendingChanges:
                     ids = {hunk.id for hunk, _ in committed}
                     file.hunks = [hunk for hunk in file.hunks if hunk.id not in ids]
                     file.created &= text is None
+                    if ids:
+                        self.mark_kept(path)
                     await self.replace(path, file)
                 elif text is None:
                     await self.replace(path, None)

@@ -70,7 +70,9 @@ class Undo(OnRun):
         ):
             raise GhostlineError("The last run's session is running in another window. Stop it there first.")
         report = (
-            await reverse(project.workspace, journal) if journal else UndoReport(redo=self.reverses == "undo")
+            await reverse(project.workspace, journal, project.inline.pending)
+            if journal
+            else UndoReport(redo=self.reverses == "undo")
         )
         # What could not be taken back is kept for another try, and stands in the way of earlier runs.
         stuck = journal and journal == await self.journal(project, self.reverses)

@@ -171,7 +171,7 @@ class Goto(Command):
                 _with_results(session, session.up_to(self.message_id)) if self.message_id is not None else []
             )
             await project.rewind(history, kept[-1].id if kept else None)
-            undone = await _undo_all_but(scope, session.branch, kept) if self.undo else []
+            undone = await _undo_all_but(project, scope, session.branch, kept) if self.undo else []
         if project.current_session_id == self.session_id:
             await Resume(session_id=self.session_id).run(project)
         return {"undone": undone}
@@ -255,7 +255,7 @@ def _details(node: Node) -> Json | None:
     return None
 
 
-async def _undo_all_but(scope: Scope, branch: list[Node], kept: list[Node]) -> list[str]:
+async def _undo_all_but(project: Project, scope: Scope, branch: list[Node], kept: list[Node]) -> list[str]:
     """The latest run first. One that the cut divides stays, since its changes are undone only as a whole."""
     kept_ids = {node.id for node in kept}
     divided = {node.run_id for node in kept if isinstance(node.entry, AssistantMessage)}
@@ -267,7 +267,7 @@ async def _undo_all_but(scope: Scope, branch: list[Node], kept: list[Node]) -> l
                     f"The run in progress there keeps its changes. /undo {run_id} takes them back."
                 )
             else:
-                reports.append((await undo_run(scope.workspace, run_id)).text)
+                reports.append((await undo_run(scope.workspace, run_id, project.inline.pending)).text)
     if reports:
         await scope.edits.save()
     return reports

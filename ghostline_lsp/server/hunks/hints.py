@@ -28,6 +28,8 @@ def _span(hunk: PendingHunk) -> types.Range:
 def _message(hunk: PendingHunk) -> str:
     removed = clipped(hunk.removed, MAX_REMOVED_CHARS).rstrip("\n")
     shown = f" {removed.strip()}" if "\n" not in removed else f"\n{removed}"
+    if not (hunk.removed or hunk.count):
+        return "Pending: created this empty file"
     if not hunk.removed:
         return f"Pending: added {counted(hunk.count - len(hunk.typed), 'line')}"
     if not hunk.count:

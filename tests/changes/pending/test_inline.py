@@ -73,7 +73,7 @@ async def test_rejecting_a_new_file_removes_it_and_taking_that_back_restores_it(
     await desk.reject()
     assert not await desk.bench.project.workspace.exists(desk.root / "new.py")
 
-    await desk.inline.take_back()
+    await desk.take_back()
     assert (desk.text("new.py"), await desk.hunks()) == (THREE, [(0, 3, "")])
 
 
@@ -112,12 +112,12 @@ async def test_decisions_are_taken_back_in_turn_even_after_another_edit(edited):
     await edited.keep("a.py", 0)
     await edited.reject("a.py", 7, "Not y.")
     await edited.edit("a.py", "def f(a):", "# New.\ndef f(a):")
-    await edited.inline.take_back()
-    await edited.inline.take_back()
+    await edited.take_back()
+    await edited.take_back()
     assert await edited.hunks() == [(0, 1, "x = 1\n"), (3, 1, ""), (8, 1, "y = 1\n")]
     assert "took back their rejection in a.py" in await edited.heard()
     with pytest.raises(GhostlineError, match="no decision"):
-        await edited.inline.take_back()
+        await edited.take_back()
 
 
 async def test_a_reject_that_the_editor_undoes_never_reaches_the_model(edited):
@@ -242,7 +242,7 @@ async def test_a_folder_that_a_command_moved_is_pending(start_desk, sandbox, lin
 
     assert not (await desk.reject()).problems
     assert (tree(desk.root), await desk.hunks()) == (before, [])
-    assert not (await desk.inline.take_back()).problems
+    assert not (await desk.take_back()).problems
     assert len(await desk.hunks()) == count
     assert not (desk.root / "old").exists()
 
@@ -296,3 +296,68 @@ async def test_reviewing_a_run_decides_its_pending_hunks_and_passes_on_the_reaso
     await edited.bench.ask("/review")
     assert (await edited.hunks(), edited.on_disk("a.py")) == ([], BASE.replace("x = 1", "x = 2"))
     assert "Their reason: y is a constant.\na.py\n@@" in await edited.heard()
+
+
+async def write(desk, name, *texts):
+    for text in texts:
+        if (desk.root / name).exists():
+            await desk.bench.tool("read_file", path=name)
+        await desk.bench.tool("write_file", path=name, content=text)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("a\n", "a"),
+        ("a\nb", "b", "b\nb\n"),
+        ("a\nb\n", "c\nb", "c\nb\nd"),
+        ("a\nb\nc\nd\ne\n", "x\nb\nc\nd\ne"),
+        ("a\n", "b", ""),
+    ],
+)
+async def test_a_reject_restores_the_final_newline_after_any_edits(desk, texts):
+    desk.open("a.txt", texts[0])
+    await write(desk, "a.txt", *texts[1:])
+
+    await desk.reject()
+    assert (desk.text("a.txt"), await desk.hunks()) == (texts[0], [])
+
+
+@pytest.mark.parametrize("texts", [("",), ("", "a\n"), ("a\n", ""), ("a\n", "", "b\n")])
+async def test_a_new_file_is_pending_even_while_it_is_empty(start_desk, texts):
+    desk = await start_desk(approval="auto")
+    await write(desk, "new.txt", *texts)
+    assert len(await desk.hunks()) == 1
+
+    await desk.reject()
+    assert not (desk.root / "new.txt").exists()
+
+
+async def test_an_undo_among_repeated_lines_leaves_the_earlier_runs_hunks_exact(desk):
+    base = "x\n\nd\nb\nd\nx\ntop\nend\n\n\n"
+    desk.open("a.txt", base)
+    await write(desk, "a.txt", "top\nend\n\ne\nb\n", "e\na\ne\ntop\nend\ne\nb\n}\nb\n")
+    await desk.bench.command("undo")
+
+    await desk.reject()
+    assert desk.text("a.txt") == base
+
+
+async def test_the_undo_of_what_was_kept_is_not_pending(desk):
+    desk.open("a.txt", "a\nb\nc\nd\ne\n")
+    await write(desk, "a.txt", "A\nb\nc\nd\nE\n")
+    await desk.keep("a.txt", 0)
+
+    await desk.bench.command("undo")
+    assert (desk.text("a.txt"), await desk.hunks()) == ("a\nb\nc\nd\ne\n", [])
+
+
+async def test_auto_saves_after_each_decision(start_desk):
+    desk = await start_desk(approval="auto")
+    desk.open("a.txt", "a\nb\nc\n")
+    await write(desk, "a.txt", "A\nb\nC\n")
+
+    await desk.reject("a.txt", 0)
+    assert desk.on_disk("a.txt") == "a\nb\nC\n"
+    await desk.take_back()
+    assert desk.on_disk("a.txt") == "A\nb\nC\n"

@@ -32,6 +32,7 @@ class ReviewRound(Round):
         self.save(self.text)
 
     def rewrite(self):
+        self.hunks()  # has the editor send its typing, which the rewrite repeats
         self.tool("read_file")
         before = self.draft.text
         self.draft.edited(self.draft.rewritten())

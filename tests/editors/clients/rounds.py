@@ -201,7 +201,7 @@ class Round:
         result = self.tool(tool, **arguments)
         if crossing and self.client.relay.before_edit:
             self.client.relay.before_edit = word = None
-        if word and result["text"].startswith("Not applied: the user changed the same part"):
+        if word and (result["error"] or "").startswith("Not applied: the user changed the same part"):
             self.tally["refused for typing"] += 1
             self.check(self.text)
             return
