@@ -57,6 +57,8 @@ class Connection:
         return await asyncio.wait_for(self._protocol.send_request_async(method, params), seconds)
 
     def tell(self, text: str, level: types.MessageType = types.MessageType.Info) -> None:
+        if self.client.quirks.drops_line_breaks:
+            text = text.replace("\n", " ")
         self.notify(types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(level, f"Ghostline: {text}"))
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:

@@ -23,6 +23,8 @@ class Quirks:
     """An edit's label would hide our own messages."""
     long_messages_take_a_key: bool = False
     """A message that is wider than the screen ends in a prompt, which swallows the next key."""
+    drops_line_breaks: bool = False
+    """A message is drawn on one line, with nothing between its lines."""
     never_asks_before_edits: bool = False
     """So an edit that it does not report on has not been declined."""
     never_skips_edits: bool = False
@@ -75,6 +77,7 @@ QUIRKS = {
         hides_progress_text=True,
         never_asks_before_edits=True,
         commands_have_no_place=True,
+        drops_line_breaks=True,
     ),
 }
 """By `clientInfo.name`."""

@@ -70,6 +70,16 @@ async def test_a_moving_cursor_lights_the_bulb_only_where_there_is_something_to_
     assert await titles(1, only=["source.fixAll"]) == [], "saving must not start a run"
 
 
+async def test_helix_is_told_of_several_lines_on_one(start_editor, model):
+    editor = await start_editor(name="helix")
+    editor.open("a.py", CODE)
+    editor.choose = lambda prompt: next(each for each in prompt.actions if each.title == "Apply")
+    model.script(BOTH, says("Done."))
+    await editor.ask("Tenfold")
+    await editor.command("undo")
+    await eventually(lambda: any("a.py. Not saved" in each for each in editor.messages))
+
+
 async def test_where_prompts_fail_a_mark_waits_and_actions_reject_apply_and_undo(start_editor, model):
     def refuse(prompt):
         raise JsonRpcMethodNotFound
