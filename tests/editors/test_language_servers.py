@@ -110,6 +110,13 @@ def a_rename_is_one_pending_change(client, shop, users):
     assert {path: with_lf(client.text(path)) for path in before} == before
 
 
+def a_rename_reaches_files_that_the_server_leaves_out(client):
+    """Pyright's default settings exclude hidden folders."""
+    told = reply(client, call("rename_symbol", symbol="rate", new_name="levy")).tool_results[-1]
+    assert told.endswith("A search finds rate nowhere else."), told
+    assert client.text(client.project / ".scripts/two.py") == "import taxes\n\nprint(taxes.levy)\n"
+
+
 def try_everything(client, language):
     shop, *users = language.files(client.project)
     client.show(shop)
@@ -126,7 +133,8 @@ def shop_project(project):
         write_tree(project, {shop.name: language.shop} | {path.name: language.user for path in users})
         users[2].write_bytes(language.user.replace("\n", "\r\n").encode("utf-8-sig"))
         language.unopened(project).write_text(language.user.replace("total", "other"))
-    write_tree(project, {"tsconfig.json": "{}"})
+    scripts = {f".scripts/{name}.py": "import taxes\n\nprint(taxes.rate)\n" for name in ("one", "two")}
+    write_tree(project, {"tsconfig.json": "{}", "taxes.py": "rate = 2\n"} | scripts)
     subprocess.run([needs("git"), "init", "-q", project], check=True)
     return project
 
@@ -136,6 +144,7 @@ def shop_project(project):
 def test_beside_a_python_server(editor, server, shop_project, model):
     with beside(editor, server)(shop_project, model, **PATIENT) as client:
         try_everything(client, PYTHON)
+        a_rename_reaches_files_that_the_server_leaves_out(client)
 
 
 @pytest.mark.xdist_group("vscode")
@@ -146,3 +155,4 @@ def test_in_vscode_beside_its_typescript_support_and_pyright(shop_project, model
             assert client.js("return vscode.window.activeTextEditor.document.fileName").endswith(
                 f"shop{language.suffix}"
             )
+        a_rename_reaches_files_that_the_server_leaves_out(client)
