@@ -54,6 +54,12 @@ def test_every_link_leads_somewhere(page):
         ]
 
 
+def test_no_page_has_the_marks_of_a_merge_conflict():
+    marks = re.compile(r"^(<{7}|>{7}) (?!SEARCH|REPLACE)", re.MULTILINE)
+
+    assert [page.name for page in PAGES if marks.search(page.read_text("utf-8"))] == []
+
+
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
 

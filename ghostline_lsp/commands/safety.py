@@ -16,9 +16,9 @@ from ghostline_lsp.store.grants import load_grants, remove_grant
 from ghostline_lsp.wording import one_line
 
 APPROVALS = {
-    "auto": "edits and sandboxed commands just run",
-    "write": "edits are previewed, and commands that may change something are asked",
-    "all": "reads are asked too",
+    "auto": "edits and sandboxed commands run without asking",
+    "write": "you review edits, and approve commands that may change something",
+    "all": "you approve reads too",
 }
 SHOWN_CALLS = 30
 

@@ -78,6 +78,7 @@ class TerminalUser:
                 return "n" if "n" in keys else "", typed
             if not typed:
                 break
+            self._printer.say(styled(f"Type one of {', '.join(keys)}. Enter alone cancels.", "dim"), 1)
         return "", None
 
     async def _read(self, prompt: Text) -> str | None:

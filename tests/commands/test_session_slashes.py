@@ -70,8 +70,17 @@ async def test_going_back_starts_a_branch_and_the_old_one_stays(bench, model, pr
 
 async def test_going_back_to_the_first_prompt_empties_the_conversation(bench):
     await bench.ask("One.")
-    await choose(bench, "/back", "One.", UNDO_FILES.label)
+    await choose(bench, "/back", "One.")
     assert await prompts_sent(bench) == []
+
+
+async def test_going_back_asks_about_the_files_only_if_the_runs_left_behind_changed_some(bench, model):
+    await bench.ask("One.")
+    model.script(calls("write_file", path="a", content="text\n"))
+    await bench.ask("Two.")
+    await bench.ask("Three.")
+    await choose(bench, "/back", "Three.")
+    await choose(bench, "/back", "One.", UNDO_FILES.label)
 
 
 @pytest.mark.parametrize("typed", ["/back", "/fork", "/delete", "/sessions", "/rename", "/import"])

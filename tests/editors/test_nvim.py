@@ -490,6 +490,9 @@ def test_the_input_runs_shell_lines_gets_prompts_back_and_a_terminal_can_be_aske
     nvim.wait_for("It is the answer.")
     [sent] = model.requests[-1].said_by("user")
     assert '<selection from="terminal">\ngot 42\n' in sent
+    nvim.type(":Ghostline sessions\r")
+    nvim.wait_for("Type number")
+    nvim.type("q")
 
     nvim.command("Ghostline")
     nvim.type("!touch made; echo ran $((5 * 5))\r")
@@ -501,6 +504,5 @@ def test_the_input_runs_shell_lines_gets_prompts_back_and_a_terminal_can_be_aske
     nvim.keys("Escape")
     nvim.type("cc/export\r")
     nvim.until(lambda: nvim.screen().startswith("# What is this?"))
-    print(nvim.screen())
     nvim.type("/exit\r")
     nvim.until(lambda: "Ask" not in nvim.screen() and nvim.mode() == "n")

@@ -280,3 +280,10 @@ def test_with_no_terminal_the_model_is_told_to_decide(shell, model):
     asking.script(model)
     assert asking.ENDING in shell("run", "Set it up").stdout
     assert all("Decide yourself" in result for result in model.requests[-1].tool_results)
+
+
+def test_an_answer_that_is_no_choice_is_told_so(shell):
+    with shell.terminal("run", "/approval") as terminal:
+        terminal.wait_for("\n?")
+        terminal.type("7\r")
+        terminal.wait_for("Type one of 1, 2, 3. Enter alone cancels.")

@@ -13,7 +13,6 @@ from ghostline_lsp.items import Draft
 from ghostline_lsp.messages import AssistantMessage, UserMessage
 from ghostline_lsp.runtime import Project
 from ghostline_lsp.store.entries import Node
-from ghostline_lsp.store.journal import latest_journal
 
 POINTED_AT = ("editor", "selection", "diagnostics", "image", "piped_input")
 """The attachments that came from the user. The others are gathered again."""
@@ -32,8 +31,7 @@ async def _retry(typed: Typed) -> Done | None:
         return None
     if replies and replies[-1].calls:  # It failed halfway, and what it has done stays.
         return await (await project.ask(Ask(CONTINUE, mode=last_mode(history)), session_id)).wait()
-    changed = node.run_id and await latest_journal(project.database, "made", run_ids=[node.run_id])
-    if (undo := await ask_about_files(typed) if changed else False) is None:
+    if (undo := await ask_about_files(typed, [node])) is None:
         return None
     ask = _as_first_asked(project, session_id, prompt, history)
     before = None if node.parent_id is None else str(node.parent_id)

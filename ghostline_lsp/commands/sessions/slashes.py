@@ -2,7 +2,8 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import dropwhile
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -10,6 +11,8 @@ from ghostline_lsp.commands.base import Slash, Typed
 from ghostline_lsp.commands.sessions import commands as sessions
 from ghostline_lsp.errors import GhostlineError
 from ghostline_lsp.items import Draft, Leave
+from ghostline_lsp.store.entries import Node
+from ghostline_lsp.store.journal import latest_journal
 from ghostline_lsp.user import Option, Question
 from ghostline_lsp.wording import one_line
 
@@ -91,15 +94,20 @@ async def _back(typed: Typed) -> None:
     typed.project.refuse_if_running(typed.current_session())
     if not (message := await _choose(typed, "Go back to before", await _messages(typed, ("user",)))):
         return
-    if (undo := await ask_about_files(typed)) is not None:
+    branch = (await typed.project.sessions.load(typed.current_session())).branch
+    left = dropwhile(lambda node: str(node.id) != message["id"], branch)
+    if (undo := await ask_about_files(typed, left)) is not None:
         goto = sessions.Goto(session_id=typed.current_session(), message_id=message["parentId"], undo=undo)
         undone = (await goto.run(typed.project))["undone"]
         typed.say("\n".join([*undone, f"Back to before: {one_line(message['text'], 100)}"]))
         typed.project.transcripts.tell(Draft(message["text"]))
 
 
-async def ask_about_files(typed: Typed) -> bool | None:
-    """Whether going back should undo the file changes. None if the user would rather stay."""
+async def ask_about_files(typed: Typed, left: Iterable[Node]) -> bool | None:
+    """Whether to undo the file changes of the messages `left` behind. None if the user would rather stay."""
+    run_ids = list(dict.fromkeys(node.run_id for node in left if node.run_id))
+    if not await latest_journal(typed.project.database, "made", run_ids=run_ids):
+        return False
     question = Question("Go back, and undo the file changes made since?", (STAY, UNDO_FILES, KEEP_FILES))
     answer = await typed.project.user.ask(question)
     return answer.choice == UNDO_FILES if answer.approved else None

@@ -120,7 +120,7 @@ function M.add(request)
     and stepping.run == request.runId
     and vim.uv.now() - stepping.at < NEXT_STEP_MS
   local asked_for = request.applied or is_next or (is_input and (editing or not request.runId))
-  local at_rest = vim.api.nvim_get_mode().mode == "n" or panel.is_idle()
+  local at_rest = vim.list_contains({ "n", "nt" }, vim.api.nvim_get_mode().mode) or panel.is_idle()
   if asked_for and at_rest and vim.fn.getcmdwintype() == "" then
     M.open(request.id)
   else
