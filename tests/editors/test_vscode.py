@@ -549,6 +549,9 @@ def test_the_set_up_leads_from_no_model_to_an_answer(code, model, tmp_path):
         expect(code.chat.locator(".notice").last).to_contain_text("scripted says: Hello, new user.")
         expect(code.status).to_contain_text("scripted · agent · you review edits")
         assert model.requests[0].headers["authorization"] == "Bearer sk-from-the-set-up"
+        model.script(fails(401))
+        code.ask("Again")
+        expect(code.chat.locator(".notice code").last).to_have_text("ghostline-lsp setup")
     finally:
         (code.home / ".config/ghostline/config.toml").unlink(missing_ok=True)
 

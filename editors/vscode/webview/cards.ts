@@ -2,7 +2,7 @@
 
 import type { Answer, PanelState, ReviewCard } from "../src/chat/messages";
 import type { QuestionParams } from "../src/protocol";
-import { button, element, icon, labelled } from "./dom";
+import { button, element, icon, labelled, withCode } from "./dom";
 import { act, actionButton, host } from "./host";
 
 export class Cards {
@@ -113,12 +113,6 @@ function textForm({ title, detail }: QuestionParams, answer: Reply): HTMLElement
       button("", () => answer({}), "Cancel"),
     ),
   ];
-}
-
-/** A label has a command's pattern between backticks. */
-function withCode(label: string): HTMLElement {
-  const parts = label.split(/`([^`]+)`/).map((part, index) => (index % 2 ? element("code", "", part) : part));
-  return element("span", "", ...parts);
 }
 
 function choiceForm({ detail, options }: QuestionParams, answer: Reply): HTMLElement[] {

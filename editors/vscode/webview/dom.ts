@@ -13,6 +13,14 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return made;
 }
 
+/** Shows what stands between backticks, such as a command or a setting, as code. */
+export function withCode(text: string): HTMLElement {
+  const parts = text
+    .split(/`([^`\n]+)`/)
+    .map((part, index) => (index % 2 ? element("code", "", part) : part));
+  return element("span", "", ...parts);
+}
+
 /** `name` is a codicon's, perhaps followed by more classes. */
 export function icon(name: string): HTMLElement {
   const made = element("span", `codicon codicon-${name}`);

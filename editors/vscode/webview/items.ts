@@ -2,7 +2,7 @@
 
 import type { Item, Step, SummaryItem } from "../src/protocol";
 import { Call } from "./call";
-import { element, icon } from "./dom";
+import { element, icon, withCode } from "./dom";
 import { actionButton } from "./host";
 import { linkToFile } from "./links";
 import { Prose } from "./prose";
@@ -49,7 +49,7 @@ function thinking(prose: Prose): View {
 }
 
 function notice(level: string, text: string, ...buttons: HTMLElement[]): HTMLElement {
-  return element("div", `notice ${level}`, icon(level), element("span", "", text), ...buttons);
+  return element("div", `notice ${level}`, icon(level), withCode(text), ...buttons);
 }
 
 function step({ title, status }: Step): HTMLElement {
