@@ -17,6 +17,7 @@ async def test_a_failed_quick_edit_is_sent_again_as_it_was(start_bench, model, p
     await bench.ask("Hi.")
     await bench.ask("Bump it", path=project / "a.py", selection=Selection(0, 0, "x = 1"), mode="edit")
     if restart:
+        await bench.command("session.list")  # A read first writes what is deferred, as a shutdown does.
         session_id, bench = bench.session_id, await start_bench()
         await bench.project.resume(session_id)
     assert buttons(bench) == ["Retry"]
