@@ -22,8 +22,8 @@ Display = Literal["none", "hints", "plugin"]
 
 WITH_AUTOSAVE = Grant("review in the file, with auto-save")
 AUTOSAVE_QUESTION = (
-    "Your editor saves by itself, so the agent's edits would reach the disk before you have kept them. "
-    "Review in the file all the same, in this project?"
+    "Auto-save is on, so the agent's edits would be saved before you review them. "
+    "Allow that in this project? If you reject this, each edit waits for your approval."
 )
 QUOTED_CHARS = 300
 
