@@ -49,7 +49,7 @@ async def test_reads_run_side_by_side_and_changes_in_order(bench, model, project
 @pytest.mark.parametrize(
     ("made", "remedy"),
     [
-        (call("readfile", path="a.py"), "Did you mean read_file?"),
+        (call("raed_file", path="a.py"), "Did you mean read_file?"),
         (call("read_file", where="a.py"), "Call it as read_file(path"),
         (call("edit_file", path="a.py", edits=[{"old": "1"}]), "edits.0.new: Field required"),
         (call("read_file", path="a\0.py"), "path"),

@@ -73,9 +73,10 @@ async def test_a_moving_cursor_lights_the_bulb_only_where_there_is_something_to_
 async def test_helix_is_told_of_several_lines_on_one(start_editor, model):
     editor = await start_editor(name="helix")
     editor.open("a.py", CODE)
-    editor.choose = lambda prompt: next(each for each in prompt.actions if each.title == "Apply")
+    editor.choose = lambda prompt: "Apply"
     model.script(BOTH, says("Done."))
     await editor.ask("Tenfold")
+    editor.save("a.py")
     await editor.command("undo")
     await eventually(lambda: any("a.py. Not saved" in each for each in editor.messages))
 

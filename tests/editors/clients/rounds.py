@@ -64,8 +64,8 @@ class Round:
 
     def go_through(self, first, *texts):
         """In place of `play`, for a known case."""
-        self.fenced, self.crlf, self.text = False, any("\r" in text for text in texts if text), first
-        self.approval = "auto"
+        self.fenced, self.text, self.approval = False, first, "auto"
+        self.crlf = any("\r" in text for text in (first, *texts) if text)
         if first is not None:
             self.path.write_bytes(first.encode())
         for text in texts:
@@ -73,7 +73,7 @@ class Round:
             if text is None:
                 self.delete()
             else:
-                self.change("rewrites", text, "write_file", content=text)
+                self.write(text)
         while self.history:
             self.undo()
         self.client.close(self.path)
@@ -162,10 +162,16 @@ class Round:
         text = self.join(lines)
         if self.alike(text, with_lf(self.text)) or (self.text.startswith(BOM) and not text.strip()):
             return  # Editors disagree on whether an empty file keeps its BOM.
-        content = text.replace("\n", self.model_ending)
-        ending = "\r\n" if "\r\n" in self.text else "\n" if "\n" in self.text else self.model_ending
-        meant = (BOM if self.text.startswith(BOM) else "") + text.replace("\n", ending)
-        self.change("rewrites", meant, "write_file", content=content)
+        self.write(text.replace("\n", self.model_ending))
+
+    def write(self, content):
+        """The file keeps its BOM, and its line ends if it has any."""
+        before, meant = self.text or "", content
+        if "\n" in before:
+            meant = with_lf(content).replace("\n", "\r\n" if "\r\n" in before else "\n")
+        self.change(
+            "rewrites", (BOM if before.startswith(BOM) else "") + meant, "write_file", content=content
+        )
 
     def delete(self):
         if not self.client.deletes_open_files:
