@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.setting import bench_in, milliseconds, scratch, spread
 from ghostline_lsp.context.ask import Ask, Selection
-from ghostline_lsp.context.gather import for_ask
+from ghostline_lsp.context.gather import Turn, for_ask
 from tests.support.trees import write_tree
 
 FILES, LINES, REPEATS = 10_000, 60, 30
@@ -44,7 +44,7 @@ async def main():
 
             async def build(ask):
                 async with bench.project.scope(None) as (scope, history):
-                    _, attachments = await for_ask(scope, ask, history)
+                    _, attachments = await for_ask(scope, ask, history, Turn(), "main")
                 assert any(part.source == "passage" for part in attachments)
 
             times = []
