@@ -35,12 +35,16 @@
   "When this buffer's question first showed.")
 
 (defvar ghostline-question--stepping nil
-  "The run and the time of a review that closed under the user, with more to come.")
+  "A review that closed under the user, with more to come.
+A list of its run, the time, and the number of input events until then.")
 
 (defun ghostline-question-next-step-p (params)
-  "Return non-nil if the review PARAMS follows one that the user has just decided."
-  (pcase-let ((`(,run . ,closed) ghostline-question--stepping))
-    (and closed (equal run (plist-get params :runId)) (time-less-p (time-since closed) 2))))
+  "Return non-nil if the review PARAMS follows one that the user has just decided.
+It does not if they have pressed a key since."
+  (pcase-let ((`(,run ,closed ,events) ghostline-question--stepping))
+    (and (eql events num-nonmacro-input-events)
+         (equal run (plist-get params :runId))
+         (time-less-p (time-since closed) 5))))
 
 (defun ghostline-question-new-p ()
   "Return non-nil if this buffer's question has only just appeared."
@@ -133,7 +137,7 @@ It has NAME and the major MODE, and is filled by calling DRAW."
             (and (eq (window-buffer) buffer)
                  (cl-find "all" (plist-get ghostline-question :options)
                           :key (lambda (option) (plist-get option :kind)) :test #'equal)
-                 (cons (plist-get ghostline-question :runId) (current-time))))
+                 (list (plist-get ghostline-question :runId) (current-time) num-nonmacro-input-events)))
       (remove-hook 'kill-buffer-hook #'ghostline-question--dismiss t)
       (when (and (buffer-modified-p) (not buffer-read-only))
         (kill-new (buffer-string)))

@@ -207,8 +207,9 @@ def test_no_key_is_lost_while_edits_land(start, model):
 
     def type_on():
         nonlocal typed
-        typed += "abc"
-        emacs.type("abc")
+        if len(typed) < 60 * len(model.requests):  # With keys always waiting, Emacs hears no server.
+            typed += "abc"
+            emacs.type("abc")
         return len(model.requests) > rounds
 
     emacs.until(type_on)

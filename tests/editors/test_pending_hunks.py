@@ -292,6 +292,25 @@ def test_deciding_one_edit_of_a_reply_leads_to_the_next(start, model):
     editor.terminal.until(lambda: editor.place()[0] == "cart.py")
 
 
+def test_the_next_edit_of_a_reply_leaves_the_keys_to_a_user_who_went_back_to_work(
+    start, model, project, sandbox
+):
+    wait = call("run_command", command="until test -e go; do sleep 0.05; done")
+    model.script(calls(edit("cart.py", SUM), wait, edit("shop.py", OPEN)), says("Done."))
+    editor = start(review="before", rules={"allow": ["run_command"]})
+    editor.ask("Mend it")
+    editor.terminal.wait_for("1 of 2")
+    editor.do("review")
+    editor.terminal.until(editor.can_decide)
+    editor.terminal.type("a")
+    editor.holds("cart.py", changed(CART, SUM))
+    editor.terminal.until(lambda: editor.place()[0] == "cart.py")
+    editor.append(1, "  # mine")
+    (project / "go").touch()
+    editor.terminal.wait_for("2 of 2")
+    assert editor.place() == ("cart.py", 1)
+
+
 def test_a_moved_folder_goes_back_though_its_old_name_is_still_open(start, model, project, sandbox):
     (project / "lib").mkdir()
     (project / "lib/tax.py").write_text(SHOP)

@@ -296,8 +296,10 @@ def test_deciding_one_edit_of_a_reply_leads_to_the_next(code, model, cart):
     model.script(calls(call("edit_file", path=cart.name, edits=[FIX]), notes), says("Both done."))
     code.ask("Fix it and take notes")
     code.go_to_review()
-    tab = code.page.locator(".editor-group-container.active .tab.active")
-    until(lambda: f"{cart.stem}.txt" in tab.inner_text() or code.press("Alt+y"), tab.inner_text)
+    code.press("Alt+y")
+    expect(code.page.locator(".editor-group-container.active .tab.active")).to_contain_text(
+        f"{cart.stem}.txt"
+    )
     code.expect_focus(code.diff.locator(".editor.modified"))
     until(lambda: not code.diff.count() or code.press("Alt+y"))
     code.expect_reply("Both done.")

@@ -6,7 +6,7 @@ local server = require("ghostline.server")
 local M = {}
 
 local MOMENT_MS = 400
-local NEXT_STEP_MS = 2000
+local NEXT_STEP_MS = 5000
 
 --- The parameters of each `ghostline/review` and `ghostline/question`, with its `view` once it has one.
 local waiting = {}
@@ -42,6 +42,18 @@ local function find(id)
   end
 end
 
+--- The next edit of this run will take the keyboard, unless the user presses a key first.
+local function await_next_step(run)
+  local listener = vim.api.nvim_create_namespace("ghostline.stepping")
+  stepping = { run = run, at = vim.uv.now() }
+  vim.on_key(function(_, typed)
+    if typed ~= "" then
+      stepping = nil
+      vim.on_key(nil, listener)
+    end
+  end, listener)
+end
+
 --- Take one off the screen.
 function M.remove(params)
   local request, index = find(params.id)
@@ -49,11 +61,10 @@ function M.remove(params)
     table.remove(waiting, index)
     replaced_at = index == 1 and vim.uv.now() or replaced_at
     local was_there = request.view and request.view:close()
-    stepping = was_there
-        and request.hunks
-        and M.option(request, "all")
-        and { run = request.runId, at = vim.uv.now() }
-      or nil
+    stepping = nil
+    if was_there and request.hunks and M.option(request, "all") then
+      await_next_step(request.runId)
+    end
   end
 end
 

@@ -10,7 +10,7 @@ import { Diff, SCHEME } from "./diff";
 type Decision = Omit<Commands["ghostline.decide"], "id">;
 type Verdict = "accept" | "reject";
 
-const NEXT_STEP_MS = 2000;
+const NEXT_STEP_MS = 5000;
 
 export class Reviews {
   readonly changed = new vscode.EventEmitter<void>();
@@ -20,7 +20,7 @@ export class Reviews {
   private layout = Promise.resolve();
   /** Decisions go one at a time, since each moves the mark that the next key acts on. */
   private sending: Promise<unknown> = Promise.resolve();
-  /** The user was in a review that has more edits to come. */
+  /** The user was in a review that has more edits to come, and has not typed or moved the cursor since. */
   private stepping?: { runId: ReviewParams["runId"]; at: number };
 
   constructor(
@@ -123,7 +123,10 @@ export class Reviews {
     this.announce();
     const { stepping } = this;
     const isNext = stepping && stepping.runId === review.runId && Date.now() - stepping.at < NEXT_STEP_MS;
-    this.arrange(() => diff.show(isNext || review.applied)); // the user asked for that of a finished run
+    this.arrange(async () => {
+      await diff.show(isNext || review.applied); // the user asked for that of a finished run
+      if (isNext) this.guard.raise(); // opening can take longer than the guard lasts
+    });
   }
 
   private remove(id: string): void {
@@ -151,8 +154,10 @@ export class Reviews {
 
   private followCursor({ textEditor, kind }: vscode.TextEditorSelectionChangeEvent): void {
     const { Keyboard, Mouse } = vscode.TextEditorSelectionChangeKind;
+    if (kind !== Keyboard && kind !== Mouse) return;
+    this.stepping = undefined;
     const diff = this.showing(textEditor.document.uri);
-    if (diff?.after.query !== textEditor.document.uri.query || (kind !== Keyboard && kind !== Mouse)) return;
+    if (diff?.after.query !== textEditor.document.uri.query) return;
     diff.goNear(textEditor.selection.active.line);
     diff.mark(false);
     this.announce();
