@@ -38,6 +38,8 @@ def line_changes(before: str, after: str) -> list[tuple[int, tuple[str, ...], tu
     tail = _shared(shortest - head, lambda a, b: before[-b : -a or None] == after[-b : -a or None])
     if any(text[head : len(text) - tail][-1:] not in ("", "\n") for text in (before, after)):
         tail = len(before) - before.index("\n", len(before) - tail) - 1
+    if head + tail < shortest // 2:
+        head = tail = 0  # Little would be saved, and the whole texts' lines are remembered.
     old, new = (split_lines(text[head : len(text) - tail]) for text in (before, after))
     first = before.count("\n", 0, head)
     found = splices(old, new) if min(len(old), len(new)) > 1 else [Splice(0, len(old), new)]

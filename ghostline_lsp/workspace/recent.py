@@ -117,7 +117,7 @@ class RecentEdits:
             del self._sent[path]
         all_sent = sent is not None and (sent.before, sent.after) == (before, text)
         edits = [edit for edit in file.edits if edit.moment > now - KEEP_SECONDS]
-        changes = line_changes(before, text)
+        changes = line_changes(before, text) if edits or not all_sent else []
         if len(changes) > MAX_EDITS:  # No typing does that.
             edits, changes = [], []
         for start, old, new in reversed(changes):
