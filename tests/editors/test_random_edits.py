@@ -40,6 +40,7 @@ def test_buffers_and_saved_bytes_are_what_was_meant_and_undo_restores_them(name,
     with CLIENTS[name](project, model) as client:
         for number, texts in enumerate(KNOWN):
             Round(client, f"known{number}").go_through(*texts)
+        Round(client, "rejected").go_through(None, "a\n\nb\n", reject=True)
         score = Score()
         while score.tally["edits"] < edits:
             play_round(client, score)

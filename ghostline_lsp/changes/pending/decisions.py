@@ -193,9 +193,8 @@ class Decisions:
     async def _remove_if_empty(self, path: Path) -> bool:
         """Emptied first by an edit, which cannot overwrite typing as a deletion could."""
         await self._workspace.editor.flush()
-        if not self._workspace.editor.can_move(path) or not same_text(
-            await self._pending.live(path) or "", ""
-        ):
+        buffer = self._workspace.editor.buffer(path)
+        if (buffer and buffer.untitled) or not same_text(await self._pending.live(path) or "", ""):
             return False
         if await self._workspace.exists(path):
             await self._writer.delete(path)

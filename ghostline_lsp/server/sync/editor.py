@@ -237,7 +237,8 @@ class LspEditor:
         A plugin then saves it: deleting a file does close its buffer, which "save all" would write again.
         """
         buffer = self._mirror.get(path)
-        if buffer and buffer.unsaved and not isinstance(await self.apply(path, buffer.text, ""), Applied):
+        held = buffer.text if buffer and buffer.unsaved else None
+        if held and not isinstance(await self.apply(path, held, ""), Applied):
             raise GhostlineError(f"The editor would not give up {path.name}. Close it, and try again.")
         if self.can_save and self._mirror.is_open(path) and same_text(self.text(path) or "", ""):
             await self.save([path])

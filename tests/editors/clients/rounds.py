@@ -62,7 +62,7 @@ class Round:
             self.client.relay.before_edit = None
             self.client.close(self.path)
 
-    def go_through(self, first, *texts):
+    def go_through(self, first, *texts, reject=False):
         """In place of `play`, for a known case."""
         self.fenced, self.text, self.approval = False, first, "auto"
         self.crlf = any("\r" in text for text in (first, *texts) if text)
@@ -74,6 +74,8 @@ class Round:
                 self.delete()
             else:
                 self.write(text)
+        if reject:
+            self.reject(for_good=True)
         while self.history:
             self.undo()
         self.client.close(self.path)
@@ -125,8 +127,6 @@ class Round:
 
     def reject(self, *, for_good=False):
         text = self.text
-        if self.base is None and not self.client.deletes_open_files:
-            self.client.close(self.path)
         self.decide("reject", uri=self.path.as_uri())
         self.check(self.base)
         self.expect(not self.hunks(), "the list of hunks")
