@@ -26,6 +26,7 @@ MAX_PATHS = 40
 MAX_SYMBOLS = 20
 SYMBOL_SECONDS = 0.3
 LISTING_SECONDS = 5.0
+PAGE_NAMES = 100
 KEYWORDS = {
     "diagnostics": "The editor's errors and warnings",
     "diff": "Changes since the last commit",
@@ -50,8 +51,8 @@ class Completer:
 
     def __init__(self, workspace: Workspace, may_read: Callable[[Path], bool], lifetime: Lifetime) -> None:
         self._workspace, self._may_read, self._lifetime = workspace, may_read, lifetime
-        self._names: list[str] = []
-        """Of files and folders, the shallowest first."""
+        self._pages: list[str] = []
+        """The names of files and folders, the shallowest first. Joined by NULs, they take less memory."""
         self._listing: asyncio.Task[None] | None = None
         self._listed = 0.0
         self._symbols: list[tuple[Path, Symbol]] = []
@@ -78,7 +79,7 @@ class Completer:
 
     @property
     def _is_large(self) -> bool:
-        return len(self._names) >= LARGE_PROJECT_FILES
+        return len(self._pages) * PAGE_NAMES >= LARGE_PROJECT_FILES
 
     async def _paths(self, typed: str) -> list[str]:
         workspace = self._workspace
@@ -91,7 +92,8 @@ class Completer:
         def best() -> list[str]:
             views = [View(root) for root in workspace.roots]
             shown = (workspace.label(path) for path in opened if any(view.shows(path) for view in views))
-            ranked = _ranked(typed, sorted(shown, key=_depth_and_name), self._names)
+            names = (name for page in self._pages if typed in page.lower() for name in page.split("\0"))
+            ranked = _ranked(typed, sorted(shown, key=_depth_and_name), names)
             return list(
                 islice((name for name in ranked if self._may_read(workspace.resolve(name))), MAX_PATHS)
             )
@@ -103,7 +105,7 @@ class Completer:
         files = await file_names(workspace.roots, await workspace.overlays())
         # Asking the workspace for 100,000 labels would be slow, and all of a root's begin alike.
         labelled = [(workspace.label(root / "@").removesuffix("@"), files[root]) for root in files]
-        self._names, self._listed = await asyncio.to_thread(_with_folders, labelled), time.monotonic()
+        self._pages, self._listed = await asyncio.to_thread(_paged, labelled), time.monotonic()
 
     async def _find_symbols(self, typed: str, *, wait: bool) -> list[tuple[Path, Symbol]]:
         async def search() -> None:
@@ -128,7 +130,12 @@ def _depth_and_name(name: str) -> tuple[int, str]:
     return path.count("/"), path
 
 
-def _with_folders(labelled: list[tuple[str, set[str]]]) -> list[str]:
+def _paged(labelled: list[tuple[str, list[str]]]) -> list[str]:
+    names = _with_folders(labelled)
+    return ["\0".join(names[at : at + PAGE_NAMES]) for at in range(0, len(names), PAGE_NAMES)]
+
+
+def _with_folders(labelled: list[tuple[str, list[str]]]) -> list[str]:
     """Sorted folder by folder, since one long sort would keep the event loop waiting."""
     entries: dict[str, list[str]] = defaultdict(list)
     for prefix, names in labelled:
@@ -142,7 +149,7 @@ def _with_folders(labelled: list[tuple[str, set[str]]]) -> list[str]:
     return [name for folder in folders for name in sorted(entries[folder], key=_depth_and_name)]
 
 
-def _ranked(typed: str, opened: list[str], names: list[str]) -> Iterator[str]:
+def _ranked(typed: str, opened: list[str], names: Iterator[str]) -> Iterator[str]:
     """First those whose path or name begins as typed. In each group, open files come first."""
     known, others = set(opened), []
     for name in chain(opened, filterfalse(known.__contains__, names)):

@@ -9,12 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ghostline_lsp.search.ignore import Ignored, View
 from ghostline_lsp.search.programs import find_trusted, output_of
-
-T = TypeVar("T", str, tuple[float, str, int])
 
 PLAIN_NAME = re.compile(r"[\w.-]*[\w-]", re.ASCII)
 """One that means the same as a glob."""
@@ -57,10 +55,10 @@ async def project_files(
 ) -> Iterator[ProjectFile]:
     """Root by root, sorted by name. Drawing from it blocks."""
     names = await file_names(roots, buffers, wanted)
-    return (ProjectFile(root, name) for root in list(names) for name in in_order(list(names.pop(root))))
+    return (ProjectFile(root, name) for root in list(names) for name in in_order(names.pop(root)))
 
 
-def in_order(items: list[T]) -> Iterator[T]:
+def in_order(items: list[str]) -> Iterator[str]:
     """Empties the list, the least first. One long sort would keep the event loop waiting."""
     heapq.heapify(items)
     while items:
@@ -69,7 +67,7 @@ def in_order(items: list[T]) -> Iterator[T]:
 
 async def file_names(
     roots: Sequence[Path], buffers: Iterable[Path] = (), wanted: Wanted = ANY_FILE
-) -> dict[Path, set[str]]:
+) -> dict[Path, list[str]]:
     """The same by root, in less memory."""
     listed = {root: await _ripgrep(root, wanted) for root in roots}
     return await asyncio.to_thread(_collect, listed, list(buffers))
@@ -94,30 +92,30 @@ def walk(folder: Path, rules: Ignored, *, recursive: bool = True) -> Iterator[os
                     waiting.append((path, rules))
 
 
-def _collect(listed: dict[Path, bytes | None], buffers: list[Path]) -> dict[Path, set[str]]:
+def _collect(listed: dict[Path, bytes | None], buffers: list[Path]) -> dict[Path, list[str]]:
     files = {}
     for root, output in listed.items():
         names = _walked_names(root) if output is None else _split_names(output)
         view = View(root)
-        names.update(path.relative_to(root).as_posix() for path in buffers if view.shows(path))
+        if unsaved := {path.relative_to(root).as_posix() for path in buffers if view.shows(path)}:
+            names += unsaved.difference(names)
         # A root inside another lists its own files.
         inner = tuple(f"{other.relative_to(root).as_posix()}/" for other in listed if root in other.parents)
-        files[root] = {name for name in names if not name.startswith(inner)} if inner else names
+        files[root] = [name for name in names if not name.startswith(inner)] if inner else names
     return files
 
 
-def _walked_names(root: Path) -> set[str]:
+def _walked_names(root: Path) -> list[str]:
     start = len(str(root).rstrip(os.sep)) + 1
     entries = walk(root, Ignored.above(root))
-    return {
+    return [
         entry.path[start:].replace(os.sep, "/") for entry in entries if entry.is_file(follow_symlinks=False)
-    }
+    ]
 
 
-def _split_names(output: bytes) -> set[str]:
-    names = set(os.fsdecode(output.replace(b"\0./", b"\0").removeprefix(b"./")).split("\0"))
-    names.discard("")
-    return names
+def _split_names(output: bytes) -> list[str]:
+    """Each starts with `./` and ends with a NUL."""
+    return os.fsdecode(output[2:-1]).split("\0./") if output else []
 
 
 async def _ripgrep(root: Path, wanted: Wanted) -> bytes | None:

@@ -50,7 +50,9 @@ class Index:
             self._waiting = None
             unsaved = await scope.workspace.overlays()
             folders = await asyncio.to_thread(_folders, scope)
-            comparison = _Comparison(await file_names(folders, unsaved), unsaved, scope.gate.may_read)
+            comparison = await asyncio.to_thread(
+                _Comparison, await file_names(folders, unsaved), unsaved, scope.gate.may_read
+            )
             async for page in self.store.stamps():
                 if gone := await asyncio.to_thread(comparison.tick_off, page):
                     await self.store.remove(gone)
@@ -75,9 +77,9 @@ class _Comparison:
     """The project's files beside the index. Blocking. It holds little more than their names."""
 
     def __init__(
-        self, names: dict[Path, set[str]], unsaved: dict[Path, str], may_read: Callable[[Path], bool]
+        self, names: dict[Path, list[str]], unsaved: dict[Path, str], may_read: Callable[[Path], bool]
     ) -> None:
-        self._names = names
+        self._names = {root: set(listed) for root, listed in names.items()}
         """Those not yet found to be current."""
         self._prefixes = {root: root.as_posix().rstrip("/") + "/" for root in names}
         self._buffers = {path.as_posix(): text for path, text in unsaved.items()}
@@ -89,17 +91,19 @@ class _Comparison:
 
     def newest_first(self) -> tuple[int, Iterator[ProjectFile]]:
         """How many files are left to index, and those."""
-        roots, left = list(self._prefixes), []
+        roots, left, now = list(self._prefixes), [], time.time()
         for number, root in enumerate(roots):
-            for name in self._names.pop(root):
+            names = self._names.pop(root)
+            while names:
                 if (
-                    name.isprintable()
+                    (name := names.pop()).isprintable()
                     and (version := self._version(self._prefixes[root] + name))
                     and self._may_read(root / name)
                 ):
-                    # With no Path in it, the garbage collector can leave the tuple alone.
-                    left.append((-version.modified, name, number))
-        return len(left), (ProjectFile(roots[number], name) for _, name, number in in_order(left))
+                    # One string that sorts by age takes half the memory of a tuple.
+                    left.append(f"{max(now - version.modified, 0):014.3f}\0{name}\0{number}")
+        fields = (entry.split("\0") for entry in in_order(left))
+        return len(left), (ProjectFile(roots[int(number)], name) for _, name, number in fields)
 
     def parse(self, files: Iterable[ProjectFile]) -> list[IndexedFile]:
         parsed = []
