@@ -69,10 +69,13 @@ class Emacs(Terminal):
         """`init` is the Lisp that stands for the user's configuration."""
 
         def command(sockets):
-            start = f'(setq server-name "{sockets}/emacs" native-comp-jit-compilation nil) (server-start)'
+            start = f'(setq server-name "{sockets}/emacs") (server-start)'
             start += "(setq suggest-key-bindings nil)"  # Emacs can drop a key while it works out that hint
-            (sockets / "init.el").write_text(f";; -*- lexical-binding: t -*-\n{start}\n{init}", "utf-8")
-            return [needs("emacs"), "-nw", "-Q", "-l", sockets / "init.el", *files]
+            (sockets / "user.el").write_text(f";; -*- lexical-binding: t -*-\n{start}\n{init}", "utf-8")
+            # Any later, and each Emacs would be compiling its own libraries in the background.
+            (sockets / "early-init.el").write_text("(setq native-comp-jit-compilation nil)")
+            bare = ["--no-site-file", "--no-site-lisp", "--no-splash", f"--init-directory={sockets}"]
+            return [needs("emacs"), "-nw", *bare, "-l", sockets / "user.el", *files]
 
         super().__init__(command, cwd, **size)
         self.until(lambda: self.lisp("t"))
