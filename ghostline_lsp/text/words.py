@@ -29,6 +29,9 @@ def revert_words(base: str, edited: str, live: str) -> str | None:
     typing, reverting = (
         splices([word.text for word in made], [word.text for word in side]) for side in (now, was)
     )
+    if was and made and typing and typing[0].end == 0:
+        # The user typed in front of the line, so its first word needs the blanks that they left.
+        was[0] = was[0]._replace(blanks=now[len(typing[0].new)].blanks)
     words: list[_Word] = []
     at = at_was = at_now = 0
 

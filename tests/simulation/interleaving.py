@@ -144,7 +144,10 @@ class Interleaving:
         outcome = await self.desk.inline.reject(NO_SAVING, Choice())
         self.tally["rejects"] += bool(outcome.paths)
         lines = [set(line.split()) for line in split_lines(self.editor.text(self.path))]
-        taken_over = any(words & self.keystrokes and words & self._pending.added for words in lines)
+        mixed = [words for words in lines if words & self.keystrokes and words & self._pending.added]
+        taken_over = bool(mixed)
+        if outcome.problems:  # It says that such a line stays. The old one may be back beside it.
+            self.unsure.update(*(words - self.keystrokes for words in mixed))
         self.tally["rejects that left a line which the user had rewritten"] += taken_over
         self._take_back(self._pending, outcome.problems or taken_over)
 
