@@ -164,6 +164,9 @@ class LspEditor:
         if before is None and not buffer and types.ResourceOperationKind.Create in self._operations:
             changes.insert(0, types.CreateFile(self.uri(path), options=types.CreateFileOptions(False, True)))
         outcome = await self._deliver(path, edit, changes, _written(path, text, on_disk))
+        if isinstance(outcome, Applied) and (sent_to := buffer) and version is not None:
+            # A quick save can show the edit on the disk before the editor's word of it arrives.
+            await self._mirror.until(lambda: sent_to.version != version, SILENCE_SECONDS)
         if isinstance(outcome, Applied) and self._hides_last_line(held, text, outcome.found):
             self._mirror.restore_final_newline(path)
             outcome = Applied()

@@ -274,3 +274,14 @@ async def test_a_drive_letter_is_one_document_in_every_spelling(desk):
 @pytest.mark.parametrize("uri", ["untitled:..", "https://localhost/a", "file://[", "file:///a%00"])
 def test_what_is_not_a_file_has_no_path(uri):
     assert to_path(uri) is None
+
+
+@at_desk(EGLOT)
+async def test_an_edit_that_is_saved_before_it_is_reported_shows_in_the_next_read(desk):
+    path = await desk.open("a.txt", "one two\n")
+    desk.editor.type(path, "one", "mine")
+    await desk.settle()
+    desk.editor.up.latency = 0.2
+    desk.editor.before_edit = lambda: asyncio.get_running_loop().call_soon(desk.editor.save, path) and None
+    await desk.edit(path, "two", "2")
+    assert await desk.read("a.txt") == "mine 2\n"
