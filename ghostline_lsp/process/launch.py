@@ -42,6 +42,8 @@ class Process(asyncio.SubprocessProtocol):
         """By the descriptors of its output pipes that are still open."""
         self._exited = asyncio.Event()
         self._drained = asyncio.Event()
+        self._news = asyncio.Event()
+        """It has printed something, or exited."""
         self._transport: asyncio.SubprocessTransport
         self.marker = uuid.uuid4().hex
 
@@ -49,9 +51,18 @@ class Process(asyncio.SubprocessProtocol):
     def pid(self) -> int:
         return self._transport.get_pid()
 
-    async def wait(self, seconds: float | None = None) -> int | None:
-        """The exit code, or None if the time ran out. A child that keeps the pipe open does not delay it."""
-        await _wait(self._exited, seconds)
+    async def wait(
+        self, seconds: float | None = None, *, unless: Callable[[], bool] = lambda: False
+    ) -> int | None:
+        """The exit code, or None if the time ran out or its output made `unless` true.
+
+        A child that keeps the pipe open does not delay it.
+        """
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not (self._exited.is_set() or unless()):
+                    self._news.clear()
+                    await self._news.wait()
         return self._transport.get_returncode()
 
     async def end(self, launch: Launch) -> None:
@@ -79,6 +90,7 @@ class Process(asyncio.SubprocessProtocol):
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self.readers[fd](data)
+        self._news.set()
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         self.readers.pop(fd, None)
@@ -87,6 +99,7 @@ class Process(asyncio.SubprocessProtocol):
 
     def process_exited(self) -> None:
         self._exited.set()
+        self._news.set()
 
 
 @asynccontextmanager

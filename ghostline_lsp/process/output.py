@@ -17,16 +17,17 @@ class Output:
         """All that ever arrived, up to a limit."""
         self._head_limit, self._tail_limit = head, tail
         self._head = self._tail = b""
-        self._size = 0
+        self.size = 0
+        """In bytes, with what is left out."""
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
     def __bool__(self) -> bool:
-        return self._size > 0
+        return self.size > 0
 
     @property
     def is_cut(self) -> bool:
         """Whether `take` would leave something out."""
-        return self._size > len(self._head) + len(self._tail)
+        return self.size > len(self._head) + len(self._tail)
 
     @property
     def log_is_full(self) -> bool:
@@ -35,16 +36,16 @@ class Output:
     def add(self, data: bytes) -> None:
         if self.log is not None:
             self.log += data[: MAX_LOG_BYTES - len(self.log)]
-        self._size += len(data)
+        self.size += len(data)
         if (room := self._head_limit - len(self._head)) > 0:
             self._head, data = self._head + data[:room], data[room:]
         self._tail = (self._tail + data[-self._tail_limit :])[-self._tail_limit :]
 
     def take(self) -> str:
-        cut = self._size - len(self._head) - len(self._tail)
+        cut = self.size - len(self._head) - len(self._tail)
         gap = f"\n[… {cut:,} bytes left out …]\n".encode() if cut else b""
         text = self._decoder.decode(self._head + gap + self._tail)
-        self._head, self._tail, self._size = b"", b"", 0
+        self._head, self._tail, self.size = b"", b"", 0
         return plain(text)
 
 

@@ -28,6 +28,10 @@ _CANNOT_EXECUTE = 126
 _CARRIAGE_RETURN = re.compile(r"\\r'|\^M: |\r['’:]|cannot execute: required file not found")
 
 
+class TooMuchOutput(GhostlineError):
+    """The hook was ended, so whatever it had decided is unknown."""
+
+
 @dataclass(frozen=True)
 class Exit:
     code: int
@@ -96,14 +100,22 @@ def _hidden_scripts(hook: Hook) -> list[Path]:
 
 async def _run(scope: Scope, permit: Permit, program: Program, stdin: bytes, seconds: float) -> Exit:
     stdout, stderr, watch = Output(head=MAX_OUTPUT_BYTES), Output(), Watch(scope, seconds)
+
+    def is_flooded() -> bool:
+        return stdout.size + stderr.size > MAX_OUTPUT_BYTES
+
     try:
         async with prepared(scope, permit, program, write_copies=True) as (launch, enclosed):
             if not permit.read_only:
                 await uncancellable(watch.begin(enclosed))
             async with running(replace(launch, stdin=stdin), stdout.add, stderr.add) as process:
-                code = await process.wait(seconds)
+                code = await process.wait(seconds, unless=is_flooded)
     finally:
         notes = await uncancellable(watch.end())
+    if is_flooded():
+        raise TooMuchOutput(
+            f"It printed over {MAX_OUTPUT_BYTES >> 20} MB, and was ended. Have it print less."
+        )
     if code is None:
         raise GhostlineError(f"It was ended after {seconds:g} s, its timeout.")
     if enclosed:

@@ -10,7 +10,7 @@ from ghostline_lsp.errors import GhostlineError, RunStopped
 from ghostline_lsp.events import Notice
 from ghostline_lsp.extensions.files import discover
 from ghostline_lsp.extensions.hooks.config import HOOKS, Event, Hook, with_settings
-from ghostline_lsp.extensions.hooks.execute import Exit, execute
+from ghostline_lsp.extensions.hooks.execute import Exit, TooMuchOutput, execute
 from ghostline_lsp.extensions.hooks.output import BLOCKING_EXIT, Reply, read_reply
 from ghostline_lsp.extensions.hooks.transcript import write_transcript
 from ghostline_lsp.messages import Message
@@ -54,7 +54,10 @@ class Runner:
                 raise
             except (GhostlineError, OSError) as error:
                 self._tell(scope, f"The {hook.name} in {hook.source} failed. {error}")
-                return Reply(hook)
+                may_have_blocked = isinstance(error, TooMuchOutput) and not hook.advisory
+                return (
+                    Reply(hook, "ask", "it printed too much to be read") if may_have_blocked else Reply(hook)
+                )
             finally:
                 timer.cancel()
         if ended.code == BLOCKING_EXIT and remedy:  # uv, Python and bash exit so when they cannot start
@@ -96,5 +99,5 @@ def _reply(hook: Hook, ended: Exit, remedy: str) -> Reply:
     try:
         reply = read_reply(hook, ended.code, ended.stdout, ended.stderr)
     except (ValueError, RecursionError) as error:
-        raise GhostlineError(f"What it printed is not valid JSON of up to 1 MB: {error}.") from error
+        raise GhostlineError(f"What it printed is not valid JSON: {error}.") from error
     return replace(reply, changes=tuple(ended.notes))

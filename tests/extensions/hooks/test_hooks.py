@@ -181,6 +181,8 @@ async def test_a_patch_is_shown_file_by_file(start_bench, project):
     ("command", "more", "cause"),
     [
         ("sleep 600", {"timeout": 0.3}, "It was ended after 0.3 s"),
+        ("yes", {}, "It printed over 1 MB"),
+        ("yes >&2", {}, "It printed over 1 MB"),
         ("no-such-formatter", {}, "Exit code 127"),
         ("echo '{broken'", {}, "not valid JSON"),
         ("touch ~/outside", {}, "add it to unsandboxedHooks"),
@@ -321,6 +323,16 @@ async def test_the_agent_cannot_get_past_a_guard_by_editing_it(start_bench, proj
     model.script(rewrite, calls("run_command", command="touch ran"), says("Done."))
     await bench.ask("Go.")
     assert "it has changed since you trusted it" in bench.user.questions[-1].title
+    assert not (project / "ran").exists()
+
+
+async def test_a_guard_that_prints_too_much_to_be_read_lets_no_call_through_unasked(start_bench, project):
+    verdict = {"decision": "block", "reason": "No. " * 300_000}
+    write(project, {"verdict.json": json.dumps(verdict)})
+    bench = await start_bench(hooks=on("PreToolUse", "cat verdict.json", "Bash"), approval="auto")
+    bench.user.answer = lambda _: Answer("Reject")
+    await bench.tool("run_command", command="touch ran")
+    assert "it printed too much" in bench.user.questions[-1].title
     assert not (project / "ran").exists()
 
 
