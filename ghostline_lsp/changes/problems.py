@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ghostline_lsp.search.grammars import language_of, parser_for
-from ghostline_lsp.text.diff import joined, splices
+from ghostline_lsp.text.diff import Splice, joined, splices
 from ghostline_lsp.text.lines import split_lines, with_lf
 
 MAX_CHECKED_CHARS = 2_000_000
@@ -37,37 +37,53 @@ async def count_syntax_errors(path: Path, text: str) -> int:
 
 
 def _added_syntax_error(path: Path, before: str, after: str) -> str:
-    if _changed_blocks_parse(path, before, after) or not (flaws := _flaws(path, after)):
-        return ""
-    old = _flaws(path, before) if before else []
-    known = {_source(before, flaw) for flaw in old}
-    added = [flaw for flaw in flaws if _source(after, flaw) not in known]
-    # A parser that stops at the first error finds a later one only when the edit has mended that.
-    if not added or (len(flaws) <= len(old) and added[0].line >= old[0].line):
+    added = _added_in_changed_blocks(path, before, after)
+    if not (added := _added_in_file(path, before, after) if added is None else added):
         return ""
     flaw = added[0]
     return f"\nThis edit added a syntax error at line {flaw.line + 1}: {flaw.message}\n{_source(after, flaw)}"
 
 
-def _changed_blocks_parse(path: Path, before: str, after: str) -> bool:
-    """Spares parsing a large file whole. A block that did not parse before was cut out wrongly."""
+def _added_in_file(path: Path, before: str, after: str) -> list[Flaw]:
+    if not (flaws := _flaws(path, after)):
+        return []
+    old = _flaws(path, before) if before else []
+    known = {_source(before, flaw) for flaw in old}
+    added = [flaw for flaw in flaws if _source(after, flaw) not in known]
+    # A parser that stops at the first error finds a later one only when the edit has mended that.
+    return [] if added and len(flaws) <= len(old) and added[0].line >= old[0].line else added
+
+
+def _added_in_changed_blocks(path: Path, before: str, after: str) -> list[Flaw] | None:
+    """Spares parsing a large file whole. None if the blocks alone cannot tell."""
     if len(after) < LARGE_CHARS or not language_of(path):
-        return False
+        return None
     lines = split_lines(before)
     changes = joined(lines, splices(lines, split_lines(after)), gap=NEAR_LINES)
 
     def opens_a_block(at: int) -> bool:
         return at in (0, len(lines)) or bool(_BLOCK.match(lines[at]) and not lines[at - 1].startswith("@"))
 
+    shift = 0
     for change in changes:
         start = next(filter(opens_a_block, range(max(change.start - 1, 0), -1, -1)))
-        end = next(filter(opens_a_block, range(change.end, len(lines) + 1)))
-        if (end - start) * len(changes) >= len(lines):
-            return False
+        # It takes in the next line's block too, since a decorator needs what follows it.
+        end = next(filter(opens_a_block, range(min(change.end + 1, len(lines)), len(lines) + 1)))
+        if (end - start) * len(changes) >= len(lines) or _flaws(path, "".join(lines[start:end])):
+            return None  # A block that did not parse before was cut out wrongly.
         new = [*lines[start : change.start], *change.new, *lines[change.end : end]]
-        if _flaws(path, "".join(new)) or _flaws(path, "".join(lines[start:end])):
-            return False
-    return True
+        if flaws := _flaws(path, "".join(new)):
+            if language_of(path) != "python" or _may_be_in_a_string(lines[:start], changes):
+                return None
+            return [flaw._replace(line=flaw.line + start + shift) for flaw in flaws]
+        shift += len(change.new) - (change.end - change.start)
+    return []
+
+
+def _may_be_in_a_string(above: list[str], changes: list[Splice]) -> bool:
+    """Whether a string of Python's is open after these lines, or a change opens one for another to close."""
+    texts = ["".join(above), *("".join(change.new) for change in changes if changes[1:])]
+    return any(text.count(quotes) % 2 for text in texts for quotes in ('"""', "'''"))
 
 
 def _source(text: str, flaw: Flaw) -> str:
