@@ -54,6 +54,8 @@ class RunEdits:
         self._writer = Writer(workspace, self.journal, self._track)
         self.consent = Consent(workspace, user, settings, self._writer, inline)
         self.checks = Checks(workspace, settings.diagnostics_wait)
+        self.past_the_limit: dict[Path, None] = {}
+        """The files that commands changed when there was no room to make that pending."""
         self.comment: CommentRemoval | None = None
         """It goes with the first edit of its file, in the same undo step."""
 
@@ -123,6 +125,10 @@ class RunEdits:
         if inline := self._inline_review:
             for change in changes:
                 inline.pending.runs[change.path].setdefault(self.journal.run_id, True)
+                if change.kind in ("bytes", "rename") and not inline.pending.has_room(
+                    change.path, change.size
+                ):
+                    self.past_the_limit[change.path] = None
                 await inline.pending.written(self.journal.session_id, change)
 
     async def save(self) -> list[Path]:

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from ghostline_lsp.agent.request import run_request
 from ghostline_lsp.agent.state import AgentScope
+from ghostline_lsp.changes.undo_report import listed
 from ghostline_lsp.context.ask import Ask
 from ghostline_lsp.context.history import History
 from ghostline_lsp.errors import GhostlineError, LimitReached, unexpected
@@ -94,6 +95,11 @@ class Run:
 
     async def _wind_up(self, scope: AgentScope) -> None:
         await scope.shell.jobs.end_run()
+        if names := list(map(scope.workspace.label, scope.edits.past_the_limit)):
+            text = (
+                f"Too many or too large to keep or reject: {listed(names)}. /undo takes back the whole run."
+            )
+            scope.emit(Notice(text, "warning"))
         if scope.edits.changed:
             unsaved = await scope.edits.save()
             self._unsaved = tuple(

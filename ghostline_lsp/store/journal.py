@@ -30,6 +30,10 @@ class Change:
     id: int = 0
     """0 until it is stored."""
 
+    @property
+    def size(self) -> int:
+        return max(len(self.before or b""), len(self.after or b""))
+
     @classmethod
     def of_text(cls, path: Path, before: str | None, after: str | None) -> "Change":
         old, new = (None if text is None else text.encode(errors="surrogatepass") for text in (before, after))

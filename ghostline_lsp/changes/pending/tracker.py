@@ -150,7 +150,7 @@ class PendingChanges:
                 return await self._track_move(session_id, change.path, change.target)
         if change.kind != "bytes":
             return await self.edited(session_id, change)
-        if not self.has_room(change.path, max(len(change.before or b""), len(change.after or b""))):
+        if not self.has_room(change.path, change.size):
             return None
         async with self.lock:
             with suppress(NotText):

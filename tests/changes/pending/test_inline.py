@@ -7,7 +7,7 @@ from ghostline_lsp.changes.pending import tracker
 from ghostline_lsp.changes.pending.files import from_json
 from ghostline_lsp.changes.pending.inline import Choice
 from ghostline_lsp.errors import GhostlineError
-from ghostline_lsp.events import Done
+from ghostline_lsp.events import Done, Notice
 from ghostline_lsp.user import Answer, Verdict
 from ghostline_lsp.workspace import origins
 from tests.support import needs
@@ -361,3 +361,12 @@ async def test_auto_saves_after_each_decision(start_desk):
     assert desk.on_disk("a.txt") == "a\nb\nC\n"
     await desk.take_back()
     assert desk.on_disk("a.txt") == "A\nb\nC\n"
+
+
+async def test_what_a_command_changed_past_the_limit_is_named(start_desk, sandbox, monkeypatch):
+    monkeypatch.setattr(tracker, "MAX_FILES", 2)
+    desk = await start_desk(approval="auto")
+    await desk.bench.tool("run_command", command="for name in a b c; do echo 1 > $name.txt; done")
+    [left] = {"a.txt", "b.txt", "c.txt"} - {hunk.path.name for hunk in await desk.inline.hunks()}
+    notices = [each.text for each in desk.bench.events(Notice)]
+    assert notices == [f"Too many or too large to keep or reject: {left}. /undo takes back the whole run."]
