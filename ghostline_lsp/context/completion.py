@@ -57,12 +57,14 @@ class Completer:
         self._listed = 0.0
         self._symbols: list[tuple[Path, Symbol]] = []
         self._searching: asyncio.Task[None] | None = None
+        self._latest = ""
+        """What was typed at the last request. Only that is worth a search."""
 
     async def complete(self, line: str, mcp: Pool | None = None) -> list[Completion]:
         """`line` ends at the cursor. The best come first, and the list is cut, so ask again at each key."""
         if not (typing := _TYPING.search(line)):
             return []
-        typed = typing[1] or typing[2] or ""
+        self._latest = typed = typing[1] or typing[2] or ""
         keywords = {**KEYWORDS, **(extra_mentions(mcp) if mcp else {})}
         found: list[tuple[str, Kind, str]] = [
             (name, "keyword", detail) for name, detail in keywords.items() if typed.lower() in name.lower()
@@ -111,10 +113,14 @@ class Completer:
         async def search() -> None:
             self._symbols = await Search(self._workspace, self._may_read, SYMBOL_SECONDS).symbols(typed)
 
-        if wait:
-            await search()
-            return self._symbols[:MAX_SYMBOLS]
-        if _is_idle(self._searching):
+        if wait and typed == self._latest:
+            if self._searching:
+                self._searching.cancel()  # Or a search for each key would leave the last one no time.
+            self._searching = own = self._lifetime.spawn(search())
+            await asyncio.wait([own])
+            if not own.cancelled():
+                return self._symbols[:MAX_SYMBOLS]
+        elif _is_idle(self._searching):
             self._searching = self._lifetime.spawn(search())
         wanted = typed.rpartition(".")[2].lower()
         known = (each for each in self._symbols if wanted in each[1].name.lower() and self._may_read(each[0]))

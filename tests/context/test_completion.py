@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from ghostline_lsp.context import completion
@@ -50,3 +52,10 @@ async def test_a_large_project_is_listed_and_searched_again_while_the_user_types
     while await labels("@car") != ["cargo.txt", "src/shop/cart.py", "discard.txt", "Cart"]:
         pass
     assert await labels("@add_") == ["Cart.add_item"]
+
+
+async def test_each_key_of_a_burst_is_answered_and_the_last_finds_the_symbol(bench, project):
+    write_tree(project, FILES)
+    completer = completer_in(bench)
+    answers = await asyncio.gather(*(completer.complete("@add_item"[:end]) for end in range(5, 10)))
+    assert [each.label for each in answers[-1]] == ["Cart.add_item"]

@@ -10,11 +10,13 @@ from ghostline_lsp.context.retrieval.ranking import catch_up, rank_files
 from ghostline_lsp.context.retrieval.results import best_passages, repository_map
 from ghostline_lsp.context.tokens import attachment_tokens
 from ghostline_lsp.errors import GhostlineError
+from ghostline_lsp.events import Notice
 from ghostline_lsp.messages import Attachment
 
 MAP_TOKENS = 2_000
 MAX_FILES = 6
 LEAST_FILE_TOKENS = 150
+PARTIAL = "The index is still being built, so the map leaves files out and does not count them."
 
 
 class Retrieval(Source):
@@ -29,15 +31,18 @@ class Retrieval(Source):
     async def mention(self, query: Query, name: str) -> Sequence[Attachment]:
         if name != "map":
             return ()
-        await catch_up(query.scope)
+        is_current = await catch_up(query.scope)
         text = await repository_map(query.scope, min(MAP_TOKENS, query.tokens), query.ask.path)
+        if not is_current:
+            query.scope.emit(Notice(f"@map: {PARTIAL} /index waits for the rest.", "warning"))
+            text += f"\n[{PARTIAL}]"
         return [Attachment("repository_map", text)]
 
 
 async def relevant_files(query: Query, shown: Sequence[Attachment]) -> list[Attachment]:
     """A map, and the active and the best-ranked files that are not `shown` yet, each whole if it fits."""
     scope, ask, tokens = query.scope, query.ask, query.tokens - attachment_tokens(shown)
-    await catch_up(scope)
+    is_current = await catch_up(scope)
     ranked = await rank_files(scope, ask.prompt, ask.path, MAX_FILES)
     lines: dict[Path, int] = {}
     if ask.path and may_show(scope, ask.path):
@@ -45,7 +50,7 @@ async def relevant_files(query: Query, shown: Sequence[Attachment]) -> list[Atta
     for file in ranked:
         lines.setdefault(file.path, file.passages[0].first_line - 1)
     outline = await repository_map(scope, min(MAP_TOKENS, tokens // 6), ask.path, list(lines))
-    found = [Attachment("repository_map", outline)]
+    found = [Attachment("repository_map", outline if is_current else f"{outline}\n[{PARTIAL}]")]
     labels = {part.origin for part in shown if part.source == "file"}
     lines = {path: line for path, line in lines.items() if scope.workspace.label(path) not in labels}
     for position, (path, line) in enumerate(lines.items(), 1):

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from ghostline_lsp.context.retrieval import ranking
 from ghostline_lsp.context.sources.mentions import mentions_in, spell_mention
 from ghostline_lsp.events import Notice
 from tests.support import says
@@ -85,3 +86,11 @@ async def test_mentions_share_the_budget(start_bench, model, project):
     (text,) = model.requests[0].said_by("user")
     assert len(text.encode()) < 3_700
     assert all(part in text for part in ("of 50000", "characters cut", "\nsmall\n"))
+
+
+async def test_a_map_from_an_unfinished_index_says_so(bench, model, project, monkeypatch):
+    monkeypatch.setattr(ranking, "INDEX_SECONDS", 0)
+    write_tree(project, {"src/cart.py": SOURCE})
+    await bench.ask("Explain @map.")
+    assert "[The index is still being built" in model.requests[0].text
+    assert any("/index" in each.text for each in bench.events(Notice))
