@@ -102,7 +102,8 @@ async def discover(kind: Kind[T], workspace: Workspace, folders: list[Path] | No
             paths = await _paths(owner / place.path, place.pattern, workspace)
             if len(paths) > kind.max_files:
                 found.problems.append(
-                    f"Only the first {kind.max_files} files in {owner / place.path} are read."
+                    f"Only the first {kind.max_files:,} files in {owner / place.path} are read. "
+                    "Move out those that you do not use."
                 )
             for path, real in list(paths.items())[: kind.max_files]:
                 if path in seen:  # the project is the home folder
