@@ -85,10 +85,11 @@ class Completer:
 
     async def _paths(self, typed: str) -> list[str]:
         workspace = self._workspace
-        if not self._is_large:
-            await self._list()
-        elif time.monotonic() > self._listed + LISTING_SECONDS and _is_idle(self._listing):
+        is_due = not self._is_large or time.monotonic() > self._listed + LISTING_SECONDS
+        if is_due and _is_idle(self._listing):
             self._listing = self._lifetime.spawn(self._list())
+        if self._listing and not self._is_large:
+            await asyncio.shield(self._listing)  # The keys of a burst share it.
         opened = workspace.editor.open_paths()
 
         def best() -> list[str]:
