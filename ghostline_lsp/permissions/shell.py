@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -9,7 +10,7 @@ from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tree_sitter import Parser
+    from tree_sitter import Language, Node
 
 Words = tuple[str, ...]
 
@@ -44,7 +45,11 @@ SHELL_WORDS = frozenset(
 UNKNOWN = ("$",)
 """Stands for whatever runs in a part of a line that could not be read."""
 MAX_NESTING = 4
+SPARE_CHARS = 10_000
+"""Scripts inside a line can overlap. Beyond this much more than its nesting allows, they go unread."""
 MAX_LAUNCHER_WORDS = 64
+PARSE_SECONDS = 0.15
+"""Of processor time. The parser can take minutes to find its way through a long, broken line."""
 
 _PLAIN_TOKEN = re.compile(
     r"""
@@ -91,7 +96,7 @@ class Line:
 
 
 def read_line(text: str) -> Line:
-    return Line(_plain_parts(text), tuple(dict.fromkeys(_suspects(text, 0))))
+    return Line(_plain_parts(text), tuple(dict.fromkeys(_suspects(text))))
 
 
 def without_assignments(words: Words) -> Words:
@@ -116,7 +121,8 @@ def _plain_parts(text: str) -> tuple[Words, ...] | None:
             parts.append([])
         elif token["word"]:
             word = _unquote(token["word"])
-            if all(map(_ASSIGNMENT.match, [*parts[-1], word])) and not _ASSIGNMENT.match(token["word"]):
+            is_quoted = _ASSIGNMENT.match(word) and not _ASSIGNMENT.match(token["word"])
+            if is_quoted and all(map(_ASSIGNMENT.match, parts[-1])):
                 return None  # With its name quoted it is a program, not an assignment.
             parts[-1].append(word)
     commands = tuple(tuple(words) for words in parts if words)
@@ -134,23 +140,27 @@ def _is_plain(words: Words) -> bool:
         return False
     if program in ("printf", "test") and any(word.startswith("-v") for word in words):
         return False  # the variable's name may hold a substitution
-    return not any(_script(words[start:]) for start, word in enumerate(words) if _name(word) in SHELLS)
+    from_a_shell = tuple(dropwhile(lambda word: _name(word) not in SHELLS, words))
+    return not (from_a_shell and _script(from_a_shell))
 
 
-def _suspects(text: str, depth: int) -> Iterator[Words]:
-    if depth > MAX_NESTING:
-        yield UNKNOWN
-        return
-    for whole in _plain_parts(text) or _parsed_commands(text):
-        words = without_assignments(whole) or whole
-        launches = _name(words[0]) in LAUNCHERS
-        yield from (whole, words)
-        for start in range(min(len(words), MAX_LAUNCHER_WORDS) if launches else 1):
-            command = (_name(words[start]), *words[start + 1 :])
-            if start == 0 or _PLAIN_PROGRAM.fullmatch(command[0]) or command[0].startswith("$"):
-                yield command
-            if script := _script(command):
-                yield from _suspects(script, depth + 1)
+def _suspects(text: str) -> Iterator[Words]:
+    waiting, seen, room = [(text, 0)], {text}, (MAX_NESTING + 1) * len(text) + SPARE_CHARS
+    for source, depth in waiting:  # grows as it goes, so each script is read once, where it is shallowest
+        if depth > MAX_NESTING or (room := room - len(source)) < 0:
+            yield UNKNOWN
+            return
+        for whole in _plain_parts(source) or _parsed_commands(source):
+            words = without_assignments(whole) or whole
+            launches = _name(words[0]) in LAUNCHERS
+            yield from (whole, words)
+            for start in range(min(len(words), MAX_LAUNCHER_WORDS) if launches else 1):
+                command = (_name(words[start]), *words[start + 1 :])
+                if start == 0 or _PLAIN_PROGRAM.fullmatch(command[0]) or command[0].startswith("$"):
+                    yield command
+                if (script := _script(command)) and script not in seen:
+                    seen.add(script)
+                    waiting.append((script, depth + 1))
 
 
 def _script(words: Words) -> str:
@@ -170,9 +180,10 @@ def _parsed_commands(text: str) -> Iterator[Words]:
     text = _REDIRECT.sub("", text.replace("\\\n", "").replace("\n\\", "\n"))
     for source in (text, *_BACKTICKS.findall(text)):
         data = source.encode(errors="replace")
-        nodes = [_parser().parse(data.translate(_TO_ASCII)).root_node]
-        if nodes[0].has_error:
+        root = _parse(data.translate(_TO_ASCII))
+        if root is None or root.has_error:
             yield UNKNOWN
+        nodes = [root] if root else []
         while nodes:
             node = nodes.pop()
             nodes += node.named_children
@@ -182,6 +193,8 @@ def _parsed_commands(text: str) -> Iterator[Words]:
 
 
 def _unquote(word: str) -> str:
+    if _PLAIN_PROGRAM.fullmatch(word):
+        return word
     try:
         return " ".join(shlex.split(word))
     except ValueError:
@@ -192,9 +205,23 @@ def _name(program: str) -> str:
     return program.rpartition("/")[2]
 
 
-@cache
-def _parser() -> "Parser":
-    import tree_sitter_bash
-    from tree_sitter import Language, Parser
+def _parse(data: bytes) -> "Node | None":
+    """None if it takes too long."""
+    from tree_sitter import Parser
 
-    return Parser(Language(tree_sitter_bash.language()))
+    due = time.thread_time() + PARSE_SECONDS
+    try:
+        tree = Parser(_bash()).parse(
+            lambda at, _: data[at : at + 4096], progress_callback=lambda *_: time.thread_time() > due
+        )
+    except ValueError:
+        return None
+    return tree.root_node
+
+
+@cache
+def _bash() -> "Language":
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())

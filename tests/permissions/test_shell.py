@@ -6,6 +6,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from ghostline_lsp.permissions import shell
 from ghostline_lsp.permissions.rules import Rule
 from ghostline_lsp.permissions.shell import leaves_a_child, read_line
 from tests.support import needs
@@ -196,3 +197,16 @@ def test_a_deny_rule_sees_whatever_bash_runs_or_knows_that_it_cannot(bash):
 
     assert ("bad", "x") in bash("bad x")[0]
     check()
+
+
+def test_scripts_that_overlap_are_each_read_once_and_only_so_far():
+    assert ("rm", "x") in read_line("env eval " * 30 + "rm x").suspects
+    assert read_line("env eval " * 2_000 + "rm x").opaque
+
+
+def test_a_line_that_takes_too_long_to_parse_may_run_anything(monkeypatch):
+    line = "echo $x; " * 1_000
+    monkeypatch.setattr(shell, "PARSE_SECONDS", 60)
+    assert not read_line(line).opaque
+    monkeypatch.setattr(shell, "PARSE_SECONDS", -1)
+    assert read_line(line).opaque
