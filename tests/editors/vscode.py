@@ -116,9 +116,14 @@ class VSCode:
         """Leave nothing running, open, pending or unsaved."""
         self.run("Ghostline: Stop")
         self.expect_idle()
-        if "to review" in self.status.inner_text():
-            self.run("Ghostline: Accept All Changes")
-            expect(self.status).not_to_contain_text("to review")
+
+        def none_pending():
+            return "to review" not in self.status.inner_text()
+
+        if not none_pending():  # After an undo, the last hunk and this command may be about to go.
+            title = "Ghostline: Accept All Changes"
+            self._from_the_palette(f">{title}", title, unless=none_pending)
+            until(none_pending)
         self.run("File: Save All Files")
         expect(self.page.locator(".tab.dirty")).to_have_count(0)
         self.run("View: Close All Editors")
@@ -129,7 +134,7 @@ class VSCode:
         """Run a command from the palette."""
         self._from_the_palette(f">{title}", title)
 
-    def _from_the_palette(self, typed: str, label: str):
+    def _from_the_palette(self, typed: str, label: str, unless=lambda: False):
         """A webview that was told to take the focus may do so late, which closes the palette."""
         field = self.picker.locator("input[type=text]")
 
@@ -141,8 +146,7 @@ class VSCode:
                 for row in self.picker.locator(".monaco-list-row.focused .label-name").all_inner_texts()
             )
 
-        until(offered, self.picker.inner_text)
-        self.press("Enter")
+        self.press(until(lambda: "Escape" if unless() else offered() and "Enter", self.picker.inner_text))
 
     def pick(self, text: str):
         expect(self.picker.locator("input[type=text]")).to_be_focused()

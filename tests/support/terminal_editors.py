@@ -73,7 +73,9 @@ class Emacs(Terminal):
             start += "(setq suggest-key-bindings nil)"  # Emacs can drop a key while it works out that hint
             (sockets / "user.el").write_text(f";; -*- lexical-binding: t -*-\n{start}\n{init}", "utf-8")
             # Any later, and each Emacs would be compiling its own libraries in the background.
-            (sockets / "early-init.el").write_text("(setq native-comp-jit-compilation nil)")
+            (sockets / "early-init.el").write_text(
+                '(setq native-comp-jit-compilation nil user-emacs-directory "~/.emacs.d/")'
+            )
             bare = ["--no-site-file", "--no-site-lisp", "--no-splash", f"--init-directory={sockets}"]
             return [needs("emacs"), "-nw", *bare, "-l", sockets / "user.el", *files]
 
