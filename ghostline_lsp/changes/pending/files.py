@@ -103,8 +103,8 @@ class PendingText:
         return [(hunk, reversal) for hunk, reversal in reversals if hunk.is_held(reversal)]
 
     def _lines(self, live: str) -> list[str]:
-        """Some editors show an emptied file as one blank line, which is no typing."""
-        return [] if not self.edited and same_text(live, "") else lines_of(live)
+        """Some editors show an emptied file as one blank line, or the reverse. That is no typing."""
+        return list(self.edited) if self.edited in ([], ["\n"]) and same_text(live, "") else lines_of(live)
 
     def _ending(self, live: str, lines: list[str]) -> Reversal:
         """For the hunk with no lines. It is shown on the file's last."""

@@ -64,7 +64,7 @@ class Round:
 
     def go_through(self, first, *texts, reject=False):
         """In place of `play`, for a known case."""
-        self.fenced, self.text, self.approval = False, first, "auto"
+        self.fenced, self.text, self.base, self.approval = False, first, first, "auto"
         self.crlf = any("\r" in text for text in (first, *texts) if text)
         if first is not None:
             self.path.write_bytes(first.encode())
