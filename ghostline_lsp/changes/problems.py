@@ -75,7 +75,10 @@ def _added_in_changed_blocks(path: Path, before: str, after: str) -> list[Flaw] 
         if flaws := _flaws(path, "".join(new)):
             if language_of(path) != "python" or _may_be_in_a_string(lines[:start], changes):
                 return None
-            return [flaw._replace(line=flaw.line + start + shift) for flaw in flaws]
+            if "triple-quoted" in flaws[0].message:
+                return None  # The rest of the file may close it.
+            # Python's messages name lines too, so the block is put at its own line.
+            return _flaws(path, "\n" * (start + shift) + "".join(new))
         shift += len(change.new) - (change.end - change.start)
     return []
 

@@ -35,7 +35,7 @@ async def test_checking_only_the_changed_blocks_finds_what_checking_the_whole_fi
         for large in (0, len(before) * 2):
             monkeypatch.setattr(problems, "LARGE_CHARS", large)
             reports.append(await problems.added_syntax_error(Path(name), before, "".join(lines)))
-        assert bool(reports[0]) == bool(reports[1]), lines[max(at - 3, 0) : at + 5]
+        assert reports[0] == reports[1], lines[max(at - 3, 0) : at + 5]
         verdicts.add(bool(reports[0]))
     assert verdicts == {True, False}
 
@@ -44,7 +44,9 @@ async def test_an_error_in_a_large_file_is_placed_without_parsing_it_whole(monke
     before = "".join(f"def step_{n}(value):\n    return value + {n}\n\n\n" for n in range(4_000))
     after = before.replace("+ 10\n", "+ 10\n    pass\n").replace("+ 3000\n", "+ * 3000\n")
     parsed, parse = [], problems._flaws
-    monkeypatch.setattr(problems, "_flaws", lambda path, text: parsed.append(len(text)) or parse(path, text))
+    monkeypatch.setattr(
+        problems, "_flaws", lambda path, text: parsed.append(len(text.strip())) or parse(path, text)
+    )
     report = await problems.added_syntax_error(Path("large.py"), before, after)
     assert report.endswith("at line 12003: invalid syntax\n    return value + * 3000")
     assert max(parsed) < 1_000
