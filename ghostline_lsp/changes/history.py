@@ -94,6 +94,8 @@ async def without(
             live = before if live is None and after is None else live
         elif before is None and same_text(live, after):
             live = None
+        elif live == "" and same_text(after, ""):
+            live = before  # Neovim can show a file of one blank line as empty.
         else:
             reverted = await maybe_in_thread(len(live), revert, before or "", after, live, was_typed)
             live = reverted.text

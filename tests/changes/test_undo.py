@@ -216,6 +216,17 @@ async def test_a_deleted_line_that_the_user_restored_and_edited_is_not_doubled(d
     assert desk.editor.text(path) == "a = 0\nlimit = 20\nb = 0\n"
 
 
+@at_desk(NEOVIM)
+async def test_a_file_of_one_blank_line_that_has_come_to_look_empty_is_undone(desk):
+    path = await desk.open("a.py", "b\n")
+    await desk.edit(path, "b", "")
+    desk.editor.close(path)
+    path.write_text("")
+    await desk.settle()
+    await desk.undo()
+    assert await desk.read("a.py") == "b\n"
+
+
 @at_desk(TERMINAL)
 async def test_with_a_full_store_nothing_is_removed_or_written_over(desk):
     desk.file("old", "o\n")
