@@ -11,7 +11,7 @@ from ghostline_lsp.permissions import programs
 from ghostline_lsp.permissions.intent import Effect, Enclosure, Extra, Intent
 from ghostline_lsp.permissions.protected import protected_part
 from ghostline_lsp.permissions.rules import Rule, RuleBook
-from ghostline_lsp.permissions.shell import Line, Words
+from ghostline_lsp.permissions.shell import UNREAD, Line, Words
 from ghostline_lsp.permissions.tool_list import ToolList
 from ghostline_lsp.settings import Settings
 from ghostline_lsp.store.grants import Grant
@@ -153,6 +153,8 @@ class Policy:
             return call.intent.hook_asks
         if call.line and any(map(programs.is_destructive, call.line.suspects)):
             return "it can destroy work"
+        if call.line and UNREAD in call.line.suspects:
+            return "it is too long or too deeply nested to be checked"
         restrictions = self._book.deny + self._book.ask
         if (
             call.line

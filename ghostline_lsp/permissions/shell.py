@@ -43,7 +43,9 @@ SHELL_WORDS = frozenset(
 )
 """Keywords, and built-ins that run their arguments or change what later words mean."""
 UNKNOWN = ("$",)
-"""Stands for whatever runs in a part of a line that could not be read."""
+"""Stands for whatever runs in a part of a line that the parser does not understand."""
+UNREAD = ("$", "unread")
+"""Likewise for a part that is past one of the limits below."""
 MAX_NESTING = 4
 SPARE_CHARS = 10_000
 """Scripts inside a line can overlap. Beyond this much more than its nesting allows, they go unread."""
@@ -148,7 +150,7 @@ def _suspects(text: str) -> Iterator[Words]:
     waiting, seen, room = [(text, 0)], {text}, (MAX_NESTING + 1) * len(text) + SPARE_CHARS
     for source, depth in waiting:  # grows as it goes, so each script is read once, where it is shallowest
         if depth > MAX_NESTING or (room := room - len(source)) < 0:
-            yield UNKNOWN
+            yield UNREAD
             return
         for whole in _plain_parts(source) or _parsed_commands(source):
             words = without_assignments(whole) or whole
@@ -182,7 +184,7 @@ def _parsed_commands(text: str) -> Iterator[Words]:
         data = source.encode(errors="replace")
         root = _parse(data.translate(_TO_ASCII))
         if root is None or root.has_error:
-            yield UNKNOWN
+            yield UNKNOWN if root else UNREAD
         nodes = [root] if root else []
         while nodes:
             node = nodes.pop()
@@ -209,9 +211,10 @@ def _parse(data: bytes) -> "Node | None":
     """None if it takes too long."""
     from tree_sitter import Parser
 
+    parser = Parser(_bash())
     due = time.thread_time() + PARSE_SECONDS
     try:
-        tree = Parser(_bash()).parse(
+        tree = parser.parse(
             lambda at, _: data[at : at + 4096], progress_callback=lambda *_: time.thread_time() > due
         )
     except ValueError:

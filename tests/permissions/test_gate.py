@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from ghostline_lsp.errors import Rejected
+from ghostline_lsp.permissions import shell
 from ghostline_lsp.permissions.gate import Gate
 from ghostline_lsp.permissions.intent import Intent
 from ghostline_lsp.process.sandbox import backends
@@ -130,6 +131,12 @@ async def test_each_approval_mode(desk, sandbox, call, auto, on_write, on_all):
 )
 async def test_shipped_rules_ask_even_on_auto_and_over_an_allow_rule(desk, sandbox, command):
     assert await desk.outcome(run(command), approval="auto", rules={"allow": ["run_command"]}) == "asked"
+
+
+@pytest.mark.parametrize(("seconds", "outcome"), [(60, "ran"), (-1, "asked")])
+async def test_a_line_too_slow_to_parse_asks_even_on_auto(desk, sandbox, monkeypatch, seconds, outcome):
+    monkeypatch.setattr(shell, "PARSE_SECONDS", seconds)
+    assert await desk.outcome(run("echo $x; " * 1_000), approval="auto") == outcome
 
 
 @pytest.mark.parametrize(
