@@ -113,10 +113,14 @@ class Consent:
 
     def _lands_pending(self, change: Planned) -> bool:
         """Whether the user reviews this change in the file, after it has landed."""
-        if change.review == "always" or isinstance(change, Rename | Delete) or not self._inline:
+        if not (self._inline and self._may_be_pending(change)):
             return False
-        size = len(change.text) if isinstance(change, Edit) else 0
-        return self._inline.is_on(self._settings) and self._inline.pending.has_room(change.path, size)
+        return self._inline.pending.has_room(change.path, len(change.text) if isinstance(change, Edit) else 0)
+
+    def _may_be_pending(self, change: Planned) -> bool:
+        if change.review == "always" or isinstance(change, Rename | Delete):
+            return False
+        return bool(self._inline and self._inline.is_on(self._settings))
 
     async def _review(self, edit: Edit, step: Step, batch: Batch, agreed: Agreed) -> None:
         before, after = await self._writer.rebase(edit.path, edit.base, edit.text)
@@ -130,6 +134,8 @@ class Consent:
             title = f"{'Create' if before is None else 'Edit'} {step.subject} {_counts([patch])}"
             if series := _series(batch, step, patch):
                 title = f"{title}, {series.number} of {series.total}"
+            if self._may_be_pending(edit) and not self._lands_pending(edit):
+                title = f"{title} (past the limit for pending hunks)"
             review = replace(patch.review(title, edit.path), series=series)
             verdict = await self._user.review(review) or Verdict()
         reasons = " ".join(dict.fromkeys(verdict.reasons.values()))

@@ -125,11 +125,8 @@ class RunEdits:
         if inline := self._inline_review:
             for change in changes:
                 inline.pending.runs[change.path].setdefault(self.journal.run_id, True)
-                if change.kind in ("bytes", "rename") and not inline.pending.has_room(
-                    change.path, change.size
-                ):
+                if not await inline.pending.written(self.journal.session_id, change):
                     self.past_the_limit[change.path] = None
-                await inline.pending.written(self.journal.session_id, change)
 
     async def save(self) -> list[Path]:
         """Save the buffers in which only the agent has unsaved changes. Returns all that remain unsaved."""

@@ -23,7 +23,7 @@ from ghostline_lsp.workspace.editor import Applied, Displaced, Outcome, Refused
 from ghostline_lsp.workspace.workspace import Workspace
 
 T = TypeVar("T")
-Observer = Callable[[Change], Awaitable[None]]
+Observer = Callable[[Change], Awaitable[object]]
 """Is told of each edit, rename and deletion as soon as it has landed."""
 
 ATTEMPTS = 12

@@ -143,26 +143,18 @@ class PendingChanges:
         self.runs[path] = dict.fromkeys(earlier, False)
         return earlier
 
-    async def written(self, session_id: str, change: Change) -> None:
-        """A command has changed a file on the disk."""
+    async def written(self, session_id: str, change: Change) -> bool:
+        """A command has changed a file on the disk. Returns whether there was room to track that."""
         if change.target:
             async with self.lock:
                 return await self._track_move(session_id, change.path, change.target)
         if change.kind != "bytes":
-            return await self.edited(session_id, change)
-        if not self.has_room(change.path, change.size):
-            return None
-        async with self.lock:
-            with suppress(NotText):
-                before, after = (
-                    None if data is None else decode(data, "")[0] for data in (change.before, change.after)
-                )
-                if after is not None and (live := await self.live(change.path)) is not None:
-                    # The buffer may have typing that the command did not see.
-                    without = await maybe_in_thread(len(live), revert, before or "", after, live)
-                    return await self._track(session_id, change.path, before and without.text, live)
-            await self._track_bytes(session_id, change)
-        return None
+            await self.edited(session_id, change)
+            return True
+        if fits := self.has_room(change.path, change.size):
+            async with self.lock:
+                await self._track_written(session_id, change)
+        return fits
 
     async def replace(self, path: Path, file: PendingFile | None) -> None:
         """The caller holds the lock."""
@@ -192,6 +184,17 @@ class PendingChanges:
 
         await self.replace(path, await maybe_in_thread(len(after), track))
 
+    async def _track_written(self, session_id: str, change: Change) -> None:
+        with suppress(NotText):
+            before, after = (
+                None if data is None else decode(data, "")[0] for data in (change.before, change.after)
+            )
+            if after is not None and (live := await self.live(change.path)) is not None:
+                # The buffer may have typing that the command did not see.
+                without = await maybe_in_thread(len(live), revert, before or "", after, live)
+                return await self._track(session_id, change.path, before and without.text, live)
+        return await self._track_bytes(session_id, change)
+
     async def _track_bytes(self, session_id: str, change: Change) -> None:
         earlier, before = self.files.get(change.path), change.before
         if isinstance(earlier, PendingBytes) and earlier.after == before:
@@ -204,11 +207,14 @@ class PendingChanges:
         file = PendingBytes(session_id, before, change.after, change.mode)
         await self.replace(change.path, None if before == change.after else file)
 
-    async def _track_move(self, session_id: str, old: Path, new: Path) -> None:
+    async def _track_move(self, session_id: str, old: Path, new: Path) -> bool:
         goes_on = any(move.target == old for move in self.moves.values())
         await self._move(old, new)
-        if not goes_on and self.has_room(old, 0):
+        if goes_on:
+            return True
+        if fits := self.has_room(old, 0):
             await self.replace(old, PendingMove(session_id, new))
+        return fits
 
     async def _move(self, old: Path, new: Path) -> None:
         for path in [path for path in self.files if within(path, old)]:

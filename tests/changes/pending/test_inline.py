@@ -183,7 +183,8 @@ async def test_an_edit_past_the_limit_is_reviewed_first(desk, monkeypatch):
     monkeypatch.setattr(tracker, "MAX_CHARS", 10)
     desk.open("a.py", BASE)
     await desk.edit("a.py", *BOTH)
-    assert (len(desk.bench.user.reviews), await desk.hunks()) == (1, [])
+    [review] = desk.bench.user.reviews
+    assert review.title.endswith("(past the limit for pending hunks)") and not await desk.hunks()
 
 
 @pytest.mark.parametrize(("agrees", "reviews"), [(True, 0), (False, 2)])
