@@ -190,7 +190,8 @@ def test_eleven_files_and_a_test_run_need_no_answer_and_one_key(code, model, pro
 
     code.chat.get_by_role("button", name="Reject part0.py").click()
     expect(code.files).to_have_count(10)
-    code.ask("", key="Shift+Alt+y")
+    code.expect_chat_focus(code.input)
+    code.press("Shift+Alt+y")
     expect(code.files).to_have_count(0)
     until(lambda: [path.read_text() for path in files] == ["old_name = 1\n"] + ["new_name = 1\n"] * 10)
 
@@ -430,6 +431,16 @@ def test_a_question_from_another_chat_says_whose_it_is(code, model):
     code.ask("No, leave it")
     code.expect_reply("As you wish.")
     assert "No, leave it" in model.requests[-1].text
+
+
+def test_going_to_the_chat_from_the_file_or_from_within_never_lets_go_of_the_keyboard(code):
+    code.input.evaluate("() => addEventListener('blur', () => (window.letGo = true))")
+    code.ask("Half a thought", key="Tab")
+    expect(code.input).not_to_be_focused()
+    code.ask("", key=".")
+    expect(code.input).to_have_value("Half a thought.")
+    assert not code.input.evaluate("() => window.letGo")
+    code.input.clear()
 
 
 def test_pickers_change_the_mode(code):
@@ -768,6 +779,7 @@ def test_a_hidden_chat_tells_of_the_end_and_its_branches_are_a_click_away(code, 
     hidden.set()
     expect(code.toasts).to_contain_text(f"Done. Changed {cart.name}.")
     code.toasts.get_by_role("button", name="Open Chat").click()
+    code.expect_chat_focus(code.input)
 
     def click(title):
         code.page.locator(".part.sidebar").get_by_role("button", name=title).first.click()

@@ -9,8 +9,7 @@ export class Cards {
   readonly root = element("div", "cards");
   private readonly shown = new Map<string, HTMLElement>();
 
-  /** `leave` takes the keyboard when the card that had it goes away. */
-  constructor(private readonly leave: () => void) {
+  constructor() {
     this.root.ariaLive = "polite";
   }
 
@@ -22,7 +21,6 @@ export class Cards {
     for (const question of questions) wanted.set(question.id, () => questionCard(question));
     for (const [key, card] of this.shown) {
       if (wanted.has(key)) continue;
-      if (document.hasFocus() && card.contains(document.activeElement)) this.leave();
       card.remove();
       this.shown.delete(key);
     }
@@ -38,10 +36,8 @@ export class Cards {
     for (const each of this.root.querySelectorAll(".buttons button")) each.ariaDisabled = String(guarded);
   }
 
-  focusQuestion(): void {
-    const first = this.root.querySelector<HTMLElement>(".question :is(textarea, .buttons button)");
-    if (first) first.focus();
-    else this.leave();
+  firstControl(): HTMLElement | null {
+    return this.root.querySelector(".question :is(textarea, .buttons button)");
   }
 }
 

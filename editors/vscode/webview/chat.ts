@@ -12,7 +12,7 @@ import { welcome } from "./welcome";
 
 const transcript = new Transcript();
 const composer = new Composer();
-const cards = new Cards(() => composer.input.focus());
+const cards = new Cards();
 const files = new PendingFiles();
 const activity = element("div", "activity", icon("loading codicon-modifier-spin"), "Working…");
 const greeting = welcome();
@@ -51,9 +51,17 @@ function receive(message: ToPage): void {
       composer.restore(message.text, message.images);
       break;
     case "focus":
-      if (message.on === "question") cards.focusQuestion();
-      else composer.input.focus();
+      ((message.on === "question" && cards.firstControl()) || composer.input).focus();
+      if (!document.hasFocus()) host.postMessage({ type: "focusRefused" });
   }
+}
+
+/** The input takes the keyboard when the control that had it goes away. */
+function keepingFocus(redraw: () => void): void {
+  const before = document.activeElement;
+  redraw();
+  const replaced = ![before, document.body].includes(document.activeElement);
+  if (document.hasFocus() && !replaced && !before?.checkVisibility()) composer.input.focus();
 }
 
 /** Follow the end of the conversation, until the user scrolls up or unfolds something. */
@@ -75,7 +83,7 @@ function followEnd(): void {
 activity.hidden = true;
 document.body.append(scroller, files.root, cards.root, composer.root);
 followEnd();
-window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => receive(data));
+window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => keepingFocus(() => receive(data)));
 window.addEventListener("blur", () => host.postMessage({ type: "focused", focused: false }));
 window.addEventListener("focus", () => {
   host.postMessage({ type: "focused", focused: true });

@@ -64,6 +64,8 @@ export type UiCommand =
 export type FromPage =
   | { type: "ready" }
   | { type: "focused"; focused: boolean }
+  /** The browser does not let a frame take the keyboard unasked. */
+  | { type: "focusRefused" }
   | { type: "ask"; text: string; queue?: boolean; images?: PastedImage[] }
   | { type: "warn"; text: string }
   | { type: "complete"; text: string }

@@ -45,8 +45,9 @@ export class Page {
     this.opening = this.view === undefined;
   }
 
+  /** A page in view takes the keyboard itself. VS Code's command loses the keys of the next 50 ms. */
   async focus(on: "input" | "question"): Promise<void> {
-    await vscode.commands.executeCommand(`${VIEW}.focus`);
+    if (!this.loaded || !this.view?.visible) await vscode.commands.executeCommand(`${VIEW}.focus`);
     this.deliver({ type: "focus", on });
   }
 
@@ -80,6 +81,7 @@ export class Page {
 
   private receive(message: FromPage): void {
     this.loaded = true;
+    if (message.type === "focusRefused") void vscode.commands.executeCommand(`${VIEW}.focus`);
     this.messages.fire(message);
     for (const waiting of this.whenLoaded.splice(0)) this.post(waiting);
   }
