@@ -8,6 +8,9 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from environment import REPO, prepare
@@ -22,7 +25,8 @@ FROM_CONDA_FORGE = {
     "newest-python": ["python"],
 }
 FROM_NPM = {"pyright": "pyright@1.1", "mcp": "@modelcontextprotocol/server-everything@2026.8.31"}
-PYTEST = ("pytest", "--quiet", "--numprocesses=3", "--dist=loadgroup")
+WORKERS = 3
+PYTEST = ("pytest", "--quiet", f"--numprocesses={WORKERS}", "--dist=loadgroup")
 ON_NEWEST_PYTHON = ("tests/server", "tests/terminal")
 """These depend most on asyncio's behaviour, which changes between Python versions."""
 OTHER_PLATFORMS = ("win32", "darwin")
@@ -53,12 +57,18 @@ def install_from_npm() -> None:
                 shutil.rmtree(TOOLS / name, ignore_errors=True)
 
 
-def passes(*command: str) -> bool:
-    print(f"\n$ {' '.join(command)}", flush=True)
-    started = time.monotonic()
-    failed = subprocess.run(command, cwd=REPO, check=False).returncode
-    print(f"{'FAILED' if failed else 'ok'} in {time.monotonic() - started:.0f} s", flush=True)
-    return not failed
+def passes(*command: str, live: bool = False) -> bool:
+    """Unless `live`, its output is printed at the end in one piece, since other checks run beside it."""
+    heading, started = f"\n$ {' '.join(command)}\n", time.monotonic()
+    if live:
+        print(heading, end="", flush=True)
+    output = None if live else subprocess.PIPE
+    done = subprocess.run(
+        command, cwd=REPO, check=False, stdout=output, stderr=subprocess.STDOUT, errors="replace"
+    )
+    verdict = f"{'FAILED' if done.returncode else 'ok'} in {time.monotonic() - started:.0f} s\n"
+    print(verdict if live else heading + done.stdout + verdict, end="", flush=True)
+    return not done.returncode
 
 
 def client_passes(client: str) -> bool:
@@ -68,17 +78,18 @@ def client_passes(client: str) -> bool:
     return passes("sh", f"editors/{client}/check")
 
 
-def passes_on_newest_python() -> bool:
+def prepare_newest_python() -> Callable[[], bool]:
+    """Returns the check that runs the tests on it."""
     python = TOOLS / "newest-python" / ("python.exe" if os.name == "nt" else "bin/python")
     if not python.exists():
-        print("\nThe newest Python was not tested: it is not installed.")
-        return not os.environ.get("CI")
+        print("\nThe newest Python is not tested: it is not installed.")
+        return lambda: not os.environ.get("CI")
     try:
         programs = prepare(".venv-newest", "[test]", python)
     except SystemExit as failure:  # the other checks' results are still wanted
         print(failure)
-        return False
-    return passes(str(programs / "python"), "-m", *PYTEST, *ON_NEWEST_PYTHON)
+        return lambda: False
+    return partial(passes, str(programs / "python"), "-m", *PYTEST, *ON_NEWEST_PYTHON, live=True)
 
 
 def mypy_passes_for(platform: str) -> bool:
@@ -94,19 +105,22 @@ def main(arguments: list[str]) -> int:
     install_from_npm()
     if arguments == ["--coverage"]:
         steps = ["erase"], ["run", "-m", *PYTEST], ["combine", "--quiet"], ["report"]
-        return sum(not passes("coverage", *step) for step in steps)
+        return sum(not passes("coverage", *step, live=True) for step in steps)
     if arguments:
-        return int(not passes("pytest", *arguments))
-    results = {
-        "ruff check": passes("ruff", "check"),
-        "ruff format": passes("ruff", "format", "--check"),
-        "mypy": passes("mypy"),
-        **{f"mypy for {platform}": mypy_passes_for(platform) for platform in OTHER_PLATFORMS},
-        "import-linter": passes("lint-imports"),
-        **{f"editors/{client}": client_passes(client) for client in CLIENTS},
-        "pytest": passes(*PYTEST),
-        "pytest on the newest Python": passes_on_newest_python(),
-    }
+        return int(not passes("pytest", *arguments, live=True))
+    with ThreadPoolExecutor(WORKERS) as pool:
+        newest = pool.submit(prepare_newest_python)
+        checks = {
+            "ruff check": pool.submit(passes, "ruff", "check"),
+            "ruff format": pool.submit(passes, "ruff", "format", "--check"),
+            "mypy": pool.submit(passes, "mypy"),
+            **{f"mypy for {name}": pool.submit(mypy_passes_for, name) for name in OTHER_PLATFORMS},
+            "import-linter": pool.submit(passes, "lint-imports"),
+            **{f"editors/{client}": pool.submit(client_passes, client) for client in CLIENTS},
+        }
+    results = {name: check.result() for name, check in checks.items()}
+    results["pytest"] = passes(*PYTEST, live=True)
+    results["pytest on the newest Python"] = newest.result()()
     failed = [name for name, passed in results.items() if not passed]
     print(f"\nFailed: {', '.join(failed)}" if failed else "\nEverything passed.")
     return int(bool(failed))
