@@ -776,6 +776,7 @@ def test_a_hidden_chat_tells_of_the_end_and_its_branches_are_a_click_away(code, 
     expect(code.files).to_have_count(1)
     code.run("View: Toggle Primary Side Bar Visibility")
     expect(code.page.locator(".part.sidebar")).to_be_hidden()
+    code.go_to_hunk("Control+Alt+r", cart.name, 2)  # By now the extension knows that the chat is hidden.
     hidden.set()
     expect(code.toasts).to_contain_text(f"Done. Changed {cart.name}.")
     code.toasts.get_by_role("button", name="Open Chat").click()
