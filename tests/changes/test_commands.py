@@ -170,12 +170,22 @@ async def test_uncommitted_work_that_a_command_reset_or_committed_is_restored(au
 
 @pytest.mark.parametrize("order", ["command, save", "command, save as it is", "save, command"])
 async def test_a_file_that_is_also_saved_during_the_command(start_editor, model, project, order):
+    inotify = pytest.importorskip("inotify_simple")
     editor = await start_editor(approval="auto", sandbox="off")
     editor.open("a.py", "one\ntwo\nthree\n")
     path, sed, mine = project / "a.py", "sed -i s/one/ONE/ a.py", "three" if "as it is" in order else "mine"
 
+    watch, seen = inotify.INotify(), []
+    replaced, read = inotify.flags.MOVED_TO, inotify.flags.CLOSE_NOWRITE
+    watch.add_watch(project, replaced | read)
+
+    def server_has_read_it():
+        seen.extend(event.mask for event in watch.read(timeout=0) if event.name == "a.py")
+        return replaced in seen and seen[-1] == read
+
     async def reload_type_and_save():
-        await asyncio.sleep(0.3)  # nothing tells when the server has looked at the file
+        with watch:
+            await eventually(lambda: order == "save, command" or server_has_read_it())
         editor.type("a.py", path.read_text().replace("three", mine))
         editor.save("a.py")
         await editor.actions("a.py")

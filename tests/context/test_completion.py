@@ -1,9 +1,11 @@
 import asyncio
+from unittest.mock import patch
 
 import pytest
 
 from ghostline_lsp.context import completion
 from ghostline_lsp.context.completion import Completer
+from tests.support.machine import PATIENCE
 from tests.support.trees import write_tree
 
 FILES = {
@@ -12,6 +14,11 @@ FILES = {
     "my notes.md": "",
     "private.txt": "",
 }
+
+
+@pytest.fixture(autouse=True)
+def time_to_search(monkeypatch):
+    monkeypatch.setattr(completion, "SYMBOL_SECONDS", PATIENCE)
 
 
 def completer_in(bench):
@@ -40,7 +47,6 @@ async def test_a_mention_is_completed(bench, project, line, inserts):
 async def test_a_large_project_is_listed_and_searched_again_while_the_user_types(bench, project, monkeypatch):
     monkeypatch.setattr(completion, "LARGE_PROJECT_FILES", 3)
     monkeypatch.setattr(completion, "LISTING_SECONDS", 0)
-    monkeypatch.setattr(completion, "SYMBOL_SECONDS", 60)
     write_tree(project, FILES)
     completer = completer_in(bench)
 
@@ -54,8 +60,10 @@ async def test_a_large_project_is_listed_and_searched_again_while_the_user_types
     assert await labels("@add_") == ["Cart.add_item"]
 
 
-async def test_each_key_of_a_burst_is_answered_and_the_last_finds_the_symbol(bench, project):
+async def test_the_keys_of_a_burst_share_one_listing_and_the_last_finds_the_symbol(bench, project):
     write_tree(project, FILES)
     completer = completer_in(bench)
-    answers = await asyncio.gather(*(completer.complete("@add_item"[:end]) for end in range(5, 10)))
+    with patch.object(completion, "file_names", wraps=completion.file_names) as listing:
+        answers = await asyncio.gather(*(completer.complete("@add_item"[:end]) for end in range(5, 10)))
+    assert listing.call_count == 1
     assert [each.label for each in answers[-1]] == ["Cart.add_item"]
