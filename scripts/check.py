@@ -25,7 +25,8 @@ FROM_CONDA_FORGE = {
     "newest-python": ["python"],
 }
 FROM_NPM = {"pyright": "pyright@1.1", "mcp": "@modelcontextprotocol/server-everything@2026.8.31"}
-WORKERS = 3
+WORKERS = 4
+"""Enough to keep two cores busy, as many tests wait for an editor."""
 PYTEST = ("pytest", "--quiet", f"--numprocesses={WORKERS}", "--dist=loadgroup")
 ON_NEWEST_PYTHON = ("tests/server", "tests/terminal")
 """These depend most on asyncio's behaviour, which changes between Python versions."""
