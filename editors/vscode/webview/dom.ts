@@ -31,7 +31,7 @@ export function icon(name: string): HTMLElement {
 export function button(classes: string, press: () => void, ...children: Child[]): HTMLButtonElement {
   const made = element("button", classes, ...children);
   // The second half of a double click would hit whatever the first put there, such as Redo.
-  made.addEventListener("click", ({ detail }) => detail < 2 && press());
+  made.addEventListener("click", ({ detail }) => detail < 2 && made.ariaDisabled !== "true" && press());
   return made;
 }
 
