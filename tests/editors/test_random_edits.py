@@ -42,6 +42,7 @@ def test_buffers_and_saved_bytes_are_what_was_meant_and_undo_restores_them(name,
             Round(client, f"known{number}").go_through(*texts)
         Round(client, "rejected").go_through(None, "a\n\nb\n", reject=True)
         Round(client, "blank").go_through("a", "b", "\n", reject=True)
+        Round(client, "empty").go_through("", "\n", reject=True)
         score = Score()
         while score.tally["edits"] < edits:
             play_round(client, score)

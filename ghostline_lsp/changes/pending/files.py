@@ -104,7 +104,9 @@ class PendingText:
 
     def _lines(self, live: str) -> list[str]:
         """Some editors show an emptied file as one blank line, or the reverse. That is no typing."""
-        return list(self.edited) if self.edited in ([], ["\n"]) and same_text(live, "") else lines_of(live)
+        had_text = any(hunk.change.new for hunk in self.hunks)  # If not, the empty file is the base.
+        is_blank = not self.edited or (self.edited == ["\n"] and had_text)
+        return list(self.edited) if is_blank and same_text(live, "") else lines_of(live)
 
     def _ending(self, live: str, lines: list[str]) -> Reversal:
         """For the hunk with no lines. It is shown on the file's last."""
