@@ -16,6 +16,8 @@ from tests.support.model import call, calls, says
 
 FAULTS = ["none", "cancel", "dropped stream", "unanswered prompt", "editor crash", "full disk"]
 FILE, EMPTY = "notes.txt", "top\n\nbottom\n"
+MAX_LINES = 60
+"""Typed in one run. With no bound, a slow machine would fill the model's window."""
 FORMATTER = f"text=$(sed s/^agent/Agent/ {FILE}); printf '%s\\n' \"$text\" > {FILE}"
 HOOKS = {
     "PreToolUse": [{"command": "cat >/dev/null"}],
@@ -107,7 +109,7 @@ class Soak:
         return "done" if "Done." in ending else "cancelled" if "Stopped." in ending else "failed"
 
     async def _keep_typing(self):
-        while True:
+        for _ in range(MAX_LINES):
             self._typed.append(word := f"typed{len(self._typed)}.")
             type_a_line(self.editor, FILE, word)
             await asyncio.sleep(self.chance.expovariate(20))
