@@ -52,6 +52,7 @@ class Suggestions:
         self._completer: Completer | None = None
         self._next_edits: NextEdits | None = None
         self._completing: tuple[Cursor, asyncio.Task[str]] | None = None
+        self._latest: types.InlineCompletionParams | None = None
         self._predicting: asyncio.Task[None] | None = None
         self._offered: Edit | None = None
         self._pause: asyncio.TimerHandle | None = None
@@ -155,6 +156,7 @@ class Suggestions:
 
     async def _completion(self, params: types.InlineCompletionParams) -> str:
         self._cancel(predicting=False)
+        self._latest = params
         path, place = to_path(params.text_document.uri), params.position
         # With a selection in the completion menu, Tab is the menu's.
         if not path or (held := self._editor.text(path)) is None or params.context.selected_completion_info:
@@ -167,14 +169,13 @@ class Suggestions:
         asked_for = params.context.trigger_kind == types.InlineCompletionTriggerKind.Invoked
         if (known := completer.known(cursor, asked_for=asked_for)) is not None:
             return known
-        if self._editor.text(path) != held:
-            return ""
+        if self._editor.text(path) != held or self._latest is not params:
+            return ""  # It was overtaken while the settings were read, and must not cancel the newer request.
 
         async def after_a_pause() -> str:
             await asyncio.sleep(0 if asked_for else self._project.settings.completion_delay)
             return await completer.ask(cursor)
 
-        self._cancel(predicting=False)
         task = self._connection.spawn(after_a_pause())
         self._completing = (cursor, task)
         try:
