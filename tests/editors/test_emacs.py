@@ -366,7 +366,7 @@ def test_a_missing_or_crashed_server_says_what_to_do_and_the_session_goes_on(sta
                           (ghostline-workspace-connection (car ghostline-workspaces))))"""
     )
     emacs.wait_for("The server stopped")
-    assert "sum(prices)" not in emacs.screen()
+    emacs.until(lambda: "sum(prices)" not in emacs.screen())
 
     emacs.run("ghostline-restart")
     emacs.ask("second question")
@@ -386,7 +386,7 @@ def test_a_plan_is_approved_and_shows_its_steps_and_sub_agent_also_when_resumed(
     emacs.press("C-c", "C-c")
     emacs.finishes()
     emacs.wait_for(large_task.ENDING)
-    assert large_task.is_indented(emacs.screen())
+    emacs.until(lambda: large_task.is_indented(emacs.screen()))
 
     emacs.ghostline("N")
     emacs.until(lambda: large_task.ENDING not in emacs.screen())
@@ -394,7 +394,7 @@ def test_a_plan_is_approved_and_shows_its_steps_and_sub_agent_also_when_resumed(
     emacs.until(lambda: emacs.lisp("(minibuffer-depth)"))
     emacs.press("Tab", "Enter")
     emacs.wait_for(large_task.ENDING)
-    assert large_task.is_indented(emacs.screen())
+    emacs.until(lambda: large_task.is_indented(emacs.screen()))
 
 
 def test_the_models_questions_take_a_choice_or_words(start, model):

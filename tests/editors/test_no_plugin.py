@@ -55,7 +55,7 @@ def test_stock_neovim_fixes_unsaved_text_undoes_and_chats(model, project, shapes
         nvim.wait_for("- Search")
         fix.set()
         nvim.wait_for("2: Apply")
-        assert "+    return w * h" in nvim.screen()
+        nvim.wait_for("+    return w * h")
         nvim.choose("Apply")
         nvim.wait_for("It added where it should multiply.")
         nvim.wait_for("Ghostline: Done. Not yet saved: shapes.py.")
@@ -132,7 +132,7 @@ def test_helix_asks_by_comment_keeps_typing_applies_runs_a_test_and_undoes(helix
     helix.wait_for("code action")
     helix.type(" and during")
     helix.escape()
-    assert "● 1" in helix.screen(), "a mark outlasts the message"
+    helix.wait_for("● 1")  # A mark outlasts the message.
 
     helix.act("Show the diff")
     helix.wait_for("+    return w * h")

@@ -298,7 +298,7 @@ def test_the_chat_completes_streams_folds_steers_stops_and_opens_paths(start, mo
     assert "and in French" in model.requests[1].text
     nvim.keys("Escape", "C-c")
     nvim.wait_for("Stopped.")
-    assert " in · " in nvim.screen()
+    nvim.wait_for(" in · ")
 
     assert "ponder" not in nvim.transcript()
     nvim.keys("C-w", "k")
@@ -449,7 +449,8 @@ def test_a_plan_is_approved_and_shows_its_steps_and_sub_agent_also_when_resumed(
     nvim.keys("Enter")
     nvim.wait_for_runs(1)
     nvim.wait_for(large_task.ENDING)
-    assert f"✓ {large_task.STEP}" in nvim.transcript() and large_task.is_indented(nvim.screen())
+    assert f"✓ {large_task.STEP}" in nvim.transcript()
+    nvim.until(lambda: large_task.is_indented(nvim.screen()))
 
     nvim.command("Ghostline new")
     nvim.wait_for("Ask, and keep typing")
@@ -457,7 +458,7 @@ def test_a_plan_is_approved_and_shows_its_steps_and_sub_agent_also_when_resumed(
     nvim.wait_for("Resume a session")
     nvim.type("1\r")
     nvim.wait_for(large_task.ENDING)
-    assert large_task.is_indented(nvim.screen())
+    nvim.until(lambda: large_task.is_indented(nvim.screen()))
 
 
 def test_the_models_questions_take_a_choice_or_words(start, model):

@@ -36,13 +36,14 @@ def test_diffs_commands_and_answers_read_well_and_prompts_come_back(project, mod
         nvim.read_question()
         nvim.type("a")
         nvim.wait_for("[Reject] [Allow]")
-        assert nvim.screen().count("the_last_word") == 1
+        nvim.until(lambda: nvim.screen().count("the_last_word") == 1)
         nvim.read_question()
         nvim.command("Ghostline reject")
         nvim.wait_for_runs(1)
         for line in ("│ docs/guides/getting-started.md", "│ a.py │ 120 │", "├──────┼─────┤", "x = 1"):
             nvim.wait_for(line)
-        assert "```" not in nvim.screen() and "| `a.py` | 120 |" in nvim.transcript()
+        nvim.until(lambda: "```" not in nvim.screen())
+        assert "| `a.py` | 120 |" in nvim.transcript()
 
         nvim.type("ia draft")
         nvim.press("Up")

@@ -191,7 +191,7 @@ def test_hunks_are_reviewed_in_the_file_while_the_run_goes_on(start, model, proj
     editor.is_at("cart.py", 5)
     editor.do("keep")
     editor.colours()
-    assert "max(prices)" not in editor.terminal.screen()
+    editor.terminal.until(lambda: "max(prices)" not in editor.terminal.screen())
     editor.do("take back")
     editor.colours(5)
     editor.do("keep file")

@@ -18,7 +18,7 @@ def script(model):
 def is_indented(screen):
     """Whether the sub-agent's call is drawn further right than its heading."""
     heading, call = (
-        next(line.index(text) for line in screen.splitlines() if text in line)
+        next((line.index(text) for line in screen.splitlines() if text in line), -1)
         for text in (HEADING, INNER_CALL)
     )
-    return call > heading
+    return call > heading >= 0

@@ -69,9 +69,9 @@ async def test_a_run_shows_its_markdown_calls_sub_agents_todos_and_cost(open_cha
     async with open_chat() as chat:
         await chat.send("Look")
         await chat.see("Done.")
+        await chat.see("project · ollama/scripted · agent · asks before writing · round 4 · 400 in · 40 out")
 
         screen = chat.screen()
-        assert "project · ollama/scripted · agent · asks before writing · round 4 · 400 in · 40 out" in screen
         assert "\n ✓ Delegate: Read it" in screen and "\n   ✓ Read a.py" in screen
         assert "It is bold and list[int] \\x1b[2J." in screen and "● Look [b]around" in screen
         assert "Private musing" not in screen
@@ -204,7 +204,7 @@ async def test_a_reply_that_is_retried_is_taken_off_the_screen(open_chat, model)
         await chat.send("Think")
         await chat.see("Whole.")
 
-        assert "Half a thou" not in chat.screen()
+        await chat.lose("Half a thou")
 
 
 async def test_a_failure_is_shown_and_a_prompt_that_was_not_taken_comes_back(open_chat, model, monkeypatch):
